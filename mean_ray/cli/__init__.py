@@ -1,0 +1,1 @@
+"""Verbs, progress and messages. Heavy imports wait until a verb needs them."""

@@ -1,0 +1,1 @@
+"""Ray start-up, and thin drivers for Ray Data, Train and Tune."""

@@ -1,0 +1,1 @@
+"""Articles, their readers and splits."""

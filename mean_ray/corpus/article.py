@@ -1,0 +1,33 @@
+"""One news article."""
+
+from dataclasses import dataclass
+
+MAX_CHARACTERS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Article:
+    """Only the title and the text ever reach a model."""
+
+    text: str
+    id: str = ""
+    title: str = ""
+    label: str | None = None
+    outlet: str | None = None
+    url: str | None = None
+    date: str | None = None
+
+    @property
+    def content(self) -> str:
+        """What a model reads: the title as a first paragraph, then the text."""
+        return f"{self.title}\n\n{self.text}" if self.title else self.text
+
+    @property
+    def refusal(self) -> str | None:
+        """Why this article cannot be judged, if it cannot."""
+        length = len(self.title) + len(self.text)
+        if length > MAX_CHARACTERS:
+            return f"the article has {length:,} characters; the limit is {MAX_CHARACTERS:,}"
+        if not any(character.isalnum() for character in self.text):
+            return "the article is empty"
+        return None

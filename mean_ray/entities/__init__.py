@@ -1,0 +1,1 @@
+"""Finding people and organisations, and what is known about them."""

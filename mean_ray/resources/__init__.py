@@ -1,0 +1,1 @@
+"""Named data and models, downloaded once."""

@@ -1,0 +1,117 @@
+"""A file or folder on the local disk or behind a storage URI."""
+
+import json
+import os
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow import fs
+
+from mean_ray.errors import MeanRayError
+
+
+@dataclass(frozen=True)
+class Location:
+    """Absolute and picklable, so that it means the same place on every worker."""
+
+    filesystem: fs.FileSystem = field(compare=False)
+    path: str
+    scheme: str = ""
+
+    @classmethod
+    def of(cls, place: str | os.PathLike[str]) -> Self:
+        place = os.fspath(place)
+        if "://" not in place:
+            return cls(fs.LocalFileSystem(), Path(place).expanduser().resolve().as_posix())
+        scheme = place.partition("://")[0]
+        try:
+            filesystem, path = fs.FileSystem.from_uri(place)
+        except (pa.ArrowException, OSError) as error:
+            raise MeanRayError(f"cannot open this {scheme}:// location: {error}") from error
+        return cls(filesystem, path.rstrip("/"), "" if scheme == "file" else scheme)
+
+    def __str__(self) -> str:
+        # Leaves out a URI's options, which can hold credentials.
+        return f"{self.scheme}://{self.path}" if self.scheme else self.path
+
+    def __truediv__(self, name: str) -> Self:
+        return self._at(f"{self.path.rstrip('/')}/{name}")
+
+    def _at(self, path: str) -> Self:
+        return type(self)(self.filesystem, path, self.scheme)
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.path).name
+
+    @property
+    def parent(self) -> Self:
+        return self._at(str(PurePosixPath(self.path).parent))
+
+    @property
+    def is_local(self) -> bool:
+        return not self.scheme
+
+    def exists(self) -> bool:
+        return bool(self.filesystem.get_file_info(self.path).type != fs.FileType.NotFound)
+
+    def is_dir(self) -> bool:
+        return bool(self.filesystem.get_file_info(self.path).type == fs.FileType.Directory)
+
+    def files(self, recursive: bool = False) -> list[Self]:
+        """The files in this folder by name, without hidden ones; none if it is missing."""
+        selector = fs.FileSelector(self.path, allow_not_found=True, recursive=recursive)
+        paths = [info.path for info in self.filesystem.get_file_info(selector) if info.is_file]
+        return [self._at(path) for path in sorted(paths) if "/." not in path[len(self.path) :]]
+
+    def is_occupied(self) -> bool:
+        """Whether anything but an empty folder is here."""
+        if not self.is_dir():
+            return self.exists()
+        return bool(self.filesystem.get_file_info(fs.FileSelector(self.path)))
+
+    def open(self) -> pa.NativeFile:
+        return self.filesystem.open_input_file(self.path)
+
+    def read_bytes(self) -> bytes:
+        with self.open() as file:
+            return bytes(file.read())
+
+    def read_json(self) -> Any:
+        return json.loads(self.read_bytes())
+
+    def read_table(self, columns: list[str] | None = None) -> pa.Table:
+        with self.open() as file:
+            return pq.ParquetFile(file).read(columns)
+
+    def write_bytes(self, content: bytes | pa.Buffer) -> None:
+        """Write the whole file or none of it, so that a file's presence can be trusted."""
+        # An object store shows an upload only once it is complete; a disk needs a rename.
+        draft = self.draft() if self.is_local else self
+        with self.filesystem.open_output_stream(draft.path, compression=None) as file:
+            file.write(content)
+        if self.is_local:
+            self.filesystem.move(draft.path, self.path)
+
+    def write_json(self, content: Any) -> None:
+        self.write_bytes(json.dumps(content, indent=2).encode() + b"\n")
+
+    def write_table(self, table: pa.Table) -> None:
+        sink = pa.BufferOutputStream()
+        pq.write_table(table, sink, compression="zstd")
+        self.write_bytes(sink.getvalue())
+
+    def draft(self) -> Self:
+        """A hidden, unused name beside this one, in a folder that exists."""
+        self.filesystem.create_dir(self.parent.path)
+        return self.parent / f".{self.name}.{uuid.uuid4().hex[:8]}"
+
+    def remove(self) -> None:
+        if self.is_dir():
+            self.filesystem.delete_dir(self.path)
+        elif self.exists():
+            self.filesystem.delete_file(self.path)
