@@ -1,0 +1,140 @@
+"""Cuts text into tokens and sentences by spaCy's English rules.
+
+spaCy reads each distinct run of non-space characters once. Its verdict is kept as one mark per
+character, so an article's offsets and sentences come from a few array operations.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import spacy
+from numpy.typing import NDArray
+from spacy.lang.lex_attrs import is_punct
+from spacy.pipeline import Sentencizer
+
+from mean_ray.text.tokens import Tokens
+
+MAX_SENTENCE_TOKENS = 256
+# Soft hyphen, zero-width spaces and joiners, direction marks and the byte order mark.
+INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+
+# A character is inside a token, or begins a word, a sentence's last stop or other punctuation.
+_INSIDE, _WORD, _STOP, _PUNCTUATION = range(4)
+_STOPS = frozenset(Sentencizer.default_punct_chars)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_SYMBOL = re.compile(r"[\W_]")
+_ROUGH_TOKEN = re.compile(r"https?://.*[\w/]|[^\W_]+|(.)\1*")
+_LONGEST_RUN = 64
+_MOST_SYMBOLS = 10
+_REMEMBERED_RUNS = 200_000
+_WIDEST_WRAP = 160
+
+# White space ends at U+3000, so the last entry can stand for every character after it.
+_IS_SHOWN = np.array(
+    [not (chr(code).isspace() or INVISIBLE.match(chr(code))) for code in range(0x10000)]
+)
+
+
+class Tokenizer:
+    """Takes time linear in the text, and a bounded amount of memory however much it has read."""
+
+    def __init__(self) -> None:
+        self._marks = _Marks()
+
+    def __call__(self, text: str) -> Tokens:
+        if len(self._marks) > _REMEMBERED_RUNS:
+            # spaCy's vocabulary never forgets a word, so it is replaced along with the marks.
+            self._marks = _Marks()
+        visible = INVISIBLE.sub("", text)
+        passages = [
+            b"".join(map(self._marks.__getitem__, passage.split()))
+            for passage in _passages(visible)
+        ]
+        marks = np.frombuffer(b"".join(passages), np.uint8)
+        codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+        offsets = np.flatnonzero(_IS_SHOWN.take(codes, mode="clip")).astype(np.int32)
+
+        firsts = np.flatnonzero(marks)
+        starts = offsets[firsts]
+        ends = offsets[np.append(firsts, len(marks))[1:] - 1] + 1
+        passage_starts = np.searchsorted(firsts, np.cumsum([0, *map(len, passages)]))
+        bounds = np.union1d(passage_starts, _starts_after_stops(marks[firsts], starts, ends, text))
+        return Tokens(text, starts, ends, _within_limit(np.diff(bounds)))
+
+
+class _Marks(dict[str, bytes]):
+    """The marks of each run of non-space characters, worked out on first use."""
+
+    def __init__(self) -> None:
+        self._spacy = spacy.blank("en").tokenizer
+        # Only the boundaries are wanted, not each new word's shape, stem and flags.
+        self._spacy.vocab.lex_attr_getters = {}
+
+    def __missing__(self, run: str) -> bytes:
+        marks = b"".join(_mark(token) + bytes(len(token) - 1) for token in self._split(run))
+        if len(run) <= _LONGEST_RUN:
+            self[run] = marks
+        return marks
+
+    def _split(self, run: str) -> list[str]:
+        if run.isascii() and run.isalpha() and run not in self._spacy.rules:
+            return [run]
+        # spaCy peels off one symbol at a time and searches all the rest after each.
+        if len(run) > _LONGEST_RUN or len(_SYMBOL.findall(run)) > _MOST_SYMBOLS:
+            return [match[0] for match in _ROUGH_TOKEN.finditer(run)]
+        return [token.text for token in self._spacy(_SURROGATE.sub("\ufffd", run))]
+
+
+def _mark(token: str) -> bytes:
+    return bytes([_STOP if token in _STOPS else _PUNCTUATION if is_punct(token) else _WORD])
+
+
+def _passages(text: str) -> Iterator[str]:
+    """The text between line breaks, leaving aside those that only wrap a long line."""
+    block: list[str] = []
+    for line in [*map(str.strip, text.splitlines()), ""]:
+        if line:
+            block.append(line)
+        elif block:
+            yield from _unwrap(block)
+            block = []
+
+
+def _unwrap(lines: list[str]) -> Iterator[str]:
+    width = max(map(len, lines))
+    passage = [lines[0]]
+    for line, following in pairwise(lines):
+        next_word = following.split(maxsplit=1)[0]
+        is_full = width <= _WIDEST_WRAP and len(line) + len(next_word) >= 0.7 * width
+        if not (is_full or next_word[0].islower()):
+            yield " ".join(passage)
+            passage = []
+        passage.append(following)
+    yield " ".join(passage)
+
+
+def _starts_after_stops(
+    marks: NDArray[np.uint8], starts: NDArray[np.int32], ends: NDArray[np.int32], text: str
+) -> list[int]:
+    """spaCy's sentenciser: a sentence begins with the first word after a stop.
+
+    Unlike there, the quotation marks and brackets that open it come along.
+    """
+    plain = np.flatnonzero(marks != _PUNCTUATION)
+    turns = np.flatnonzero((marks[plain[:-1]] == _STOP) & (marks[plain[1:]] == _WORD))
+    firsts = []
+    for stop, word in zip(plain[turns].tolist(), plain[turns + 1].tolist(), strict=True):
+        gaps = (text[ends[token - 1] : starts[token]] for token in range(word, stop, -1))
+        firsts.append(word - next((n for n, gap in enumerate(gaps) if INVISIBLE.sub("", gap)), 0))
+    return firsts
+
+
+def _within_limit(lengths: NDArray[np.int64]) -> NDArray[np.int32]:
+    """Splits each overlong sentence into the fewest parts that fit, as equal as can be."""
+    parts: list[int] = []
+    for length in lengths.astype(int).tolist():
+        count = -(-length // MAX_SENTENCE_TOKENS)
+        parts.extend((length + part) // count for part in range(count))
+    return np.array(parts, np.int32)
