@@ -1,0 +1,125 @@
+"""Frozen word vectors. Using them takes numpy alone; the rest is imported where it is needed."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mean_ray.errors import MeanRayError
+from mean_ray.text.pipeline_vectors import fingerprint, read_index, read_table
+from mean_ray.text.vector_file import read_vector_file
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+UNKNOWN = -1
+_STRAIGHTEN = str.maketrans("‘’“”", "''\"\"")
+
+
+class WordVectors:
+    """`words` names the rows of `table` in order, or maps words to rows, which they may share.
+
+    It pickles by value, memory-mapped or not, so a worker needs no file to use it.
+    """
+
+    def __init__(self, words: Sequence[str] | Mapping[str, int], table: ArrayLike) -> None:
+        self.table = np.ascontiguousarray(table, dtype=np.float32)
+        self.index: Mapping[str, int] = words if isinstance(words, Mapping) else _first_rows(words)
+
+    @property
+    def width(self) -> int:
+        return int(self.table.shape[1])
+
+    @cached_property
+    def digest(self) -> str:
+        """Differs whenever a word or a number does, and is the same on every machine."""
+        checksum = hashlib.sha256(json.dumps([self.width, self.index], sort_keys=True).encode())
+        checksum.update(self.table.astype("<f4", copy=False).data)
+        return checksum.hexdigest()[:16]
+
+    def rows(self, words: Sequence[str]) -> NDArray[np.int64]:
+        """Each word's row: its own, else that of its lower-case form, else `UNKNOWN`."""
+        found = {word: self._row(word) for word in set(words)}
+        return np.fromiter(map(found.__getitem__, words), np.int64, len(words))
+
+    def embed(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """[words, width], with zeros for an unknown word."""
+        rows = self.rows(words)
+        vectors = self.table[rows]
+        vectors[rows == UNKNOWN] = 0
+        return vectors
+
+    def _row(self, word: str) -> int:
+        # Straight quotes come first: their shape tells of the publisher, not of the article.
+        straight = word if word.isascii() else word.translate(_STRAIGHTEN)
+        row = self.index.get(straight)
+        if row is not None:
+            return row
+        forms = (straight.lower(), word, word.lower())
+        return next((self.index[form] for form in forms if form in self.index), UNKNOWN)
+
+    def to_table(self) -> "pa.Table":
+        """A row for each vector, with the words that share it."""
+        import pyarrow as pa
+
+        words: list[list[str]] = [[] for _ in range(len(self.table))]
+        for word, row in self.index.items():
+            words[row].append(word)
+        vectors = pa.FixedSizeListArray.from_arrays(self.table.reshape(-1), self.width)
+        return pa.table({"words": pa.array(words, pa.list_(pa.string())), "vector": vectors})
+
+    @classmethod
+    def from_table(cls, table: "pa.Table") -> Self:
+        rows = enumerate(table["words"].to_pylist())
+        numbers = table["vector"].combine_chunks().flatten().to_numpy()
+        index = {word: row for row, words in rows for word in words}
+        return cls(index, numbers.reshape(len(table), -1))
+
+
+def _first_rows(words: Sequence[str]) -> dict[str, int]:
+    """Vector files list the commonest words first, so a repeated word keeps its first row."""
+    index: dict[str, int] = {}
+    for row, word in enumerate(words):
+        index.setdefault(word, row)
+    return index
+
+
+def load_vectors(source: str) -> WordVectors:
+    """`source` is a spaCy pipeline's name, or the path of a GloVe or word2vec text file."""
+    from mean_ray.resources.locate import PIPELINES, cache_folder, locate
+
+    if source in PIPELINES:
+        return _load_pipeline(locate(source), cache_folder() / "vector-indexes")
+    path = Path(source).expanduser()
+    if not path.is_file():
+        raise MeanRayError(
+            f"no word vectors at {source}; name a GloVe or word2vec text file, "
+            "en_core_web_md or en_core_web_lg"
+        )
+    return WordVectors(*read_vector_file(path))
+
+
+def _load_pipeline(pipeline: Path, indexes: Path) -> WordVectors:
+    """The index and the digest take seconds to work out, so they are kept for the next time."""
+    from mean_ray.storage import Location
+
+    table = read_table(pipeline)
+    if not table.size:
+        raise MeanRayError(f"{pipeline.name} has no word vectors; use en_core_web_lg or _md")
+    kept = indexes / f"{fingerprint(pipeline)}.json"
+    with suppress(OSError, ValueError):
+        digest, words, rows = json.loads(kept.read_bytes())
+        vectors = WordVectors(dict(zip(words, rows, strict=True)), table)
+        vectors.digest = digest
+        return vectors
+    vectors = WordVectors(read_index(pipeline), table)
+    content = [vectors.digest, list(vectors.index), list(vectors.index.values())]
+    with suppress(OSError):  # A read-only cache costs only time.
+        Location.of(kept).write_bytes(json.dumps(content).encode())
+    return vectors
