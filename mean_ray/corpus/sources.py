@@ -1,0 +1,105 @@
+"""From the DATA that a user gives to its articles."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import partial
+
+from mean_ray.corpus.allsides import MEDIA_SPLITS, read_allsides
+from mean_ray.corpus.article import Article
+from mean_ray.corpus.basil import read_basil
+from mean_ray.corpus.files import article_files, read_file, read_folder, read_prepared
+from mean_ray.corpus.formats import ARTICLE_FORMATS, reading, require_format
+from mean_ray.corpus.sample import sample_articles
+from mean_ray.corpus.semeval import read_semeval, semeval_file
+from mean_ray.errors import MeanRayError
+from mean_ray.resources.locate import locate
+from mean_ray.storage import Location
+
+Reader = Callable[[], Iterator[Article]]
+
+SPLITS = {
+    "sample": ("train", "test"),
+    "semeval": ("train", "test"),
+    "allsides": ("train", "test"),
+    "basil": ("train",),
+}
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Articles that are read afresh, one at a time, on every pass. It can be pickled."""
+
+    name: str
+    read: Reader
+
+    def __iter__(self) -> Iterator[Article]:
+        articles = self.read()
+        first = next(articles, None)
+        if first is None:
+            raise MeanRayError(f"{self.name} holds no articles")
+        yield first
+        yield from articles
+
+
+def open_corpus(data: str) -> Corpus:
+    """Open a file, a folder, a storage URI, a prepared corpus or NAME[:SPLIT]."""
+    if not data.strip():
+        raise MeanRayError(f"DATA is empty; give a file, a folder or one of {', '.join(SPLITS)}")
+    name, _, split = data.partition(":")
+    location = Location.of(data)
+    with reading(location):
+        if name in SPLITS and not location.exists():
+            return Corpus(data, _named_reader(name, split or "train"))
+        if name in SPLITS and (not split or split in SPLITS[name]):
+            named = "rename it to use" if split else f"{name}:train for"
+            raise MeanRayError(
+                f"{data} is both a named corpus and a path here; "
+                f"write ./{data} for the path, or {named} the corpus"
+            )
+        if not location.exists():
+            raise MeanRayError(_not_found(data, location))
+        return Corpus(str(location), _stored_reader(location))
+
+
+def _stored_reader(location: Location) -> Reader:
+    if not location.is_dir():
+        require_format(location, ARTICLE_FORMATS)
+        return partial(read_file, location)
+    if (location / "corpus.json").exists() and (location / "articles").is_dir():
+        return partial(read_prepared, location)
+    if not article_files(location):
+        raise MeanRayError(f"{location} holds no articles: no {', '.join(ARTICLE_FORMATS)} file")
+    return partial(read_folder, location)
+
+
+def _named_reader(name: str, split: str) -> Reader:
+    if split not in SPLITS[name]:
+        choices = " or ".join(f"{name}:{known}" for known in SPLITS[name])
+        raise MeanRayError(f"{name} has no split {split!r}; use {choices}")
+    if name == "sample":
+        return partial(sample_articles, split)
+    if name == "semeval":
+        folder = Location.of(locate("semeval:test" if split == "test" else "semeval"))
+        return partial(read_semeval, semeval_file(folder, split))
+    folder = Location.of(locate(name))
+    if name == "basil":
+        return partial(read_basil, folder)
+    if (table := folder / f"{split}.parquet").exists():
+        return partial(read_file, table)
+    if (folder / MEDIA_SPLITS).is_dir():
+        return partial(read_allsides, folder, split)
+    raise MeanRayError(f"{folder} needs {table.name}, or data/jsons and {MEDIA_SPLITS}")
+
+
+def _not_found(data: str, location: Location) -> str:
+    if not location.is_local:
+        return f"{location} does not exist"
+    is_bare_name = "/" not in data
+    known = [file.name for file in location.parent.files()] if location.parent.is_dir() else []
+    if is_bare_name:
+        known += [*SPLITS, *(f"{name}:test" for name in SPLITS if "test" in SPLITS[name])]
+    problem = f"{data} is not a file, a folder or a named corpus"
+    if nearest := get_close_matches(location.name.lower(), known, n=1):
+        return f"{problem}; did you mean {nearest[0]}?"
+    return f"{problem} ({', '.join(SPLITS)})"
