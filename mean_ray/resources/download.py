@@ -53,12 +53,19 @@ def _fill(name: str, source: Source, target: Path) -> None:
             _save(name, download, file)
             _unpack(file, unpacked)
         root = unpacked / source.root
-        if not source.is_in(root) or (source.check and not source.check(root)):
+        if not _is_sound(source, root):
             raise _BadDownload("its contents are not the expected ones")
         shutil.rmtree(target, ignore_errors=True)
         root.rename(target)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _is_sound(source: Source, folder: Path) -> bool:
+    try:
+        return source.is_in(folder) and (source.check is None or source.check(folder))
+    except FileNotFoundError:
+        return False
 
 
 def _url(download: Download) -> str:

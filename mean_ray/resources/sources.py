@@ -72,6 +72,10 @@ def _has_basil(folder: Path) -> bool:
     return all(len(list(part.glob("*/*.json"))) == 300 for part in parts)
 
 
+def _has_legislators(folder: Path) -> bool:
+    return all(b"wikipedia" in (folder / name).read_bytes() for name in _LEGISLATORS)
+
+
 _SEMEVAL_TEST = ("articles-test-byarticle-20181207.xml", "ground-truth-test-byarticle-20181207.xml")
 _SEMEVAL_TRAINING = {
     "articles-training-byarticle-20181122": (
@@ -85,13 +89,7 @@ _LEGISLATORS_URL = (
     "https://raw.githubusercontent.com/unitedstates/congress-legislators/"
     "61c9ce6a4b093e76e1244a53ada21d8d30981f42"
 )
-_LEGISLATORS = {
-    "executive.json": "36123cdaac2b9bb231f0895019113b558658d203e610ea11a76c2cc960dd6287",
-    "legislators-current.csv": "c5a6cbdbaae0bb19faa89852c29922809ececc70b97c149b4709588087e5e391",
-    "legislators-historical.csv": (
-        "1c0ab01f5facc965bd467e1a8d02fe23641b8781b494c34221f67298d0d3e2eb"
-    ),
-}
+_LEGISLATORS = ("executive.json", "legislators-current.csv", "legislators-historical.csv")
 
 SOURCES = {
     "semeval": Source(
@@ -128,8 +126,9 @@ SOURCES = {
     ),
     "legislators": Source(
         "legislators",
-        tuple(_LEGISLATORS),
-        tuple(Download(f"{_LEGISLATORS_URL}/{name}", sha) for name, sha in _LEGISLATORS.items()),
+        _LEGISLATORS,
+        tuple(Download(f"{_LEGISLATORS_URL}/{name}") for name in _LEGISLATORS),
+        check=_has_legislators,
     ),
     **{name: _pipeline(name, sha256) for name, sha256 in PIPELINE_CHECKSUMS.items()},
 }
