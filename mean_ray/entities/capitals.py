@@ -1,0 +1,133 @@
+"""Finds the runs of capitalised words in which names can lie."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from spacy.lang.en.stop_words import STOP_WORDS
+
+from mean_ray.entities.lexicon import CALENDAR, PARTICLES, SUFFIXES, SYLLABLES, TITLES
+from mean_ray.entities.names import fold
+from mean_ray.text.tokenizer import INVISIBLE
+from mean_ray.text.tokens import Tokens
+
+_HYPHENS = ("-", "\u2010", "\u2011")
+
+
+class Word(NamedTuple):
+    """Tokens `start` up to `end`: one, or several as in "Ocasio-Cortez" and "de Blasio"."""
+
+    text: str
+    key: str
+    start: int
+    end: int
+
+
+Run = Sequence[Word]
+
+
+def spell(run: Run) -> str:
+    return " ".join(word.text for word in run)
+
+
+def after_titles(run: Run) -> Run:
+    """What follows the last title. In "Peter King" and "Luther King Jr." there is none."""
+    last = len(run) - (2 if run[-1].key in SUFFIXES else 1)
+    return run[max((n + 1 for n in range(last) if run[n].key in TITLES), default=0) :]
+
+
+@dataclass
+class Sentence:
+    """Positions count from the sentence's first token, which is the article's `offset`th."""
+
+    words: list[str]
+    offset: int
+    capitals: list[int]
+    # In Title Case or ALL CAPS, where a capital says nothing about a word.
+    is_headline: bool
+    tokens: Tokens
+
+    def word(self, position: int) -> str:
+        return self.words[position] if 0 <= position < len(self.words) else ""
+
+    def opens_clause(self, position: int) -> bool:
+        """Whether any word would have a capital here."""
+        before = self.word(position - 1)
+        return position == 0 or not (before[0].isalnum() or before in (",", "'s", "’s"))
+
+    def is_hyphen(self, position: int) -> bool:
+        """Whether this token ties its neighbours together, unlike a dash between spaces."""
+        if self.word(position) not in _HYPHENS or not 0 < position < len(self.words) - 1:
+            return False
+        token = self.offset + position
+        return bool(self.tokens.starts[token + 1] - self.tokens.ends[token - 1] == 1)
+
+    def runs(self, taken: set[int] | frozenset[int] = frozenset()) -> list[Run]:
+        """Capitalised words that follow one another, among the tokens not yet taken."""
+        runs: list[list[Word]] = []
+        reached = 0
+        for position in self.capitals:
+            if position < reached or position in taken or self.words[position].lower() in CALENDAR:
+                continue
+            word = self._word_at(position, reached, taken)
+            if not word.key:
+                continue
+            gap = self.words[reached : word.start]
+            if runs and (not gap or (gap == [","] and word.key in ("jr", "sr"))):
+                runs[-1].append(word)
+            else:
+                runs.append([word])
+            reached = word.end
+        return [*runs]
+
+    def _word_at(self, position: int, earliest: int, taken: set[int] | frozenset[int]) -> Word:
+        start, end = position, position + 1
+        if self.words[position] in PARTICLES and self.word(end).istitle() and end not in taken:
+            end += 1
+        while self.is_hyphen(end) and end + 1 not in taken:
+            following = self.words[end + 1]
+            if not (following[0].isupper() or following in SYLLABLES or following == "elect"):
+                break
+            end += 2
+        while True:
+            particle = start - (2 if self.is_hyphen(start - 1) else 1)
+            if particle < earliest or particle in taken or self.words[particle] not in PARTICLES:
+                break
+            start = particle
+        text = " ".join(self.words[start:end])
+        if end - start > 1:
+            for hyphen in _HYPHENS:
+                text = text.replace(f" {hyphen} ", "-")
+        return Word(text, fold(text), start, end)
+
+
+def read_sentences(tokens: Tokens) -> Iterator[Sentence]:
+    all_words = tokens.words
+    if INVISIBLE.search(tokens.text):
+        all_words = [INVISIBLE.sub("", word) for word in all_words]
+    offset = 0
+    for length in tokens.sentence_lengths.tolist():
+        words = all_words[offset : offset + length]
+        capitals = [n for n, word in enumerate(words) if not word.islower() and _has_capital(word)]
+        yield Sentence(words, offset, capitals, _is_headline(words, len(capitals)), tokens)
+        offset += length
+
+
+def _has_capital(word: str) -> bool:
+    """At its start, or just after as in "eBay"; and all of it can be written to a file."""
+    return (word[0].isupper() or word[1:2].isupper()) and word[0].isalpha() and word.isprintable()
+
+
+def _is_headline(words: list[str], capitals: int) -> bool:
+    if capitals < 3:
+        return False
+    return not any(
+        word.islower() and word.isalpha() and (len(word) > 4 or _is_content(word)) for word in words
+    )
+
+
+def _is_content(word: str) -> bool:
+    """Whether Title Case would give this short word a capital."""
+    return word in ("is", "was", "are", "has", "had", "say", "will") or (
+        len(word) > 2 and word not in STOP_WORDS and word not in PARTICLES
+    )

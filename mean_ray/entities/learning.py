@@ -1,0 +1,126 @@
+"""Learns an alias table from training text."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from mean_ray.entities import lexicon
+from mean_ray.entities.aliases import AliasTable, Entity, find_person
+from mean_ray.entities.knowledge import Knowledge
+from mean_ray.entities.linker import AliasLinker
+from mean_ray.entities.names import PersonName, alias_key, fold
+from mean_ray.entities.survey import Candidate, find_candidates, find_ordinary_words
+from mean_ray.entities.voting import vote
+from mean_ray.text.tokenizer import Tokenizer
+from mean_ray.text.tokens import Tokens
+
+# The share of a short form's uses that one entity needs, to be assumed without an introduction.
+_DOMINANCE = 0.7
+# A word that is somebody's short form in this share of its articles names nothing else.
+_PERSONAL_SHARE = 0.4
+
+
+def learn_aliases(
+    texts: Sequence[str], knowledge: Knowledge, pipeline: str, ner_words: int
+) -> AliasTable:
+    """Knowledge, extended with the names that recur in `texts`. NER reads at most `ner_words`."""
+    articles = list(map(Tokenizer(), texts))
+    ordinary = find_ordinary_words(articles)
+    entities = dict(knowledge.aliases.entities)
+    candidates = find_candidates(articles, ordinary)
+    unknown = {key: phrase for key, phrase in candidates.items() if key not in entities}
+    kinds = vote(unknown, pipeline, ner_words)
+
+    for key, candidate in unknown.items():
+        if " " in candidate.spelling:
+            _add_phrase(entities, candidate, kinds.get(key), ordinary)
+    given_names = _given_names(entities) - ordinary
+
+    # Linking with whole names alone shows what each single word tends to stand for.
+    usage = _short_forms(articles, AliasTable(entities, given_names, ordinary))
+    for key, candidate in unknown.items():
+        if " " not in candidate.spelling and (
+            entity := _meaning(candidate, kinds.get(key), usage[key], key in ordinary)
+        ):
+            entities.setdefault(key, entity)
+    return AliasTable(entities, given_names - entities.keys(), ordinary)
+
+
+def _add_phrase(
+    entities: dict[str, Entity], candidate: Candidate, kind: str | None, ordinary: frozenset[str]
+) -> None:
+    """Adds a name of several words, as another spelling of a more widespread one if it is."""
+    spelling, key = candidate.spelling, alias_key(candidate.spelling)
+    words = [fold(word) for word in spelling.split()]
+    if _is_person(candidate, kind, ordinary):
+        entity = find_person(entities, spelling, candidate.is_titled) or Entity(spelling, "person")
+        name = PersonName.of(spelling)
+        entities.setdefault(key, entity)
+        entities.setdefault(name.given + name.surname + name.suffix, entity)
+    elif kind == "organisation" and words[-1] not in lexicon.PARTY_WORDS:
+        entity = Entity(spelling, "organisation")
+        if "department" in (words[0], words[-1]):
+            field = "".join(word for word in words if word not in ("department", "of"))
+            entity = entities.setdefault(f"departmentof{field}", entity)
+            entities.setdefault(f"{field}department", entity)
+        entities.setdefault(key, entity)
+    elif kind == "other" and lexicon.PARTY_WORDS.isdisjoint(words):
+        entities.setdefault(key, Entity(spelling, "other"))
+
+
+def _is_person(candidate: Candidate, kind: str | None, ordinary: frozenset[str]) -> bool:
+    """A title or a common given name outweighs NER, which often takes a person for a firm."""
+    name = PersonName.of(candidate.spelling)
+    parts = {name.given, *name.middle}
+    if name.surname in lexicon.HEADS or parts & (lexicon.CONNECTORS | lexicon.PARTY_WORDS):
+        return False
+    if (
+        name.given == name.surname
+        or (candidate.spelling.split()[-1].endswith(".")
+        and not name.suffix)
+    ):
+        return False
+    if name.given in lexicon.GIVEN_NAMES and not name.middle:
+        return kind == "person" or name.surname not in ordinary
+    is_plain = name.given not in ordinary and name.surname not in ordinary
+    return kind == "person" or (candidate.is_titled and is_plain and not name.middle)
+
+
+def _given_names(entities: Mapping[str, Entity]) -> frozenset[str]:
+    """The words that begin more than one person's name."""
+    people = {entity.title for entity in entities.values() if entity.kind == "person"}
+    names = map(PersonName.of, people)
+    counts = Counter(name.given for name in names if len(name.given) > 2)
+    return frozenset(given for given, count in counts.items() if count > 1)
+
+
+def _short_forms(articles: Sequence[Tokens], table: AliasTable) -> dict[str, Counter[Entity]]:
+    """For each single word, in how many articles it stands for each entity named in full."""
+    usage: dict[str, Counter[Entity]] = defaultdict(Counter)
+    for tokens, mentions in zip(articles, AliasLinker(table).link(articles), strict=True):
+        meanings = {
+            alias_key("".join(tokens.words[start:end])): Entity(title, kind)
+            for title, kind, start, end in mentions
+            if " " in title
+        }
+        for key, entity in meanings.items():
+            usage[key][entity] += 1
+    return usage
+
+
+def _meaning(
+    candidate: Candidate, kind: str | None, usage: Counter[Entity], is_ordinary: bool
+) -> Entity | None:
+    """What a single word names in an article that gives no clue."""
+    word = candidate.spelling
+    if usage:
+        usual, count = usage.most_common(1)[0]
+        is_dominant = count > 1 and count >= _DOMINANCE * usage.total()
+        if usual.kind == "organisation" and is_dominant and kind != "other":
+            return usual
+        if usage.total() >= _PERSONAL_SHARE * candidate.articles:
+            return usual if is_dominant and fold(word) not in lexicon.GIVEN_NAMES else None
+    if fold(word) in lexicon.HEADS | lexicon.GIVEN_NAMES | lexicon.TITLES:
+        return None
+    if kind == "organisation" and not (is_ordinary and candidate.articles < 30):
+        return Entity(word, "organisation")
+    return Entity(word, "other") if kind == "other" and not is_ordinary else None

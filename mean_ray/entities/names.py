@@ -1,0 +1,69 @@
+"""How names are compared."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+from mean_ray.entities.lexicon import FORMS_OF_NAME, SUFFIXES
+
+_QUALIFIER = re.compile(r" \([^()]*\)$")
+
+
+def letters(text: str) -> str:
+    """Only the letters and digits, without accents: "F.B.I." is "FBI"."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text)))
+
+
+def fold(text: str) -> str:
+    """The same for any spacing, punctuation and case, and so for any way of cutting tokens."""
+    return _fold_word(text) if len(text) < 40 else letters(text).casefold()
+
+
+@lru_cache(maxsize=1 << 16)
+def _fold_word(text: str) -> str:
+    return letters(text).casefold()
+
+
+def alias_key(name: str) -> str:
+    """An acronym keeps its capitals, since "ICE" is not "Ice"."""
+    name = name.removeprefix("The ").removeprefix("the ")
+    return letters(name) if name.isupper() and " " not in name else fold(name)
+
+
+def unqualified(title: str) -> str:
+    """A Wikipedia title as an article would write it: without "(politician)"."""
+    return _QUALIFIER.sub("", title)
+
+
+def initials(name: str) -> set[str]:
+    """The acronyms that a name may have: "DOJ" and "DJ" for "Department of Justice"."""
+    words = name.split()
+    if len(words) < 2:
+        return set()
+    capitals = "".join(word[0] for word in words if word[0].isupper())
+    return {capitals, "".join(word[0] for word in words).upper()}
+
+
+class PersonName(NamedTuple):
+    """Folded parts of a name. One of a single word has it as both `given` and `surname`."""
+
+    given: str
+    middle: tuple[str, ...]
+    surname: str
+    suffix: str
+
+    @classmethod
+    def of(cls, name: str) -> Self:
+        words = re.sub(r"\b(al|bin|[dD]e|da|del|di|van|[vV]on) ", r"\1-", unqualified(name)).split()
+        parts = [part for part in map(fold, words) if part] or [""]
+        suffix = parts.pop() if len(parts) > 1 and parts[-1] in SUFFIXES else ""
+        return cls(parts[0], tuple(parts[1:-1]), parts[-1], suffix)
+
+    @property
+    def given_forms(self) -> list[str]:
+        return FORMS_OF_NAME.get(self.given, [self.given])
+
+    def middle_agrees(self, other: Self) -> bool:
+        """True unless both have middle names and those differ, as with the Presidents Bush."""
+        return not (self.middle and other.middle) or self.middle[0][0] == other.middle[0][0]

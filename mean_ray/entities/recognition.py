@@ -1,0 +1,146 @@
+"""Recognises whole names: those in the alias table, and new ones that an article introduces."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spacy.lang.en.stop_words import STOP_WORDS
+
+from mean_ray.entities import lexicon
+from mean_ray.entities.aliases import AliasTable, Entity, find_person
+from mean_ray.entities.capitals import Run, Sentence, Word, after_titles, spell
+from mean_ray.entities.names import fold, letters
+
+_INSIDE_NAMES = frozenset("-\u2010\u2011&.,'’\"“”()/")
+_LONGEST_NAME = 4
+
+
+class Name(NamedTuple):
+    """Tokens `start` up to `end` of a sentence. The entity of a new name is its own spelling."""
+
+    entity: Entity
+    text: str
+    start: int
+    end: int
+    is_new: bool = False
+
+
+class Recogniser:
+    def __init__(self, table: AliasTable) -> None:
+        self._entities = table.entities
+        self._keys = sorted(table.entities)
+        self._given = table.given_names | lexicon.GIVEN_NAMES
+        self._ordinary = table.ordinary_words | STOP_WORDS | lexicon.TITLES | lexicon.HEADS
+
+    def is_ordinary(self, key: str) -> bool:
+        return key in self._ordinary
+
+    def lookup(self, word: Word) -> Entity | None:
+        acronym = self._entities.get(letters(word.text)) if word.text.isupper() else None
+        return acronym or self._entities.get(word.key)
+
+    def phrases(self, sentence: Sentence) -> Iterator[Name]:
+        """The table's names of more than one token, leftmost and then longest first."""
+        reached = 0
+        for start in sentence.capitals:
+            if start >= reached and (name := self._longest_phrase(sentence, start)):
+                reached = name.end
+                yield name
+
+    def _longest_phrase(self, sentence: Sentence, start: int) -> Name | None:
+        words = sentence.words
+        key, found = fold(words[start]), None
+        for end in range(start + 2, len(words) + 1):
+            longer = bisect_left(self._keys, key + "\0")
+            if longer == len(self._keys) or not self._keys[longer].startswith(key):
+                break
+            word = words[end - 1]
+            part = fold(word)
+            if not part and word not in _INSIDE_NAMES:
+                break
+            key += part
+            if part and (entity := self._entities.get(key)):
+                # "Trump's" is not the Trumps, nor "Will power" a man.
+                is_spelt_out = entity.kind != "person" and " " in entity.title
+                if not word.islower() or is_spelt_out or words[end - 2] == "-":
+                    found = Name(entity, " ".join(words[start:end]), start, end)
+        return None if found is None or self._continues(sentence, found) else found
+
+    def _continues(self, sentence: Sentence, name: Name) -> bool:
+        """Whether this only begins a longer name, as in "George Washington University"."""
+        following = sentence.word(name.end)
+        key = fold(following)
+        if name.entity.kind == "organisation" or not following[:1].isupper():
+            return False
+        if name.entity.kind == "other":
+            return key in lexicon.ORGANISATION_HEADS
+        if key in lexicon.SUFFIXES or sentence.is_headline:
+            return key in ("jr", "sr") or (key in lexicon.SUFFIXES and not sentence.is_headline)
+        is_word = key in self._ordinary or key in lexicon.CALENDAR or following.isupper()
+        is_another = key in self._given or key in self._entities
+        return key in lexicon.HEADS or not (is_word or is_another)
+
+    def introduced(self, sentence: Sentence, run: Run, lone_words: set[str]) -> Name | None:
+        """The name that ends this run, if its form or setting shows what it names.
+
+        `lone_words` are those that the article also uses by themselves, as it would a surname.
+        """
+        if len(run) < 2 or sentence.is_headline:
+            return None
+        if run[-1].key not in lexicon.HEADS:
+            return self._person(sentence, run, lone_words)
+        while run and (run[0].key in STOP_WORDS or self._is_opening_word(sentence, run[0])):
+            run = run[1:]
+        if len(run) < 2:
+            return None
+        is_named = not all(word.key in self._ordinary for word in run) or len(run) > 2
+        is_organisation = is_named and run[-1].key in lexicon.ORGANISATION_HEADS
+        entity = Entity(spell(run), "organisation" if is_organisation else "other")
+        return Name(entity, entity.title, run[0].start, run[-1].end, is_new=True)
+
+    def _is_opening_word(self, sentence: Sentence, word: Word) -> bool:
+        return word.key in self._ordinary and sentence.opens_clause(word.start)
+
+    def _person(self, sentence: Sentence, run: Run, lone_words: set[str]) -> Name | None:
+        untitled = after_titles(run)
+        name = untitled
+        while name and not self._can_begin_name(name[0], len(untitled) < len(run), len(name)):
+            name = name[1:]
+        given = next((n for n, word in enumerate(name[:-1]) if word.key in self._given), 0)
+        if given and (len(name) - given > 1) and sentence.opens_clause(name[0].start):
+            name = name[given:]
+        core = [word for word in name if word.key not in lexicon.SUFFIXES]
+        if not 2 <= len(core) <= _LONGEST_NAME or not self._can_end_name(core[-1]):
+            return None
+
+        is_titled = len(name) == len(untitled) < len(run)
+        text, start, end = spell(name), name[0].start, name[-1].end
+        if known := find_person(self._entities, text, is_titled):
+            return Name(known, text, start, end)
+        surname = core[-1]
+        has_given_name = core[0].key in self._given
+        speaks = sentence.word(end) in lexicon.SPEECH or sentence.word(start - 1) == "said"
+        has_article = sentence.word(start - 1).lower() in ("the", "a", "an")
+        if surname.key in self._ordinary:
+            is_person = has_given_name + is_titled + speaks + (surname.key in lone_words) >= 2
+            is_person |= (is_titled or speaks) and core[0].key not in self._ordinary
+        else:
+            other = self.lookup(surname)
+            is_surname = other.kind == "person" if other else surname.key in lone_words
+            is_person = is_titled or has_given_name or speaks or is_surname
+        if not is_person or (has_article and not has_given_name):
+            return None
+        return Name(Entity(text, "person"), text, start, end, is_new=True)
+
+    def _can_begin_name(self, word: Word, is_titled: bool, length: int) -> bool:
+        if word.key in self._given:
+            return True
+        if word.text.isupper():
+            return word.text.endswith(".") and word.key not in ("us", "uk", "un", "dc", "eu")
+        if is_titled and length == 2 and word.key in ("will", "bill", "grant", "hope", "chip"):
+            return True
+        return word.key not in self._ordinary and self.lookup(word) is None
+
+    def _can_end_name(self, word: Word) -> bool:
+        is_party = word.key in lexicon.PARTY_WORDS
+        return not (word.text.isupper() or is_party or word.key in STOP_WORDS - {"may", "still"})

@@ -1,0 +1,131 @@
+"""Counts how a corpus uses capitals, which needs no model."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from spacy.lang.en.stop_words import STOP_WORDS
+
+from mean_ray.entities.capitals import Run, Sentence, after_titles, read_sentences
+from mean_ray.entities.lexicon import CONNECTORS, ORGANISATION_HEADS, TITLES
+from mean_ray.entities.names import alias_key, fold
+from mean_ray.text.tokenizer import INVISIBLE
+from mean_ray.text.tokens import Tokens
+
+EXAMPLES = 5
+_CONTEXT_TOKENS = 7
+_LONGEST_TOKENS = 9
+
+
+class Example(NamedTuple):
+    """A name with a few words on each side; `start` and `end` are its characters in `text`."""
+
+    text: str
+    start: int
+    end: int
+    tokens: int
+
+
+@dataclass
+class Candidate:
+    """A capitalised phrase that may be a name."""
+
+    articles: int = 0
+    titled: int = 0
+    spellings: Counter[str] = field(default_factory=Counter)
+    examples: list[Example] = field(default_factory=list)
+
+    @property
+    def spelling(self) -> str:
+        return self.spellings.most_common(1)[0][0]
+
+    @property
+    def is_titled(self) -> bool:
+        """Whether it often comes straight after a word such as "Senator"."""
+        return self.titled >= max(2, self.articles / 4)
+
+
+def find_ordinary_words(articles: Sequence[Tokens]) -> frozenset[str]:
+    """Words that more articles write in lower case than, within a sentence, with a capital."""
+    lower: Counter[str] = Counter()
+    upper: Counter[str] = Counter()
+    for tokens in articles:
+        lower.update({word for word in tokens.words if word.islower() and word.isalpha()})
+        upper.update(
+            {
+                fold(sentence.words[position])
+                for sentence in read_sentences(tokens)
+                for position in sentence.capitals
+                if not (sentence.is_headline or sentence.opens_clause(position))
+            }
+        )
+    return frozenset(fold(word) for word, n in lower.items() if n > max(1, upper[word] / 2))
+
+
+def find_candidates(articles: Sequence[Tokens], ordinary: frozenset[str]) -> dict[str, Candidate]:
+    """The phrases that recur across articles, by alias key, the most widespread first."""
+    candidates: dict[str, Candidate] = defaultdict(Candidate)
+    for tokens in articles:
+        seen = set()
+        for sentence in read_sentences(tokens):
+            for start, end in _phrases(sentence, ordinary):
+                example = _example(sentence, start, end)
+                spelling = " ".join(
+                    INVISIBLE.sub("", example.text[example.start : example.end]).split()
+                )
+                key = alias_key(spelling)
+                if len(key) < 2 or key in seen:
+                    continue
+                seen.add(key)
+                candidate = candidates[key]
+                candidate.articles += 1
+                candidate.titled += fold(sentence.word(start - 1)) in TITLES
+                candidate.spellings[spelling] += 1
+                if len(candidate.examples) < EXAMPLES:
+                    candidate.examples.append(example)
+    ranked = sorted(candidates.items(), key=lambda item: -item[1].articles)
+    return {key: candidate for key, candidate in ranked if candidate.articles > 1}
+
+
+def _phrases(sentence: Sentence, ordinary: frozenset[str]) -> Iterator[tuple[int, int]]:
+    """Each run without its titles, and runs joined as in "Department of Justice"."""
+    if sentence.is_headline:
+        return
+    runs = [_without_opening(sentence, run, ordinary) for run in sentence.runs()]
+    runs = [run for run in runs if run]
+    for index, run in enumerate(runs):
+        name = run if run[-1].key in ORGANISATION_HEADS else after_titles(run)
+        if name[-1].key not in TITLES or len(name) == 2:
+            yield name[0].start, name[-1].end
+        end = run[-1].end
+        for following in runs[index + 1 : index + 3]:
+            between = sentence.words[end : following[0].start]
+            end = following[-1].end
+            is_joined = between and between != ["the"] and CONNECTORS.issuperset(between)
+            if not is_joined or end - run[0].start > _LONGEST_TOKENS or run[-1].key in TITLES:
+                break
+            if between != ["and"] or any(word.key in ordinary for word in following):
+                yield run[0].start, end
+
+
+def _without_opening(sentence: Sentence, run: Run, ordinary: frozenset[str]) -> Run:
+    first = run[0]
+    is_opening = first.key in ordinary and sentence.opens_clause(first.start)
+    if not first.text.isupper() and first.key in STOP_WORDS:
+        return run[1:]
+    # Whether "Former" or "Bill" belongs to the name cannot be told here, so neither counts.
+    return [] if is_opening or len(run) > _LONGEST_TOKENS else run
+
+
+def _example(sentence: Sentence, start: int, end: int) -> Example:
+    tokens, offset = sentence.tokens, sentence.offset
+    first = max(start - _CONTEXT_TOKENS, 0)
+    last = min(end + _CONTEXT_TOKENS, len(sentence.words)) - 1
+    left = int(tokens.starts[offset + first])
+    return Example(
+        tokens.text[left : tokens.ends[offset + last]],
+        int(tokens.starts[offset + start]) - left,
+        int(tokens.ends[offset + end - 1]) - left,
+        last - first + 1,
+    )
