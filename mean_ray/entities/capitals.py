@@ -6,12 +6,20 @@ from typing import NamedTuple
 
 from spacy.lang.en.stop_words import STOP_WORDS
 
-from mean_ray.entities.lexicon import CALENDAR, PARTICLES, SUFFIXES, SYLLABLES, TITLES
+from mean_ray.entities.lexicon import (
+    CALENDAR,
+    MONTHS_LIKE_NAMES,
+    PARTICLES,
+    SUFFIXES,
+    SYLLABLES,
+    TITLES,
+)
 from mean_ray.entities.names import fold
 from mean_ray.text.tokenizer import INVISIBLE
 from mean_ray.text.tokens import Tokens
 
 _HYPHENS = ("-", "\u2010", "\u2011")
+_BEFORE_MONTHS = ("in", "last", "next", "since", "until", "early", "late")
 
 
 class Word(NamedTuple):
@@ -50,6 +58,12 @@ class Sentence:
     def word(self, position: int) -> str:
         return self.words[position] if 0 <= position < len(self.words) else ""
 
+    def text(self, start: int, end: int) -> str:
+        """These tokens as written, with plain spaces between them."""
+        first, last = self.offset + start, self.offset + end - 1
+        written = self.tokens.text[self.tokens.starts[first] : self.tokens.ends[last]]
+        return " ".join(INVISIBLE.sub("", written).split())
+
     def opens_clause(self, position: int) -> bool:
         """Whether any word would have a capital here."""
         before = self.word(position - 1)
@@ -67,7 +81,7 @@ class Sentence:
         runs: list[list[Word]] = []
         reached = 0
         for position in self.capitals:
-            if position < reached or position in taken or self.words[position].lower() in CALENDAR:
+            if position < reached or position in taken or self._is_date(position):
                 continue
             word = self._word_at(position, reached, taken)
             if not word.key:
@@ -79,6 +93,13 @@ class Sentence:
                 runs.append([word])
             reached = word.end
         return [*runs]
+
+    def _is_date(self, position: int) -> bool:
+        word = self.words[position].lower()
+        if word not in MONTHS_LIKE_NAMES:
+            return word in CALENDAR
+        before = self.word(position - 1).lower()
+        return before in _BEFORE_MONTHS or before.isdigit() or self.word(position + 1).isdigit()
 
     def _word_at(self, position: int, earliest: int, taken: set[int] | frozenset[int]) -> Word:
         start, end = position, position + 1
@@ -94,10 +115,7 @@ class Sentence:
             if particle < earliest or particle in taken or self.words[particle] not in PARTICLES:
                 break
             start = particle
-        text = " ".join(self.words[start:end])
-        if end - start > 1:
-            for hyphen in _HYPHENS:
-                text = text.replace(f" {hyphen} ", "-")
+        text = self.words[start] if end - start == 1 else self.text(start, end)
         return Word(text, fold(text), start, end)
 
 

@@ -26,8 +26,10 @@ class Cast:
         for name in names:
             entity = self.entity_of(name)
             if entity.kind == "person":
-                parts = PersonName.of(name.text.replace(" - ", "-"))
+                parts = PersonName.of(name.text)
                 self._by_surname[parts.surname][entity] += 1
+                if (written := fold(name.text.split()[-1])) not in (parts.surname, parts.suffix):
+                    self._by_surname[written][entity] += 1
                 self._by_given_name[parts.given].add(entity)
             elif entity.kind == "organisation":
                 for acronym in initials(name.text):
@@ -39,12 +41,14 @@ class Cast:
         earlier, entity = self._by_full_name.setdefault(key, (parts, name.entity))
         if name.is_new:
             entity = entity if parts.middle_agrees(earlier) else name.entity
-            self._same_as.setdefault(name.entity, self._by_last_words.get(fold(name.text), entity))
-        if parts.middle:
+            self._same_as.setdefault(name.entity, entity)
+        if parts.middle and len(parts.middle[-1]) > 1:
             self._by_last_words.setdefault(parts.middle[-1] + parts.surname, self.entity_of(name))
 
     def entity_of(self, name: Name) -> Entity:
-        return self._same_as.get(name.entity, name.entity)
+        """The same for each spelling, and for "Van Hollen" as for "Chris Van Hollen"."""
+        entity = self._same_as.get(name.entity, name.entity)
+        return self._by_last_words.get(fold(name.text), entity)
 
     def admit(self, surname: str, person: Entity) -> None:
         """Adds someone so well known that the article does not spell the name out."""

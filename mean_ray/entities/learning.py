@@ -9,7 +9,7 @@ from mean_ray.entities.knowledge import Knowledge
 from mean_ray.entities.linker import AliasLinker
 from mean_ray.entities.names import PersonName, alias_key, fold
 from mean_ray.entities.survey import Candidate, find_candidates, find_ordinary_words
-from mean_ray.entities.voting import vote
+from mean_ray.entities.voting import WIDESPREAD, vote
 from mean_ray.text.tokenizer import Tokenizer
 from mean_ray.text.tokens import Tokens
 
@@ -17,6 +17,7 @@ from mean_ray.text.tokens import Tokens
 _DOMINANCE = 0.7
 # A word that is somebody's short form in this share of its articles names nothing else.
 _PERSONAL_SHARE = 0.4
+_NEVER_ALONE = lexicon.HEADS | lexicon.GIVEN_NAMES | lexicon.TITLES | lexicon.MONTHS_LIKE_NAMES
 
 
 def learn_aliases(
@@ -29,9 +30,10 @@ def learn_aliases(
     candidates = find_candidates(articles, ordinary)
     unknown = {key: phrase for key, phrase in candidates.items() if key not in entities}
     kinds = vote(unknown, pipeline, ner_words)
+    kinds |= {key: "other" for key in kinds if _names_a_thing(unknown[key].spelling)}
 
     for key, candidate in unknown.items():
-        if " " in candidate.spelling:
+        if " " in candidate.spelling and not _is_compound(candidate, candidates):
             _add_phrase(entities, candidate, kinds.get(key), ordinary)
     given_names = _given_names(entities) - ordinary
 
@@ -43,6 +45,33 @@ def learn_aliases(
         ):
             entities.setdefault(key, entity)
     return AliasTable(entities, given_names - entities.keys(), ordinary)
+
+
+def _names_a_thing(spelling: str) -> bool:
+    last = fold(spelling.split()[-1])
+    is_place_or_law = last in lexicon.OTHER_HEADS and " of " not in spelling
+    return is_place_or_law or fold(spelling) in lexicon.NOT_ORGANISATIONS
+
+
+def _is_compound(candidate: Candidate, candidates: Mapping[str, Candidate]) -> bool:
+    """Whether it only adds to a far commoner name, as "Trump White House" and "U.S. Senate" do."""
+    words = candidate.spelling.split()
+
+    def is_commoner(part: Sequence[str]) -> bool:
+        other = candidates.get(alias_key(" ".join(part)))
+        return other is not None and other.articles > 3 * candidate.articles
+
+    first, last = fold(words[0]), fold(words[-1])
+    if last in lexicon.HEADS | lexicon.SUFFIXES:
+        return first == "us" and len(words) > 2 and is_commoner(words[1:])
+    if last in ("administration", "campaign") and len(words) == 2:
+        return is_commoner(words[:1])
+    if first == "us" or first in lexicon.PARTY_WORDS:
+        return is_commoner(words[:1]) and is_commoner(words[1:])
+    opens_with_person = first in lexicon.GIVEN_NAMES and is_commoner(words[:2])
+    return len(words) > 2 and (
+        opens_with_person or (is_commoner(words[:1]) and is_commoner(words[1:]))
+    )
 
 
 def _add_phrase(
@@ -69,20 +98,17 @@ def _add_phrase(
 
 def _is_person(candidate: Candidate, kind: str | None, ordinary: frozenset[str]) -> bool:
     """A title or a common given name outweighs NER, which often takes a person for a firm."""
-    name = PersonName.of(candidate.spelling)
-    parts = {name.given, *name.middle}
-    if name.surname in lexicon.HEADS or parts & (lexicon.CONNECTORS | lexicon.PARTY_WORDS):
+    words, name = candidate.spelling.split(), PersonName.of(candidate.spelling)
+    is_abbreviated = not name.suffix and (words[-1].isupper() or words[-1].endswith("."))
+    if is_abbreviated or name.surname in lexicon.HEADS or name.given == name.surname:
         return False
-    if (
-        name.given == name.surname
-        or (candidate.spelling.split()[-1].endswith(".")
-        and not name.suffix)
-    ):
+    if name.given in lexicon.PARTY_WORDS or not lexicon.CONNECTORS.isdisjoint(words):
         return False
-    if name.given in lexicon.GIVEN_NAMES and not name.middle:
-        return kind == "person" or name.surname not in ordinary
-    is_plain = name.given not in ordinary and name.surname not in ordinary
-    return kind == "person" or (candidate.is_titled and is_plain and not name.middle)
+    if kind == "person":
+        return True
+    is_titled = candidate.is_titled and name.given not in ordinary
+    has_given_name = name.given in lexicon.GIVEN_NAMES and name.given not in lexicon.PARTICLES
+    return (is_titled or has_given_name) and not name.middle and name.surname not in ordinary
 
 
 def _given_names(entities: Mapping[str, Entity]) -> frozenset[str]:
@@ -112,15 +138,22 @@ def _meaning(
 ) -> Entity | None:
     """What a single word names in an article that gives no clue."""
     word = candidate.spelling
+    if fold(word) in _NEVER_ALONE:
+        return None
     if usage:
         usual, count = usage.most_common(1)[0]
-        is_dominant = count > 1 and count >= _DOMINANCE * usage.total()
+        is_dominant = count > 2 and count >= _DOMINANCE * usage.total()
         if usual.kind == "organisation" and is_dominant and kind != "other":
             return usual
-        if usage.total() >= _PERSONAL_SHARE * candidate.articles:
-            return usual if is_dominant and fold(word) not in lexicon.GIVEN_NAMES else None
-    if fold(word) in lexicon.HEADS | lexicon.GIVEN_NAMES | lexicon.TITLES:
-        return None
-    if kind == "organisation" and not (is_ordinary and candidate.articles < 30):
-        return Entity(word, "organisation")
-    return Entity(word, "other") if kind == "other" and not is_ordinary else None
+        is_personal = kind == "person" or candidate.is_titled
+        if is_personal or usage.total() >= _PERSONAL_SHARE * candidate.articles:
+            may_be_place = kind == "other" and count < _DOMINANCE * candidate.articles
+            return usual if is_dominant and not may_be_place else None
+    if is_ordinary:
+        is_organisation = kind == "organisation" and candidate.articles >= WIDESPREAD
+    elif kind == "other":
+        return Entity(word, "other")
+    else:
+        speaks = candidate.speeches > 1 and not candidate.is_titled
+        is_organisation = kind == "organisation" or speaks
+    return Entity(word, "organisation") if is_organisation else None

@@ -33,16 +33,22 @@ SPEECH = _words("""
 ORGANISATION_HEADS = _words("""
     academy agency airlines alliance army association authority bank board bureau caucus center
     centre church club co coalition college commission committee company corp corporation council
-    court department federation forces foundation fund gazette group guild herald inc industries
-    institute institution journal league llc ltd ministry network news office organisation
-    organization party police post press school service society times tribune trust union university
+    court department embassy federation forces foundation fund gazette group guild herald hospital
+    inc industries institute institution journal league llc ltd ministry museum network news office
+    organisation organization party police post press productions school service society studios
+    times tribune trust union university
 """)
 # What follows a name to make it that of a place, a law or an event.
 OTHER_HEADS = _words("""
-    act airport amendment arena avenue award bay beach boulevard bridge building city county day
-    district doctrine highway hospital hotel island islands library memorial museum plaza prize
-    province republic river road show square stadium state states station street theater theatre
-    tower township valley war
+    act agreement airport amendment arena avenue award bay beach boulevard bridge building city
+    convention county day district doctrine highway hotel island islands library memorial plaza
+    prize province republic river road show square stadium state states station street theater
+    theatre tower township treaty valley war
+""")
+# Common in political news, and taken for organisations by spaCy's models.
+NOT_ORGANISATIONS = _words("""
+    aca airforceone capitolhill confederate covid covid19 daca defense hill lgbt lgbtq medicaid
+    medicare nafta obamacare ovaloffice pac prevention socialsecurity stateoftheunion
 """)
 HEADS = ORGANISATION_HEADS | OTHER_HEADS
 PARTY_WORDS = _words("dem democrat democratic democrats dems gop republican republicans")
@@ -50,6 +56,7 @@ CALENDAR = _words("""
     monday tuesday wednesday thursday friday saturday sunday january february march july september
     october november december feb aug sept oct nov dec
 """)
+MONTHS_LIKE_NAMES = _words("april may june august")
 
 MALE_NAMES = _words("""
     aaron abdul adam ahmed al alan albert alexander ali andrew andy anthony antonio arthur barack

@@ -8,6 +8,9 @@ from typing import NamedTuple, Self
 from mean_ray.entities.lexicon import FORMS_OF_NAME, SUFFIXES
 
 _QUALIFIER = re.compile(r" \([^()]*\)$")
+_PARTICLE = re.compile(r"\b(bin|da|[dD]e|del|di|van|[vV]on) ")
+# Newspapers differ on whether it is "Bashar al-Assad" or "Bashar Assad".
+_ARTICLE = re.compile(r" (?:[aAeE]l-|[ae]l )")
 
 
 def letters(text: str) -> str:
@@ -55,7 +58,7 @@ class PersonName(NamedTuple):
 
     @classmethod
     def of(cls, name: str) -> Self:
-        words = re.sub(r"\b(al|bin|[dD]e|da|del|di|van|[vV]on) ", r"\1-", unqualified(name)).split()
+        words = _PARTICLE.sub(r"\1-", _ARTICLE.sub(" ", unqualified(name))).split()
         parts = [part for part in map(fold, words) if part] or [""]
         suffix = parts.pop() if len(parts) > 1 and parts[-1] in SUFFIXES else ""
         return cls(parts[0], tuple(parts[1:-1]), parts[-1], suffix)

@@ -1,5 +1,6 @@
 """Recognises whole names: those in the alias table, and new ones that an article introduces."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,6 +14,9 @@ from mean_ray.entities.names import fold, letters
 
 _INSIDE_NAMES = frozenset("-\u2010\u2011&.,'’\"“”()/")
 _LONGEST_NAME = 4
+_NO_SURNAMES = lexicon.PARTY_WORDS | (STOP_WORDS - {"may", "still"})
+# Two words that a page's markup ran together, as in "SandersWhy".
+_GLUED = re.compile("[a-z]{3}[A-Z]")
 
 
 class Name(NamedTuple):
@@ -63,7 +67,7 @@ class Recogniser:
                 # "Trump's" is not the Trumps, nor "Will power" a man.
                 is_spelt_out = entity.kind != "person" and " " in entity.title
                 if not word.islower() or is_spelt_out or words[end - 2] == "-":
-                    found = Name(entity, " ".join(words[start:end]), start, end)
+                    found = Name(entity, sentence.text(start, end), start, end)
         return None if found is None or self._continues(sentence, found) else found
 
     def _continues(self, sentence: Sentence, name: Name) -> bool:
@@ -94,7 +98,8 @@ class Recogniser:
         if len(run) < 2:
             return None
         is_named = not all(word.key in self._ordinary for word in run) or len(run) > 2
-        is_organisation = is_named and run[-1].key in lexicon.ORGANISATION_HEADS
+        is_whole = sentence.word(run[-1].end) != "of"
+        is_organisation = is_named and is_whole and run[-1].key in lexicon.ORGANISATION_HEADS
         entity = Entity(spell(run), "organisation" if is_organisation else "other")
         return Name(entity, entity.title, run[0].start, run[-1].end, is_new=True)
 
@@ -124,6 +129,10 @@ class Recogniser:
         if surname.key in self._ordinary:
             is_person = has_given_name + is_titled + speaks + (surname.key in lone_words) >= 2
             is_person |= (is_titled or speaks) and core[0].key not in self._ordinary
+        elif not has_given_name and self.lookup(core[0]):
+            # "Warren Buffett" and "Virginia Foxx", but not "Obama White House".
+            is_surname = speaks or (surname.key in lone_words and core[0].key not in lone_words)
+            is_person = is_titled or (is_surname and not self.lookup(surname))
         else:
             other = self.lookup(surname)
             is_surname = other.kind == "person" if other else surname.key in lone_words
@@ -139,8 +148,11 @@ class Recogniser:
             return word.text.endswith(".") and word.key not in ("us", "uk", "un", "dc", "eu")
         if is_titled and length == 2 and word.key in ("will", "bill", "grant", "hope", "chip"):
             return True
-        return word.key not in self._ordinary and self.lookup(word) is None
+        if word.key in self._ordinary or word.key in lexicon.PARTY_WORDS:
+            return False
+        if not is_titled and len(word.key) > 6 and word.key.endswith(("ed", "ing")):
+            return False
+        return length == 2 or self.lookup(word) is None
 
     def _can_end_name(self, word: Word) -> bool:
-        is_party = word.key in lexicon.PARTY_WORDS
-        return not (word.text.isupper() or is_party or word.key in STOP_WORDS - {"may", "still"})
+        return not (word.text.isupper() or word.key in _NO_SURNAMES or _GLUED.search(word.text))

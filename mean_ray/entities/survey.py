@@ -8,9 +8,8 @@ from typing import NamedTuple
 from spacy.lang.en.stop_words import STOP_WORDS
 
 from mean_ray.entities.capitals import Run, Sentence, after_titles, read_sentences
-from mean_ray.entities.lexicon import CONNECTORS, ORGANISATION_HEADS, TITLES
+from mean_ray.entities.lexicon import CONNECTORS, ORGANISATION_HEADS, SPEECH, TITLES
 from mean_ray.entities.names import alias_key, fold
-from mean_ray.text.tokenizer import INVISIBLE
 from mean_ray.text.tokens import Tokens
 
 EXAMPLES = 5
@@ -33,8 +32,18 @@ class Candidate:
 
     articles: int = 0
     titled: int = 0
+    # How often a verb such as "said" follows, which it does only for people and organisations.
+    speeches: int = 0
     spellings: Counter[str] = field(default_factory=Counter)
     examples: list[Example] = field(default_factory=list)
+
+    def add_article(self, sentence: Sentence, start: int, end: int) -> None:
+        """Notes the phrase's first use in one more article."""
+        self.articles += 1
+        self.titled += fold(sentence.word(start - 1)) in TITLES
+        self.spellings[sentence.text(start, end)] += 1
+        if len(self.examples) < EXAMPLES:
+            self.examples.append(_example(sentence, start, end))
 
     @property
     def spelling(self) -> str:
@@ -47,20 +56,20 @@ class Candidate:
 
 
 def find_ordinary_words(articles: Sequence[Tokens]) -> frozenset[str]:
-    """Words that more articles write in lower case than, within a sentence, with a capital."""
+    """Of the words ever seen with a capital, those that are common in lower case too."""
     lower: Counter[str] = Counter()
     upper: Counter[str] = Counter()
     for tokens in articles:
-        lower.update({word for word in tokens.words if word.islower() and word.isalpha()})
-        upper.update(
-            {
-                fold(sentence.words[position])
-                for sentence in read_sentences(tokens)
-                for position in sentence.capitals
-                if not (sentence.is_headline or sentence.opens_clause(position))
-            }
-        )
-    return frozenset(fold(word) for word, n in lower.items() if n > max(1, upper[word] / 2))
+        lower.update({word for word in tokens.words if word.islower()})
+        within_sentences = set()
+        for sentence in read_sentences(tokens):
+            for position in sentence.capitals:
+                key = fold(sentence.words[position])
+                upper[key] += 0
+                if not (sentence.is_headline or sentence.opens_clause(position)):
+                    within_sentences.add(key)
+        upper.update(within_sentences)
+    return frozenset(key for key, count in upper.items() if lower[key] > max(1, count / 2))
 
 
 def find_candidates(articles: Sequence[Tokens], ordinary: frozenset[str]) -> dict[str, Candidate]:
@@ -70,22 +79,14 @@ def find_candidates(articles: Sequence[Tokens], ordinary: frozenset[str]) -> dic
         seen = set()
         for sentence in read_sentences(tokens):
             for start, end in _phrases(sentence, ordinary):
-                example = _example(sentence, start, end)
-                spelling = " ".join(
-                    INVISIBLE.sub("", example.text[example.start : example.end]).split()
-                )
+                spelling = sentence.text(start, end)
                 key = alias_key(spelling)
-                if len(key) < 2 or key in seen:
-                    continue
-                seen.add(key)
-                candidate = candidates[key]
-                candidate.articles += 1
-                candidate.titled += fold(sentence.word(start - 1)) in TITLES
-                candidate.spellings[spelling] += 1
-                if len(candidate.examples) < EXAMPLES:
-                    candidate.examples.append(example)
-    ranked = sorted(candidates.items(), key=lambda item: -item[1].articles)
-    return {key: candidate for key, candidate in ranked if candidate.articles > 1}
+                candidates[key].speeches += sentence.word(end) in SPEECH
+                if key not in seen:
+                    seen.add(key)
+                    candidates[key].add_article(sentence, start, end)
+    recurring = [item for item in candidates.items() if item[1].articles > 1 and len(item[0]) > 1]
+    return dict(sorted(recurring, key=lambda item: -item[1].articles))
 
 
 def _phrases(sentence: Sentence, ordinary: frozenset[str]) -> Iterator[tuple[int, int]]:
@@ -119,13 +120,8 @@ def _without_opening(sentence: Sentence, run: Run, ordinary: frozenset[str]) -> 
 
 
 def _example(sentence: Sentence, start: int, end: int) -> Example:
-    tokens, offset = sentence.tokens, sentence.offset
     first = max(start - _CONTEXT_TOKENS, 0)
-    last = min(end + _CONTEXT_TOKENS, len(sentence.words)) - 1
-    left = int(tokens.starts[offset + first])
-    return Example(
-        tokens.text[left : tokens.ends[offset + last]],
-        int(tokens.starts[offset + start]) - left,
-        int(tokens.ends[offset + end - 1]) - left,
-        last - first + 1,
-    )
+    last = min(end + _CONTEXT_TOKENS, len(sentence.words))
+    name_end = len(sentence.text(first, end))
+    name_start = name_end - len(sentence.text(start, end))
+    return Example(sentence.text(first, last), name_start, name_end, last - first)

@@ -9,6 +9,8 @@ from mean_ray.entities.names import fold
 from mean_ray.entities.survey import EXAMPLES, Candidate, Example
 from mean_ray.text.pipelines import load_ner
 
+# So many articles use the name that it earns all its examples.
+WIDESPREAD = 30
 _KINDS = {"PERSON": "person", "PER": "person", "ORG": "organisation"}
 _NOT_A_NAME = ""
 
@@ -29,7 +31,9 @@ def vote(candidates: Mapping[str, Candidate], pipeline: str, budget: int) -> dic
 def _within(budget: int, candidates: Mapping[str, Candidate]) -> Iterator[tuple[str, Example]]:
     """A mistake costs more the more widespread the name is, so those get more examples."""
     for key, candidate in candidates.items():
-        wanted = EXAMPLES if candidate.articles >= 30 else 3 if candidate.articles >= 8 else 1
+        wanted = (
+            EXAMPLES if candidate.articles >= WIDESPREAD else 3 if candidate.articles >= 8 else 1
+        )
         for example in candidate.examples[:wanted]:
             budget -= example.tokens
             if budget < 0:
@@ -40,7 +44,7 @@ def _within(budget: int, candidates: Mapping[str, Candidate]) -> Iterator[tuple[
 def _kind(doc: Doc, example: Example) -> str:
     name = fold(example.text[example.start : example.end])
     for span in doc.ents:
-        if span.start_char < example.end and example.start < span.end_char:
-            if fold(span.text).removeprefix("the") in (name.removeprefix("the"), name + "s"):
-                return _KINDS.get(span.label_, "other")
+        overlaps = span.start_char < example.end and example.start < span.end_char
+        if overlaps and fold(span.text) in (name, f"the{name}", f"{name}s", f"the{name}s"):
+            return _KINDS.get(span.label_, "other")
     return _NOT_A_NAME
