@@ -15,15 +15,15 @@ def read_vector_file(path: Path) -> tuple[list[str], NDArray[np.float32]]:
     numbers = array("f")  # Grows in place, so the table is never held twice.
     promised = width = 0
     try:
-        with path.open(encoding="utf-8-sig", newline="\n") as lines:
+        with path.open(encoding="utf-8-sig") as lines:
             for number, line in enumerate(lines, 1):
-                line = line.rstrip(" \r\n")
+                line = line.rstrip(" \t\n")
                 if number == 1 and (header := parse_header(line)):
                     promised, width = header
                 elif line:
-                    width = width or line.count(" ")
-                    # From the right, because some of GloVe's words hold spaces.
-                    word, *fields = line.rsplit(" ", width)
+                    # Some of GloVe's words hold other white space, such as a no-break space.
+                    word, *fields = line.replace("\t", " ").split(" ")
+                    width = width or len(fields)
                     numbers.frombytes(parse_vector(fields, width, path, number).tobytes())
                     words.append(word)
     except (OSError, UnicodeDecodeError) as error:
