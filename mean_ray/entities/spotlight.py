@@ -61,7 +61,7 @@ def _sentence_firsts(tokens: Tokens) -> NDArray[np.int64]:
 
 
 def _passages(tokens: Tokens) -> dict[int, str]:
-    """Runs of whole sentences, by offset. There are none in a blank text, which Spotlight refuses."""
+    """Runs of whole sentences, by offset; never a blank one, which Spotlight refuses."""
     if not len(tokens):
         return {}
     cuts = [0]

@@ -46,13 +46,14 @@ def _read_pickle(file: Path, titles: Collection[str]) -> dict[str, NDArray[np.fl
 
 
 def _read_text(file: Path, titles: Collection[str]) -> dict[str, NDArray[np.float32]]:
-    """A line is a title with spaces and then a tab, or a title with underscores and then a space."""
+    """Streams the file, and parses the numbers of the wanted lines alone."""
     wanted = defaultdict(list)
     for title in titles:
         wanted[_ENTITY + title.replace(" ", "_")].append(title)
     vectors = {}
     promised = width = count = 0
     has_entities = False
+    last_line = ""
     opener = bz2.open if file.suffix == ".bz2" else open
     try:
         with opener(file, "rt", encoding="utf-8-sig") as lines:
@@ -60,11 +61,13 @@ def _read_text(file: Path, titles: Collection[str]) -> dict[str, NDArray[np.floa
                 if number == 1 and (header := parse_header(line)):
                     promised, width = header
                     continue
-                count += not line.isspace()
+                if line.isspace():
+                    continue
+                count, last_line = count + 1, line
                 if not line.startswith(_ENTITY):
                     continue
                 has_entities = True
-                name, _, numbers = line.rstrip().partition("\t" if "\t" in line else " ")
+                name, numbers = _split(line)
                 width = width or len(numbers.split())
                 for title in wanted.get(name.replace(" ", "_"), ()):
                     vectors[title] = parse_vector(numbers.split(), width, file, number)
@@ -74,4 +77,13 @@ def _read_text(file: Path, titles: Collection[str]) -> dict[str, NDArray[np.floa
         raise MeanRayError(f"{file} promises {promised} vectors but holds {count}")
     if not has_entities:
         raise MeanRayError(f"{file} is not Wikipedia2Vec text: no line begins with {_ENTITY}")
+    if len(_split(last_line)[1].split()) != width:
+        raise MeanRayError(f"{file} ends in the middle of a vector; download or export it again")
     return vectors
+
+
+def _split(line: str) -> tuple[str, str]:
+    """A title with spaces ends at a tab, and one with underscores at a space."""
+    line = line.rstrip()
+    name, _, numbers = line.partition("\t" if "\t" in line else " ")
+    return name, numbers
