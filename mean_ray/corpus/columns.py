@@ -1,6 +1,7 @@
 """From a table's row to an article."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
@@ -19,7 +20,9 @@ _COLUMNS = {
 }
 # How a missing value of Python, NumPy or pandas prints.
 _MISSING = frozenset({"None", "nan", "NaT", "<NA>"})
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+# What R, spreadsheets and databases write in a gap. As a label, any of them could be a class.
+_UNKNOWN_OUTLETS = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-"})
+_WHOLE_NUMBER = re.compile(r"(-?\d+)(?:\.0+|,00?)?(?:[eE]\+?0+)?")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
@@ -86,7 +89,7 @@ def _as_text(value: object, column: str) -> str:
 
 
 def _label(cell: str) -> str | None:
-    label = " ".join(cell.split())
+    label = " ".join(unicodedata.normalize("NFKC", cell).split())
     # A column of whole numbers with a gap in it is often saved as 1.0, 0.0.
     number = _WHOLE_NUMBER.fullmatch(label)
     return number[1] if number else label or None
@@ -94,4 +97,6 @@ def _label(cell: str) -> str | None:
 
 def _outlet(cell: str) -> str | None:
     name = " ".join(cell.lower().split())
+    if name in _UNKNOWN_OUTLETS:
+        return None
     return host_of(name) if "://" in name else name.removeprefix("www.")

@@ -4,6 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
+from typing import NamedTuple
 
 from mean_ray.corpus.formats import MAX_RECORD_CHARACTERS, open_text, suffix_of
 from mean_ray.errors import MeanRayError
@@ -11,6 +12,12 @@ from mean_ray.storage import Location
 
 _LINES_SEARCHED_FOR_HEADER = 30
 _QUOTING = 'put a cell with line breaks, separators or quotes in "quotes", doubling those inside'
+
+
+class _Split(NamedTuple):
+    lines_before: int
+    delimiter: str
+    cells: list[str]
 
 
 def read_delimited(
@@ -32,8 +39,8 @@ def read_delimited(
                 continue
             if len(cells) < len(header) or len(filled) > len(header):
                 raise MeanRayError(
-                    f"{location}, line {line}: the header has {len(header)} columns and this row "
-                    f"{len(cells)}; give every row all its cells, and {_QUOTING}"
+                    f"{location}, line {line}: the row has {len(cells)} cell(s) and the header "
+                    f"{len(header)}; give every row one cell a column, and {_QUOTING}"
                 )
             yield line, dict(zip(header, cells, strict=False))
 
@@ -43,26 +50,24 @@ def _find_header(
 ) -> tuple[int, str]:
     """How many lines precede the header, and its delimiter.
 
-    The header is the first line that names a known column. Failing that, it is the first line
+    The header is the widest line that names a known column. Failing that, it is the first line
     with several cells, since a title above a table fills only one.
     """
-    splits = [_widest_split(line, delimiters) for line in lines]
-    candidates = chain(
-        (index for index, (_, cells) in enumerate(splits) if any(map(is_known_column, cells))),
-        (index for index, (_, cells) in enumerate(splits) if len(cells) > 1),
-    )
-    for index in candidates:
-        delimiter, cells = splits[index]
+    splits = [
+        _Split(index, delimiter, _filled_cells(line, delimiter))
+        for index, line in enumerate(lines)
+        for delimiter in delimiters
+    ]
+    known = [split for split in splits if any(map(is_known_column, split.cells))]
+    wide = [split for split in splits if len(split.cells) > 1]
+    known.sort(key=lambda split: -len(split.cells))
+    wide.sort(key=lambda split: (split.lines_before, -len(split.cells)))
+    for lines_before, delimiter, cells in known + wide:
         # A line as wide as the header is a row of the table, and must not be dropped.
-        above = (_filled_cells(line, delimiter) for line in lines[:index])
+        above = (_filled_cells(line, delimiter) for line in lines[:lines_before])
         if all(len(row) < max(len(cells), 2) for row in above):
-            return index, delimiter
-    return 0, next((delimiter for delimiter, cells in splits if cells), delimiters[0])
-
-
-def _widest_split(line: str, delimiters: str) -> tuple[str, list[str]]:
-    splits = ((delimiter, _filled_cells(line, delimiter)) for delimiter in delimiters)
-    return max(splits, key=lambda split: len(split[1]))
+            return lines_before, delimiter
+    return 0, delimiters[0]
 
 
 def _filled_cells(line: str, delimiter: str) -> list[str]:

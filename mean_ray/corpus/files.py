@@ -1,12 +1,13 @@
 """The articles in a user's file or folder."""
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row, is_text_column
 from mean_ray.corpus.formats import (
     ARTICLE_FORMATS,
+    MAX_RECORD_CHARACTERS,
     PLAIN_TEXT,
     SEMEVAL,
     open_text,
@@ -15,6 +16,7 @@ from mean_ray.corpus.formats import (
 )
 from mean_ray.corpus.rows import read_parquet, read_placed_rows
 from mean_ray.corpus.semeval import ground_truth_beside, read_semeval
+from mean_ray.corpus.shards import ARTICLE_COLUMNS
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 
@@ -29,8 +31,7 @@ def read_file(location: Location) -> Iterator[Article]:
     if suffix == SEMEVAL:
         yield from read_semeval(location)
     elif suffix in PLAIN_TEXT:
-        with open_text(location) as file:
-            yield Article(text=file.read(), id=location.name)
+        yield _read_plain_text(location)
     else:
         yield from _read_table(location)
 
@@ -62,10 +63,18 @@ def read_folder(folder: Location) -> Iterator[Article]:
 
 
 def read_prepared(folder: Location) -> Iterator[Article]:
-    columns = [field.name for field in fields(Article)]
+
     for shard in (folder / "articles").files():
         if suffix_of(shard) == ".parquet":
-            yield from (Article(**row) for row in read_parquet(shard, columns))
+            yield from (Article(**row) for row in read_parquet(shard, ARTICLE_COLUMNS))
+
+
+def _read_plain_text(location: Location) -> Article:
+    with open_text(location) as file:
+        text = file.read(MAX_RECORD_CHARACTERS)
+        if file.read(1):
+            raise MeanRayError(f"{location} is too large to be one article; split it")
+    return Article(text=text, id=location.name)
 
 
 def _read_table(location: Location) -> Iterator[Article]:

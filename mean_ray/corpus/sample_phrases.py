@@ -35,7 +35,7 @@ VERDICTS = (
 INTRODUCTIONS = (
     "{name}, the {office} minister, spoke about {topic} on {day}.",
     "On {day}, {office} minister {name} published a report on {topic}.",
-    "{name} leads the {office} department, which oversees {topic}.",
+    "{name} is responsible for {office}, and above all for {topic}.",
     "A plan for {topic} was presented by {name}, who runs the {office} office.",
     "Questions about {topic} went to {name} at the {office} hearing on {day}.",
     "{name} told the {office} committee that new rules for {topic} were ready.",

@@ -7,17 +7,18 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.columns import host_of
+from mean_ray.corpus.columns import host_of, is_text_column
 from mean_ray.corpus.formats import SEMEVAL, open_text, suffix_of
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 
 _LABELS = {"true": "hyperpartisan", "false": "mainstream"}
-_BLOCKS = frozenset({"p", "q"})
-_BREAK = "\0"  # XML cannot hold this character, so it marks only our own breaks.
+_BLOCKS = frozenset({"p", "q", "br"})
 # The semicolon is required, or "&copy=1" in an address would become a copyright sign.
 _ENTITY = re.compile(r"&(?:amp;)*(#?\w+;)?")
-_ESCAPED_EMBED = re.compile(r"</?(?:script|iframe)\b[^<>]*>")
+# Tags that survive parsing, because the corpus escaped them or `_text_of` put them back.
+_PARAGRAPH_TAG = re.compile(r"</?p>")
+_EMBED_TAG = re.compile(r"</?(?:script|iframe)\b[^<>]*>")
 
 
 def read_semeval(location: Location) -> Iterator[Article]:
@@ -31,6 +32,8 @@ def read_semeval(location: Location) -> Iterator[Article]:
                 f"{location} holds only ground truth; give the articles file, named like this "
                 "one with 'articles' for 'ground-truth'"
             )
+        if any(is_text_column(child.tag) for child in element):
+            raise _other_xml(location)
         if truth_file and article_id not in truth:
             raise MeanRayError(f"{truth_file} has no label for article {article_id}; add one")
         label, url = truth.get(article_id, (None, ""))
@@ -83,10 +86,7 @@ def _article_elements(location: Location) -> Iterator[Element]:
             events = ElementTree.iterparse(file, events=("start", "end"))
             _, root = next(events)
             if root.tag != "articles":
-                raise MeanRayError(
-                    f"{location} is not SemEval XML, whose root is <articles>; "
-                    "convert it to CSV or JSON Lines"
-                )
+                raise _other_xml(location)
             for event, element in events:
                 if event == "end" and element.tag == "article":
                     yield element
@@ -95,16 +95,20 @@ def _article_elements(location: Location) -> Iterator[Element]:
             raise MeanRayError(f"{location} is not well-formed XML: {error}") from error
 
 
+def _other_xml(location: Location) -> MeanRayError:
+    return MeanRayError(f"{location} is not SemEval XML; convert it to CSV or JSON Lines")
+
+
 def _text_of(article: Element) -> str:
     for element in article.iter():
         if element.tag in _BLOCKS:
-            element.text = _BREAK + (element.text or "")
-            element.tail = _BREAK + (element.tail or "")
-    paragraphs = map(_tidy, "".join(article.itertext()).split(_BREAK))
+            element.text = f"<p>{element.text or ''}"
+            element.tail = f"</p>{element.tail or ''}"
+    paragraphs = map(str.strip, _PARAGRAPH_TAG.split(_tidy("".join(article.itertext()))))
     return "\n\n".join(filter(None, paragraphs))
 
 
 def _tidy(text: str) -> str:
     """Undo the corpus's extra rounds of escaping, and drop the embed tags that they hid."""
     text = _ENTITY.sub(lambda found: html.unescape(f"&{found[1]}") if found[1] else "&", text)
-    return " ".join(_ESCAPED_EMBED.sub(" ", text).split())
+    return " ".join(_EMBED_TAG.sub(" ", text).split())

@@ -1,0 +1,164 @@
+import json
+import pickle
+import tarfile
+from dataclasses import asdict
+
+import pyarrow as pa
+import pytest
+from moto.server import ThreadedMotoServer
+from pyarrow import fs
+
+from mean_ray.corpus.article import Article
+from mean_ray.corpus.sources import open_corpus
+from mean_ray.errors import MeanRayError
+from mean_ray.storage import Location
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def test_each_pass_reads_afresh_also_after_pickling(tmp_path):
+    write(tmp_path, {"a.txt": "First."})
+    corpus = pickle.loads(pickle.dumps(open_corpus(str(tmp_path / "a.txt"))))
+    assert list(corpus) == [Article("First.", id="a.txt")]
+    write(tmp_path, {"a.txt": "Second."})
+    assert list(corpus) == [Article("Second.", id="a.txt")]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("semval", "did you mean semeval[?]"),
+        ("Sample", "did you mean sample[?]"),
+        ("alsides:test", "did you mean allsides:test[?]"),
+        ("nwes.csv", "did you mean news.csv[?]"),
+        ("no/such/place", "not a file, a folder or a named corpus"),
+        ("sample:dev", "use sample:train or sample:test"),
+        ("basil:test", "use basil:train"),
+        ("empty", "holds no articles"),
+        ("", "DATA is empty"),
+    ],
+)
+def test_a_wrong_name_fails_at_once(tmp_path, monkeypatch, data, message):
+    write(tmp_path, {"news.csv": "text\nWords.\n", "empty/.keep": ""})
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(MeanRayError, match=message):
+        open_corpus(data)
+
+
+def test_a_folder_named_like_a_corpus_needs_a_choice(tmp_path, monkeypatch):
+    write(tmp_path, {"sample/a.txt": "Mine."})
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(MeanRayError, match=r"\./sample for the path, or sample:train for"):
+        open_corpus("sample")
+    assert [article.text for article in open_corpus("./sample")] == ["Mine."]
+    assert len(list(open_corpus("sample:train"))) == 480
+
+
+def test_a_folder_is_read_by_name_with_distinct_ids(tmp_path):
+    articles = {
+        "b.csv": "id,text\n1,Two.\n",
+        "a.md": "One.",
+        "corpus.json": [{"text": "Three."}],
+        "old/a.md": "Four.",
+        "old/b.csv": "id,text\n1,Five.\n",
+    }
+    write(tmp_path, {**articles, "_SUCCESS": "", "photo.JPG": "", ".git/config": ""})
+    assert [(article.id, article.text) for article in open_corpus(str(tmp_path))] == [
+        ("a.md", "One."),
+        ("b.csv:1", "Two."),
+        ("corpus.json:1", "Three."),
+        ("old/a.md", "Four."),
+        ("old/b.csv:1", "Five."),
+    ]
+
+
+@pytest.mark.parametrize("name", ["story.docx", "story.html", "story"])
+def test_a_folder_never_skips_what_could_be_an_article(tmp_path, name):
+    write(tmp_path, {"a.txt": "One.", name: "Two."})
+    with pytest.raises(MeanRayError, match=f"{name}: .*move it out of the folder"):
+        open_corpus(str(tmp_path))
+
+
+def test_a_prepared_corpus_gives_back_its_articles_unchanged(tmp_path):
+    articles = [Article("One.", id="x", label="1.0", outlet="A"), Article("Two.", id="y")]
+    write(tmp_path, {"corpus.json": {}, "aliases.json": {}})
+    for number, article in enumerate(articles):
+        table = pa.Table.from_pylist([{**asdict(article), "words": ["w"]}])
+        Location.of(tmp_path / f"articles/{number}.parquet").write_table(table)
+    assert list(open_corpus(str(tmp_path))) == articles
+
+
+def test_a_storage_uri_is_read_and_its_credentials_are_never_shown(monkeypatch):
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
+    server.start()
+    try:
+        host, port = server.get_host_and_port()
+        options = f"endpoint_override={host}:{port}&scheme=http&region=us-east-1"
+
+        def uri(path):
+            return f"s3://name:hush@news/{path}?{options}&allow_bucket_creation=true"
+
+        filesystem, _ = fs.FileSystem.from_uri(uri(""))
+        filesystem.create_dir("news")
+        Location.of(uri("in/a.csv")).write_bytes(b"text\nOne.\n")
+        Location.of(uri("in/b.parquet")).write_table(pa.table({"text": ["Two."]}))
+        corpus = open_corpus(uri("in"))
+        assert corpus.name == "s3://news/in"
+        assert list(corpus) == [Article("One.", id="a.csv:1"), Article("Two.", id="b.parquet:1")]
+        with pytest.raises(MeanRayError, match=r"^s3://news/gone.csv does not exist$"):
+            open_corpus(uri("gone.csv"))
+    finally:
+        server.stop()
+
+
+def test_allsides_training_leaves_out_every_section_of_a_test_outlet(tmp_path, monkeypatch):
+    splits = {
+        "test": ["politics.blogs.a.example", "news.co.example"],
+        "train": ["www.a.example", "online.b.example"],
+        "valid": ["sport.co.example"],
+    }
+    for split, hosts in splits.items():
+        listing = "ID\tbias\n" + "".join(f"{host}\t0\n" for host in hosts)
+        write(tmp_path / "allsides/data", {f"splits/media/{split}.tsv": listing})
+        for host in hosts:
+            record = {"content": "Hi .", "content_original": "Hi.", "bias_text": "left"}
+            record |= {"ID": host, "url": f"https://{host}/1", "source_url": host}
+            write(tmp_path / "allsides/data", {f"jsons/{host}.json": record})
+    monkeypatch.setenv("MEAN_RAY_DATA", str(tmp_path))
+    assert [(a.outlet, a.text, a.label) for a in open_corpus("allsides")] == [
+        ("b.example", "Hi.", "left"),
+        ("sport.co.example", "Hi.", "left"),
+    ]
+    assert [a.outlet for a in open_corpus("allsides:test")] == ["a.example", "news.co.example"]
+
+
+def test_basil_ids_are_file_stems(tmp_path, monkeypatch):
+    record = {"source": "NYT", "title": "T", "body-paragraphs": [["One. ", "Two."], ["Three."]]}
+    write(tmp_path / "basil", {"articles/2019/e_1.json": record, "annotations/2019/e_1.json": {}})
+    monkeypatch.setenv("MEAN_RAY_DATA", str(tmp_path))
+    assert list(open_corpus("basil")) == [
+        Article("One. Two.\n\nThree.", id="e_1", title="T", outlet="nytimes.com")
+    ]
+
+
+def test_both_real_allsides_layouts_agree(real_data, tmp_path, monkeypatch):
+    tables = {name: set(open_corpus(name)) for name in ("allsides", "allsides:test")}
+    assert [len(articles) for articles in tables.values()] == [10_405, 1_300]
+    with tarfile.open(real_data / "allsides/original-layout-sample.tar.xz") as archive:
+        archive.extractall(tmp_path / "allsides", filter="data")
+    monkeypatch.setenv("MEAN_RAY_DATA", str(tmp_path))
+    for name, articles in tables.items():
+        assert set(open_corpus(name)) <= articles
+
+
+@pytest.mark.usefixtures("real_data")
+def test_the_real_basil():
+    articles = list(open_corpus("basil"))
+    assert len({article.id for article in articles}) == 300
+    assert len({article.outlet for article in articles}) == 3
+    assert not any(article.refusal or article.label for article in articles)
