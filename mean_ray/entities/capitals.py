@@ -97,7 +97,7 @@ class Sentence:
     def _is_date(self, position: int) -> bool:
         word = self.words[position].lower()
         if word not in MONTHS_LIKE_NAMES:
-            return word in CALENDAR
+            return word == "jan." or word.rstrip(".") in CALENDAR
         before = self.word(position - 1).lower()
         return before in _BEFORE_MONTHS or before.isdigit() or self.word(position + 1).isdigit()
 

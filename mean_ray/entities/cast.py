@@ -14,8 +14,8 @@ class Cast:
         self._same_as: dict[Entity, Entity] = {}
         self._by_full_name: dict[tuple[str, ...], tuple[PersonName, Entity]] = {}
         self._by_last_words: dict[str, Entity] = {}
-        # Known people go first, so that a new spelling joins the known one; then longer names.
-        for name in sorted(names, key=lambda name: (name.is_new, -min(name.text.count(" "), 2))):
+        # Known people go first, so that a new spelling joins the known one; then short names.
+        for name in sorted(names, key=lambda name: (name.is_new, name.text.count(" "))):
             if name.entity.kind == "person":
                 self._meet(name)
 
@@ -39,6 +39,8 @@ class Cast:
         parts = PersonName.of(name.text)
         key = (parts.given_forms[0], parts.surname, parts.suffix)
         earlier, entity = self._by_full_name.setdefault(key, (parts, name.entity))
+        if not earlier.middle:
+            self._by_full_name[key] = (parts, entity)
         if name.is_new:
             entity = entity if parts.middle_agrees(earlier) else name.entity
             self._same_as.setdefault(name.entity, entity)

@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+from spacy.lang.en.stop_words import STOP_WORDS
+
 from mean_ray.entities import lexicon
 from mean_ray.entities.aliases import AliasTable, Entity, find_person
 from mean_ray.entities.knowledge import Knowledge
 from mean_ray.entities.linker import AliasLinker
-from mean_ray.entities.names import PersonName, alias_key, fold
+from mean_ray.entities.names import GLUED, PersonName, alias_key, fold
 from mean_ray.entities.survey import Candidate, find_candidates, find_ordinary_words
 from mean_ray.entities.voting import WIDESPREAD, vote
 from mean_ray.text.tokenizer import Tokenizer
@@ -30,7 +32,7 @@ def learn_aliases(
     candidates = find_candidates(articles, ordinary)
     unknown = {key: phrase for key, phrase in candidates.items() if key not in entities}
     kinds = vote(unknown, pipeline, ner_words)
-    kinds |= {key: "other" for key in kinds if _names_a_thing(unknown[key].spelling)}
+    kinds |= {key: "other" for key, phrase in unknown.items() if _names_a_thing(phrase.spelling)}
 
     for key, candidate in unknown.items():
         if " " in candidate.spelling and not _is_compound(candidate, candidates):
@@ -40,9 +42,9 @@ def learn_aliases(
     # Linking with whole names alone shows what each single word tends to stand for.
     usage = _short_forms(articles, AliasTable(entities, given_names, ordinary))
     for key, candidate in unknown.items():
-        if " " not in candidate.spelling and (
-            entity := _meaning(candidate, kinds.get(key), usage[key], key in ordinary)
-        ):
+        if " " in candidate.spelling:
+            continue
+        if entity := _meaning(candidate, kinds.get(key), usage[key], key.lower() in ordinary):
             entities.setdefault(key, entity)
     return AliasTable(entities, given_names - entities.keys(), ordinary)
 
@@ -105,7 +107,7 @@ def _is_person(candidate: Candidate, kind: str | None, ordinary: frozenset[str])
     if name.given in lexicon.PARTY_WORDS or not lexicon.CONNECTORS.isdisjoint(words):
         return False
     if kind == "person":
-        return True
+        return not GLUED.search(words[-1])
     is_titled = candidate.is_titled and name.given not in ordinary
     has_given_name = name.given in lexicon.GIVEN_NAMES and name.given not in lexicon.PARTICLES
     return (is_titled or has_given_name) and not name.middle and name.surname not in ordinary
@@ -143,14 +145,15 @@ def _meaning(
     if usage:
         usual, count = usage.most_common(1)[0]
         is_dominant = count > 2 and count >= _DOMINANCE * usage.total()
-        if usual.kind == "organisation" and is_dominant and kind != "other":
+        may_be_place = kind == "other" and count < candidate.articles / 2
+        if usual.kind == "organisation" and is_dominant and not may_be_place:
             return usual
         is_personal = kind == "person" or candidate.is_titled
         if is_personal or usage.total() >= _PERSONAL_SHARE * candidate.articles:
-            may_be_place = kind == "other" and count < _DOMINANCE * candidate.articles
             return usual if is_dominant and not may_be_place else None
     if is_ordinary:
         is_organisation = kind == "organisation" and candidate.articles >= WIDESPREAD
+        is_organisation &= fold(word) not in STOP_WORDS
     elif kind == "other":
         return Entity(word, "other")
     else:

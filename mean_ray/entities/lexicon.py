@@ -51,10 +51,11 @@ NOT_ORGANISATIONS = _words("""
     medicare nafta obamacare ovaloffice pac prevention socialsecurity stateoftheunion
 """)
 HEADS = ORGANISATION_HEADS | OTHER_HEADS
+PLACE_OPENERS = _words("east fort los mount new north san saudi south st united west")
 PARTY_WORDS = _words("dem democrat democratic democrats dems gop republican republicans")
 CALENDAR = _words("""
     monday tuesday wednesday thursday friday saturday sunday january february march july september
-    october november december feb aug sept oct nov dec
+    october november december feb aug sept oct nov dec yesterday tomorrow
 """)
 MONTHS_LIKE_NAMES = _words("april may june august")
 

@@ -7,6 +7,8 @@ from typing import NamedTuple, Self
 
 from mean_ray.entities.lexicon import FORMS_OF_NAME, SUFFIXES
 
+# Two words that a page's markup ran together, as in "SandersWhy".
+GLUED = re.compile("[a-z]{3}[A-Z]")
 _QUALIFIER = re.compile(r" \([^()]*\)$")
 _PARTICLE = re.compile(r"\b(bin|da|[dD]e|del|di|van|[vV]on) ")
 # Newspapers differ on whether it is "Bashar al-Assad" or "Bashar Assad".

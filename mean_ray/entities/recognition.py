@@ -1,6 +1,5 @@
 """Recognises whole names: those in the alias table, and new ones that an article introduces."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,13 +9,12 @@ from spacy.lang.en.stop_words import STOP_WORDS
 from mean_ray.entities import lexicon
 from mean_ray.entities.aliases import AliasTable, Entity, find_person
 from mean_ray.entities.capitals import Run, Sentence, Word, after_titles, spell
-from mean_ray.entities.names import fold, letters
+from mean_ray.entities.names import GLUED, fold, letters
 
 _INSIDE_NAMES = frozenset("-\u2010\u2011&.,'’\"“”()/")
 _LONGEST_NAME = 4
 _NO_SURNAMES = lexicon.PARTY_WORDS | (STOP_WORDS - {"may", "still"})
-# Two words that a page's markup ran together, as in "SandersWhy".
-_GLUED = re.compile("[a-z]{3}[A-Z]")
+_NO_GIVEN_NAMES = lexicon.PARTY_WORDS | lexicon.PLACE_OPENERS
 
 
 class Name(NamedTuple):
@@ -124,7 +122,8 @@ class Recogniser:
             return Name(known, text, start, end)
         surname = core[-1]
         has_given_name = core[0].key in self._given
-        speaks = sentence.word(end) in lexicon.SPEECH or sentence.word(start - 1) == "said"
+        is_quoted = sentence.word(start - 1) == "said" and sentence.word(end) in (",", ".", "of")
+        speaks = is_quoted or sentence.word(end) in lexicon.SPEECH
         has_article = sentence.word(start - 1).lower() in ("the", "a", "an")
         if surname.key in self._ordinary:
             is_person = has_given_name + is_titled + speaks + (surname.key in lone_words) >= 2
@@ -148,11 +147,11 @@ class Recogniser:
             return word.text.endswith(".") and word.key not in ("us", "uk", "un", "dc", "eu")
         if is_titled and length == 2 and word.key in ("will", "bill", "grant", "hope", "chip"):
             return True
-        if word.key in self._ordinary or word.key in lexicon.PARTY_WORDS:
+        if word.key in self._ordinary or word.key in _NO_GIVEN_NAMES:
             return False
         if not is_titled and len(word.key) > 6 and word.key.endswith(("ed", "ing")):
             return False
         return length == 2 or self.lookup(word) is None
 
     def _can_end_name(self, word: Word) -> bool:
-        return not (word.text.isupper() or word.key in _NO_SURNAMES or _GLUED.search(word.text))
+        return not (word.text.isupper() or word.key in _NO_SURNAMES or GLUED.search(word.text))

@@ -7,12 +7,14 @@ character, so an article's offsets and sentences come from a few array operation
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 import spacy
 from numpy.typing import NDArray
 from spacy.lang.lex_attrs import is_punct
 from spacy.pipeline import Sentencizer
+from spacy.tokenizer import Tokenizer as SpacyTokenizer
 
 from mean_ray.text.tokens import Tokens
 
@@ -31,7 +33,7 @@ _MOST_SYMBOLS = 10
 _REMEMBERED_RUNS = 200_000
 _WIDEST_WRAP = 160
 
-# White space ends at U+3000, so the last entry can stand for every character after it.
+# No white space or invisible character lies beyond U+FFFF, whose entry stands for all that do.
 _IS_SHOWN = np.array(
     [not (chr(code).isspace() or INVISIBLE.match(chr(code))) for code in range(0x10000)]
 )
@@ -68,7 +70,7 @@ class _Marks(dict[str, bytes]):
     """The marks of each run of non-space characters, worked out on first use."""
 
     def __init__(self) -> None:
-        self._spacy = spacy.blank("en").tokenizer
+        self._spacy = cast(SpacyTokenizer, spacy.blank("en").tokenizer)
         # Only the boundaries are wanted, not each new word's shape, stem and flags.
         self._spacy.vocab.lex_attr_getters = {}
 
