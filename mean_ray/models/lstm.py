@@ -1,16 +1,80 @@
-"""A bidirectional LSTM over sequences laid end to end."""
+"""A bidirectional LSTM over sequences laid end to end (section 3.2.1).
+
+Padding to the longest sequence wastes most of the work, and on a CPU packed sequences miss the
+fused kernel and have a quadratic backward pass. So each direction reads dense tiles.
+"""
+
+from collections.abc import Iterable, Iterator
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_sequence, unpack_sequence
+
+from mean_ray.models.precision import autocast, working_dtype
+from mean_ray.models.tiles import Tile, cut_into_tiles
 
 
 class BiLSTM(nn.Module):
     def __init__(self, input_width: int, width: int) -> None:
         super().__init__()
-        self.lstm = nn.LSTM(input_width, width, bidirectional=True)
+        self.width = width
+        self.forwards = nn.LSTM(input_width, width)
+        self.backwards = nn.LSTM(input_width, width)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
-        """[steps, input_width] and [sequences] -> [steps, 2 * width]."""
-        packed = pack_sequence(list(inputs.split(lengths.tolist())), enforce_sorted=False)
-        return torch.cat(unpack_sequence(self.lstm(packed)[0]))
+        """[steps, input_width] and, on the CPU, [sequences] -> [steps, 2 * width]."""
+        # cuDNN may autocast to fp16 whatever was asked for, and that would need loss scaling.
+        dtype = working_dtype(inputs) if inputs.is_cpu else next(self.parameters()).dtype
+        tiles = list(cut_into_tiles(lengths))
+        encode = self._encode_at_once if torch.is_grad_enabled() else self._encode_in_place
+        with autocast(inputs.device, torch.float32):
+            return encode(inputs, tiles, dtype)
+
+    def _encode_at_once(self, inputs: Tensor, tiles: list[Tile], dtype: torch.dtype) -> Tensor:
+        """One gather in and one out, since each costs a gradient the size of its source."""
+        inputs = inputs.to(dtype)
+        sizes = [tile.rows[0].numel() for tile in tiles]
+        rows = torch.cat([tile.rows.flatten(1) for tile in tiles], 1).to(inputs.device)
+        states: list[Tensor] = []
+        for direction, lstm in enumerate((self.forwards, self.backwards)):
+            states += _read(lstm, tiles, _gather(inputs, rows[direction]).split(sizes), dtype)
+        cells = rows.argsort(1)[:, : len(inputs)]
+        cells[1] += sum(sizes)
+        return torch.cat(states).index_select(0, cells.T.flatten()).view(len(inputs), -1)
+
+    def _encode_in_place(self, inputs: Tensor, tiles: list[Tile], dtype: torch.dtype) -> Tensor:
+        """Holds the result and one tile, however long the input."""
+        states = inputs.new_empty(len(inputs) + 1, 2, self.width, dtype=dtype)
+        for direction, lstm in enumerate((self.forwards, self.backwards)):
+            rows = [tile.rows[direction].flatten().to(inputs.device) for tile in tiles]
+            blocks = (_gather(inputs, part).to(dtype) for part in rows)
+            for part, block in zip(rows, _read(lstm, tiles, blocks, dtype), strict=True):
+                states[:, direction].index_copy_(0, part, block)
+        return states[:-1].flatten(1)
+
+
+def _gather(inputs: Tensor, rows: Tensor) -> Tensor:
+    """Padding may read any row: its states are dropped."""
+    return inputs.index_select(0, rows.clamp(max=len(inputs) - 1))
+
+
+def _read(
+    lstm: nn.LSTM, tiles: list[Tile], blocks: Iterable[Tensor], dtype: torch.dtype
+) -> Iterator[Tensor]:
+    """Each tile's inputs [cells, input_width] -> its states [cells, width]."""
+    weights = [weight.to(dtype) for weight in lstm.parameters()]
+    for tile, block in zip(tiles, blocks, strict=True):
+        _, steps, sequences = tile.rows.shape
+        if not tile.continues:
+            hidden = cell = block.new_zeros(1, sequences, lstm.hidden_size)
+        states, hidden, cell = torch.lstm(
+            block.view(steps, sequences, -1),
+            (hidden[:, :sequences], cell[:, :sequences]),
+            weights,
+            has_biases=True,
+            num_layers=1,
+            dropout=0.0,
+            train=torch.is_grad_enabled(),
+            bidirectional=False,
+            batch_first=False,
+        )
+        yield states.flatten(0, 1)

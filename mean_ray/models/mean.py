@@ -1,16 +1,30 @@
 """The Multi-head Entity-aware Attention Network of Li and Goldwasser (2021), section 3.2."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mean_ray.models.attention import AspectAttention, pool
+from mean_ray.models.attention import AspectAttention, weighted_sums
 from mean_ray.models.batch import Batch, Scores
 from mean_ray.models.lstm import BiLSTM
+from mean_ray.models.precision import autocast
+
+# Beyond this many sentence vectors, aspects take turns, so that their number costs no memory.
+SENTENCES_AT_ONCE = 1 << 16
+
+
+class Reading(NamedTuple):
+    """What the network made of a batch. Weights are means over heads."""
+
+    views: Tensor  # [articles, aspects, 2 * width], equation 5
+    word_weights: Tensor  # [tokens, aspects], summing to one over each sentence
+    sentence_weights: Tensor  # [sentences, aspects], summing to one over each article
 
 
 class Mean(nn.Module):
-    """Reads an article once for each of its aspects. Each reading is a view."""
+    """Reads an article once for each of its aspects. The vector that results is a view."""
 
     def __init__(
         self,
@@ -32,25 +46,45 @@ class Mean(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, batch: Batch) -> Scores:
-        articles, slots, _ = batch.aspects.shape
-        counts = batch.aspect_counts.to(batch.aspects.device)
-        present = torch.arange(slots, device=counts.device) < counts.clamp(min=1)[:, None]
-        aspects = torch.where(counts[:, None, None] == 0, self.no_aspect, batch.aspects)
-        spans = batch.sentence_lengths.cumsum(0)[batch.article_lengths.cumsum(0) - 1]
-        spans = spans.diff(prepend=spans.new_zeros(1))
+        views = self.dropout(self.read(batch).views)
+        counts = batch.aspect_counts.clamp(min=1).to(views.device)[:, None]
+        present = torch.arange(views.shape[1], device=views.device) < counts
+        document = (views * present[..., None]).sum(1) / counts  # equation 8
+        with autocast(views.device, torch.float32):
+            # Equation 6, short of its softmax.
+            return Scores(self.classifier(document), self.classifier(views), present)
 
-        states = self.word_encoder(self.dropout(batch.words), batch.sentence_lengths)
-        weights = self.word_attention(states, batch.sentence_lengths, aspects, spans)
-        sentences = pool(states, weights, batch.sentence_lengths).flatten(0, 1)
+    def read(self, batch: Batch) -> Reading:
+        """Equations 1 to 5. Words are encoded once, as only attention depends on the aspect."""
+        bare = (batch.aspect_counts == 0).to(batch.aspects.device)
+        aspects = torch.where(bare[:, None, None], self.no_aspect, batch.aspects)
+        lengths, article_lengths = batch.sentence_lengths.long(), batch.article_lengths.long()
 
-        lengths = batch.article_lengths.repeat(slots)
-        states = self.sentence_encoder(sentences, lengths)
-        own = aspects.transpose(0, 1).flatten(0, 1)[:, None]
-        weights = self.sentence_attention(states, lengths, own, lengths)
-        views = pool(states, weights, lengths).view(slots, articles, -1).transpose(0, 1)
+        states = self.word_encoder(self.dropout(batch.words), lengths)
+        owners = torch.repeat_interleave(article_lengths)
+        word_weights = self.word_attention(states, lengths, aspects, owners)
 
-        logits = self.classifier(self.dropout(views)).float() * present[..., None]
-        return Scores(logits.sum(1) / present.sum(1, keepdim=True), logits, present)
+        together = max(SENTENCES_AT_ONCE // len(lengths), 1)
+        groups = zip(word_weights.split(together, 1), aspects.split(together, 1), strict=True)
+        parts = [
+            self._read_sentences(weighted_sums(states, weights, lengths), article_lengths, group)
+            for weights, group in groups
+        ]
+        views, sentence_weights = (torch.cat(part, 1) for part in zip(*parts, strict=True))
+        return Reading(views.to(aspects.dtype), word_weights, sentence_weights)
+
+    def _read_sentences(
+        self, sentences: Tensor, article_lengths: Tensor, aspects: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """[aspects, sentences, 2 * width] -> views and sentence weights, as in `Reading`."""
+        count = len(sentences)
+        # Sentence vectors differ by aspect, so every view is a sequence of its own.
+        lengths = article_lengths.repeat(count)
+        own_aspect = aspects.transpose(0, 1).flatten(0, 1)[:, None]
+        states = self.sentence_encoder(sentences.flatten(0, 1), lengths)
+        weights = self.sentence_attention(states, lengths, own_aspect, torch.arange(len(lengths)))
+        views = weighted_sums(states, weights, lengths)
+        return views.view(count, len(aspects), -1).transpose(0, 1), weights.view(count, -1).T
 
 
 def aspect_loss(scores: Scores, labels: Tensor, class_weights: Tensor) -> Tensor:
