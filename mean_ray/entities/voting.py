@@ -17,7 +17,7 @@ _NOT_A_NAME = ""
 
 def vote(candidates: Mapping[str, Candidate], pipeline: str, budget: int) -> dict[str, str]:
     """The kind that most examples give each candidate, for those that NER takes to be names."""
-    examples = list(_within(budget, candidates))
+    examples = list(within_budget(candidates, budget))
     if not examples:
         return {}
     texts = (example.text.encode(errors="replace").decode() for _, example in examples)
@@ -28,7 +28,9 @@ def vote(candidates: Mapping[str, Candidate], pipeline: str, budget: int) -> dic
     return {key: kind for key, kind in winners.items() if kind != _NOT_A_NAME}
 
 
-def _within(budget: int, candidates: Mapping[str, Candidate]) -> Iterator[tuple[str, Example]]:
+def within_budget(
+    candidates: Mapping[str, Candidate], budget: int
+) -> Iterator[tuple[str, Example]]:
     """A mistake costs more the more widespread the name is, so those get more examples."""
     for key, candidate in candidates.items():
         wanted = (
