@@ -1,6 +1,7 @@
 """The rows of a knowledge table."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,7 @@ from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 
 _COLUMNS = ("title", "aliases", "type", "description")
+_LISTING_COMMA = re.compile(r",(?! ?(Inc|Jr|LLC|Ltd|Sr)\b)")
 _KINDS: dict[str, Kind | Literal["other"]] = {
     "person": "person",
     "per": "person",
@@ -68,12 +70,17 @@ def _split(cell: object) -> list[object]:
     if isinstance(cell, list):
         return cell
     text = _text(cell)
-    if not text.startswith("["):
-        return [*text.replace(";", "|").split("|")]
-    try:
-        return list(json.loads(text))
-    except ValueError:
-        raise ValueError(f"cannot read the aliases {text!r}; separate them with |") from None
+    if text.startswith("["):
+        try:
+            return list(json.loads(text))
+        except ValueError:
+            raise ValueError(f"cannot read the aliases {text!r}; separate them with |") from None
+    aliases = re.split("[|;]", text)
+    if len(aliases) == 1 and _LISTING_COMMA.search(text):
+        raise ValueError(
+            f"{text!r} may be several aliases; put | between them, or after a lone one"
+        )
+    return [*aliases]
 
 
 def _text(cell: object) -> str:

@@ -22,6 +22,7 @@ def letters(text: str) -> str:
 
 def fold(text: str) -> str:
     """The same for any spacing, punctuation and case, and so for any way of cutting tokens."""
+    # Only short texts are remembered, which bounds the cache in bytes too.
     return _fold_word(text) if len(text) < 40 else letters(text).casefold()
 
 

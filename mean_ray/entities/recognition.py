@@ -106,39 +106,44 @@ class Recogniser:
 
     def _person(self, sentence: Sentence, run: Run, lone_words: set[str]) -> Name | None:
         untitled = after_titles(run)
-        name = untitled
-        while name and not self._can_begin_name(name[0], len(untitled) < len(run), len(name)):
-            name = name[1:]
-        given = next((n for n, word in enumerate(name[:-1]) if word.key in self._given), 0)
-        if given and (len(name) - given > 1) and sentence.opens_clause(name[0].start):
-            name = name[given:]
+        name = self._without_lead_in(sentence, untitled, is_titled=len(untitled) < len(run))
         core = [word for word in name if word.key not in lexicon.SUFFIXES]
-        if not 2 <= len(core) <= _LONGEST_NAME or not self._can_end_name(core[-1]):
+        if not 2 <= len(core) <= _LONGEST_NAME or not _can_end_name(core[-1]):
             return None
 
         is_titled = len(name) == len(untitled) < len(run)
         text, start, end = spell(name), name[0].start, name[-1].end
         if known := find_person(self._entities, text, is_titled):
             return Name(known, text, start, end)
-        surname = core[-1]
-        has_given_name = core[0].key in self._given
-        is_quoted = sentence.word(start - 1) == "said" and sentence.word(end) in (",", ".", "of")
-        speaks = is_quoted or sentence.word(end) in lexicon.SPEECH
-        has_article = sentence.word(start - 1).lower() in ("the", "a", "an")
-        if surname.key in self._ordinary:
-            is_person = has_given_name + is_titled + speaks + (surname.key in lone_words) >= 2
-            is_person |= (is_titled or speaks) and core[0].key not in self._ordinary
-        elif not has_given_name and self.lookup(core[0]):
-            # "Warren Buffett" and "Virginia Foxx", but not "Obama White House".
-            is_surname = speaks or (surname.key in lone_words and core[0].key not in lone_words)
-            is_person = is_titled or (is_surname and not self.lookup(surname))
-        else:
-            other = self.lookup(surname)
-            is_surname = other.kind == "person" if other else surname.key in lone_words
-            is_person = is_titled or has_given_name or speaks or is_surname
-        if not is_person or (has_article and not has_given_name):
+        before, after = sentence.word(start - 1), sentence.word(end)
+        if before.lower() in ("the", "a", "an") and core[0].key not in self._given:
             return None
-        return Name(Entity(text, "person"), text, start, end, is_new=True)
+        speaks = after in lexicon.SPEECH or (before == "said" and after in (",", ".", "of"))
+        if self._is_person(core[0], core[-1], is_titled, speaks, lone_words):
+            return Name(Entity(text, "person"), text, start, end, is_new=True)
+        return None
+
+    def _is_person(
+        self, first: Word, last: Word, is_titled: bool, speaks: bool, lone_words: set[str]
+    ) -> bool:
+        """One sign is enough, unless a word of the name usually means something else."""
+        has_given_name, recurs = first.key in self._given, last.key in lone_words
+        if last.key in self._ordinary:
+            is_vouched_for = (is_titled or speaks) and first.key not in self._ordinary
+            return is_vouched_for or has_given_name + is_titled + speaks + recurs >= 2
+        known = self.lookup(last)
+        if not has_given_name and self.lookup(first):
+            # "Warren Buffett" and "Virginia Foxx", but not "Trump Steaks".
+            return is_titled or (not known and (speaks or (recurs and first.key not in lone_words)))
+        is_surname = known.kind == "person" if known else recurs
+        return is_titled or has_given_name or speaks or is_surname
+
+    def _without_lead_in(self, sentence: Sentence, name: Run, is_titled: bool) -> Run:
+        """Drops words such as "Former" and "Republican" that come before the name itself."""
+        while name and not self._can_begin_name(name[0], is_titled, len(name)):
+            name = name[1:]
+        given = next((n for n, word in enumerate(name[:-1]) if word.key in self._given), 0)
+        return name[given:] if given and sentence.opens_clause(name[0].start) else name
 
     def _can_begin_name(self, word: Word, is_titled: bool, length: int) -> bool:
         if word.key in self._given:
@@ -153,5 +158,6 @@ class Recogniser:
             return False
         return length == 2 or self.lookup(word) is None
 
-    def _can_end_name(self, word: Word) -> bool:
-        return not (word.text.isupper() or word.key in _NO_SURNAMES or GLUED.search(word.text))
+
+def _can_end_name(word: Word) -> bool:
+    return not (word.text.isupper() or word.key in _NO_SURNAMES or GLUED.search(word.text))

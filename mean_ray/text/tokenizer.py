@@ -45,6 +45,10 @@ class Tokenizer:
     def __init__(self) -> None:
         self._marks = _Marks()
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """What it remembers is quicker to work out again than to send to a worker."""
+        return type(self), ()
+
     def __call__(self, text: str) -> Tokens:
         if len(self._marks) > _REMEMBERED_RUNS:
             # spaCy's vocabulary never forgets a word, so it is replaced along with the marks.

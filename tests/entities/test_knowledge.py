@@ -76,6 +76,7 @@ def test_a_shared_alias_is_nobodys_but_a_later_source_wins(write):
         ("title,type\n,person\n", "title is empty"),
         ("title,type\nAnn,person\nAnn,org\n", "already has the type person"),
         ("title,aliases,type\nAnn,['A'],person\n", "separate them with"),
+        ('title,aliases,type\nAnn,"Annie, Nan",person\n', "may be several aliases"),
         ("title,type\n", "no entities"),
     ],
 )

@@ -1,3 +1,4 @@
+import pickle
 import textwrap
 from itertools import islice
 
@@ -87,6 +88,12 @@ def test_a_million_characters_are_read_whole(unit):
 def test_a_long_address_is_one_token():
     address = "https://news.example/" + "a-long-path/" * 10
     assert tokenize(f"See ({address}).").words == ["See", "(", address, ")", "."]
+
+
+def test_a_pickled_tokenizer_is_small_and_cuts_alike():
+    words, pickled = tokenize(CLEAN).words, pickle.dumps(tokenize)
+    assert len(pickled) < 200
+    assert pickle.loads(pickled)(CLEAN).words == words
 
 
 def test_forgets_words_instead_of_growing(monkeypatch):
