@@ -6,9 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-BUCKET = 64  # sequences read side by side
+BUCKET = 128  # sequences read side by side
 CELLS = 2048  # steps x sequences in a tile, so that its gates stay in the cache
-FEWEST_STEPS = 8  # below this, a call costs more than the padding that it saves
+CALL_COST = 150  # in cells: the kernel rearranges the weights on every call
 
 
 class Tile(NamedTuple):
@@ -38,20 +38,30 @@ def cut_into_tiles(lengths: Tensor) -> Iterator[Tile]:
 
 
 def round_up(size: int) -> int:
-    """The next of 1, 2, 3, 4, 6, 8, 12, 16, 24 and so on.
+    """The next of four sizes to each doubling: 8, 10, 12, 14, 16, 20, 24 and so on.
 
     On a CPU, oneDNN compiles and keeps a kernel for every shape that it meets, so shapes are few.
     """
-    unit = 1 << max(size.bit_length() - 2, 0)
+    unit = 1 << max(size.bit_length() - 3, 0)
     return -(-size // unit) * unit
 
 
 def _shapes(lengths: list[int]) -> Iterator[tuple[int, int, int]]:
-    """Steps done, steps and sequences of each tile. One ends when half its sequences have."""
+    """Steps done, steps and sequences of each tile, for lengths in falling order."""
     done = 0
     while left := [length - done for length in lengths if length > done]:
         sequences = round_up(len(left))
-        wanted = max(left[len(left) // 2], min(left[0], FEWEST_STEPS))
-        steps = round_up(min(wanted, CELLS // sequences))
+        steps = round_up(min(_steps_worth_taking(left), CELLS // sequences))
         yield done, steps, sequences
         done += steps
+
+
+def _steps_worth_taking(lengths: list[int]) -> int:
+    """Read on until padding the sequences that have ended costs more than a new, narrower tile."""
+    steps = padding = 0
+    for ended, length in enumerate(reversed(lengths)):
+        padding += ended * (length - steps)
+        if padding > CALL_COST:
+            break
+        steps = length
+    return steps

@@ -4,14 +4,14 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from mean_ray.models.lstm import BiLSTM
-from mean_ray.models.tiles import CELLS, cut_into_tiles
+from mean_ray.models.tiles import BUCKET, CELLS, cut_into_tiles
 
 LENGTHS = st.lists(st.integers(1, 70), min_size=1, max_size=100)
 
 
 @given(LENGTHS)
 @example([2 * CELLS + 1, 1, 3])
-@example([1] * 130)
+@example([1] * (2 * BUCKET + 1))
 def test_each_sequence_is_encoded_as_if_alone(lengths):
     torch.manual_seed(0)
     encoder = BiLSTM(3, 4)
@@ -41,11 +41,11 @@ def test_a_long_sequence_does_not_pad_the_others():
     lengths = torch.tensor([200_000] + [20] * 63)
     cells = [tile.rows[0].numel() for tile in cut_into_tiles(lengths)]
     assert sum(cells) < 1.02 * lengths.sum()
-    assert max(cells) <= 1.5 * CELLS
+    assert max(cells) <= 1.25 * CELLS
 
 
 def test_many_batches_share_few_shapes():
     torch.manual_seed(0)
     batches = [torch.randint(1, 257, (count,)) for count in range(1, 200)]
     shapes = {tile.rows.shape for lengths in batches for tile in cut_into_tiles(lengths)}
-    assert len(shapes) < 150
+    assert len(shapes) < 300

@@ -38,6 +38,7 @@ def pieces(request, monkeypatch):
     if request.param == "in pieces":
         monkeypatch.setattr(tiles, "BUCKET", 4)
         monkeypatch.setattr(tiles, "CELLS", 8)
+        monkeypatch.setattr(tiles, "CALL_COST", 1)
         monkeypatch.setattr(attention, "CELLS", 7)
         monkeypatch.setattr(additive, "CACHED_NUMBERS", 70)
         monkeypatch.setattr(mean, "SENTENCES_AT_ONCE", 50)
