@@ -4,7 +4,7 @@ import json
 import os
 import uuid
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any, Self
 
 import pyarrow as pa
@@ -26,12 +26,14 @@ class Location:
     def of(cls, place: str | os.PathLike[str]) -> Self:
         place = os.fspath(place)
         if "://" not in place:
-            return cls(fs.LocalFileSystem(), Path(place).expanduser().resolve().as_posix())
+            # Unlike pathlib's, these keep a link's own name and accept any "~name".
+            return cls(fs.LocalFileSystem(), os.path.abspath(os.path.expanduser(place)))  # noqa: PTH100, PTH111
         scheme = place.partition("://")[0]
         try:
             filesystem, path = fs.FileSystem.from_uri(place)
         except (pa.ArrowException, OSError) as error:
-            raise MeanRayError(f"cannot open this {scheme}:// location: {error}") from error
+            cause = str(error).replace(place, f"{scheme}://...")  # It can hold credentials.
+            raise MeanRayError(f"cannot open this location: {cause}") from error
         return cls(filesystem, path.rstrip("/"), "" if scheme == "file" else scheme)
 
     def __str__(self) -> str:
@@ -88,7 +90,7 @@ class Location:
         with self.open() as file:
             return pq.ParquetFile(file).read(columns)
 
-    def write_bytes(self, content: bytes | pa.Buffer) -> None:
+    def write_bytes(self, content: bytes) -> None:
         """Write the whole file or none of it, so that a file's presence can be trusted."""
         # An object store shows an upload only once it is complete; a disk needs a rename.
         draft = self.draft() if self.is_local else self
@@ -101,9 +103,7 @@ class Location:
         self.write_bytes(json.dumps(content, indent=2).encode() + b"\n")
 
     def write_table(self, table: pa.Table) -> None:
-        sink = pa.BufferOutputStream()
-        pq.write_table(table, sink, compression="zstd")
-        self.write_bytes(sink.getvalue())
+        self.write_bytes(to_parquet(table))
 
     def draft(self) -> Self:
         """A hidden, unused name beside this one, in a folder that exists."""
@@ -115,3 +115,13 @@ class Location:
             self.filesystem.delete_dir(self.path)
         elif self.exists():
             self.filesystem.delete_file(self.path)
+
+
+def to_parquet(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd")
+    return bytes(sink.getvalue())
+
+
+def from_parquet(data: bytes) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(data)).read()

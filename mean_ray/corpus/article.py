@@ -23,11 +23,18 @@ class Article:
         return f"{self.title}\n\n{self.text}" if self.title else self.text
 
     @property
+    def length(self) -> int:
+        return len(self.title) + len(self.text)
+
+    @property
+    def is_too_long(self) -> bool:
+        return self.length > MAX_CHARACTERS
+
+    @property
     def refusal(self) -> str | None:
         """Why this article cannot be judged, if it cannot."""
-        length = len(self.title) + len(self.text)
-        if length > MAX_CHARACTERS:
-            return f"the article has {length:,} characters; the limit is {MAX_CHARACTERS:,}"
+        if self.is_too_long:
+            return f"the article has {self.length:,} characters; the limit is {MAX_CHARACTERS:,}"
         if not any(character.isalnum() for character in self.text):
             return "the article is empty"
         return None

@@ -14,9 +14,8 @@ from mean_ray.corpus.formats import (
     require_format,
     suffix_of,
 )
-from mean_ray.corpus.rows import read_parquet, read_placed_rows
+from mean_ray.corpus.rows import read_placed_rows
 from mean_ray.corpus.semeval import ground_truth_beside, read_semeval
-from mean_ray.corpus.shards import ARTICLE_COLUMNS
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 
@@ -60,13 +59,6 @@ def read_folder(folder: Location) -> Iterator[Article]:
         is_one_article = suffix_of(file) in PLAIN_TEXT
         for article in read_file(file):
             yield replace(article, id=path if is_one_article else f"{path}:{article.id}")
-
-
-def read_prepared(folder: Location) -> Iterator[Article]:
-
-    for shard in (folder / "articles").files():
-        if suffix_of(shard) == ".parquet":
-            yield from (Article(**row) for row in read_parquet(shard, ARTICLE_COLUMNS))
 
 
 def _read_plain_text(location: Location) -> Article:

@@ -8,8 +8,9 @@ from functools import partial
 from mean_ray.corpus.allsides import MEDIA_SPLITS, read_allsides
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.basil import read_basil
-from mean_ray.corpus.files import article_files, read_file, read_folder, read_prepared
+from mean_ray.corpus.files import article_files, read_file, read_folder
 from mean_ray.corpus.formats import ARTICLE_FORMATS, reading, require_format
+from mean_ray.corpus.prepared import PreparedCorpus, is_prepared
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.corpus.semeval import read_semeval, semeval_file
 from mean_ray.errors import MeanRayError
@@ -66,8 +67,8 @@ def _stored_reader(location: Location) -> Reader:
     if not location.is_dir():
         require_format(location, ARTICLE_FORMATS)
         return partial(read_file, location)
-    if (location / "corpus.json").exists() and (location / "articles").is_dir():
-        return partial(read_prepared, location)
+    if is_prepared(location):
+        return PreparedCorpus.open(location).articles
     if not article_files(location):
         raise MeanRayError(f"{location} holds no articles: no {', '.join(ARTICLE_FORMATS)} file")
     return partial(read_folder, location)

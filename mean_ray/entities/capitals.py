@@ -15,8 +15,7 @@ from mean_ray.entities.lexicon import (
     TITLES,
 )
 from mean_ray.entities.names import fold
-from mean_ray.text.tokenizer import INVISIBLE
-from mean_ray.text.tokens import Tokens
+from mean_ray.text.tokens import INVISIBLE, Tokens
 
 _HYPHENS = ("-", "\u2010", "\u2011")
 _BEFORE_MONTHS = ("in", "last", "next", "since", "until", "early", "late")
@@ -121,8 +120,6 @@ class Sentence:
 
 def read_sentences(tokens: Tokens) -> Iterator[Sentence]:
     all_words = tokens.words
-    if INVISIBLE.search(tokens.text):
-        all_words = [INVISIBLE.sub("", word) for word in all_words]
     offset = 0
     for length in tokens.sentence_lengths.tolist():
         words = all_words[offset : offset + length]

@@ -16,11 +16,9 @@ from spacy.lang.lex_attrs import is_punct
 from spacy.pipeline import Sentencizer
 from spacy.tokenizer import Tokenizer as SpacyTokenizer
 
-from mean_ray.text.tokens import Tokens
+from mean_ray.text.tokens import INVISIBLE, Tokens
 
 MAX_SENTENCE_TOKENS = 256
-# Soft hyphen, zero-width spaces and joiners, direction marks and the byte order mark.
-INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 
 # A character is inside a token, or begins a word, a sentence's last stop or other punctuation.
 _INSIDE, _WORD, _STOP, _PUNCTUATION = range(4)

@@ -1,7 +1,6 @@
 import json
 import pickle
 import tarfile
-from dataclasses import asdict
 
 import pyarrow as pa
 import pytest
@@ -81,15 +80,6 @@ def test_a_folder_never_skips_what_could_be_an_article(tmp_path, name):
     write(tmp_path, {"a.txt": "One.", name: "Two."})
     with pytest.raises(MeanRayError, match=f"{name}: .*move it out of the folder"):
         open_corpus(str(tmp_path))
-
-
-def test_a_prepared_corpus_gives_back_its_articles_unchanged(tmp_path):
-    articles = [Article("One.", id="x", label="1.0", outlet="A"), Article("Two.", id="y")]
-    write(tmp_path, {"corpus.json": {}, "aliases.json": {}})
-    for number, article in enumerate(articles):
-        table = pa.Table.from_pylist([{**asdict(article), "words": ["w"]}])
-        Location.of(tmp_path / f"articles/{number}.parquet").write_table(table)
-    assert list(open_corpus(str(tmp_path))) == articles
 
 
 def test_a_storage_uri_is_read_and_its_credentials_are_never_shown(monkeypatch):

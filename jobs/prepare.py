@@ -1,0 +1,8 @@
+"""`mean-ray prepare` as an entry point for `ray job submit`."""
+
+import sys
+
+from mean_ray.cli.main import main
+
+if __name__ == "__main__":
+    sys.exit(main(["prepare", *sys.argv[1:]]))

@@ -1,0 +1,8 @@
+"""`mean-ray score` as an entry point for `ray job submit`."""
+
+import sys
+
+from mean_ray.cli.main import main
+
+if __name__ == "__main__":
+    sys.exit(main(["score", *sys.argv[1:]]))

@@ -1,0 +1,88 @@
+"""A trained model on disk: safetensors, JSON and Parquet, with no pickle and no training text."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import safetensors.torch
+
+from mean_ray.config.schema import Config
+from mean_ray.config.settings import configure, settings_of
+from mean_ray.entities.aliases import AliasTable
+from mean_ray.errors import MeanRayError
+from mean_ray.resources.locate import PIPELINES
+from mean_ray.sealed import Files, Format
+from mean_ray.storage import Location, from_parquet, to_parquet
+from mean_ray.text.vectors import WordVectors, load_vectors
+from mean_ray.training.aspects import AspectVectors
+from mean_ray.training.checkpoint import Weights
+
+PRETRAINED = Format("set of pretrained vectors", "pretrained.json", version=1)
+BUNDLE = Format("model", "bundle.json", version=1)
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """All of a model that needs no labels. `aliases` is None when Spotlight links."""
+
+    config: Config
+    aliases: AliasTable | None
+    words: WordVectors
+    aspects: AspectVectors
+
+    def save(self, folder: Location, provenance: dict[str, Any]) -> None:
+        PRETRAINED.write(folder, self.manifest() | provenance, self.files())
+
+    @classmethod
+    def load(cls, folder: Location) -> Self:
+        return cls.restore(*PRETRAINED.read(folder))
+
+    def manifest(self) -> dict[str, Any]:
+        return {"settings": settings_of(self.config), "word_vectors": self.words.digest}
+
+    def files(self) -> Files:
+        files = self.aspects.to_files()
+        if self.aliases is not None:
+            files["aliases.parquet"] = to_parquet(self.aliases.to_table())
+        # Named vectors can be fetched anywhere. The user's own file has to travel along.
+        if self.config.vectors not in PIPELINES:
+            files["words.parquet"] = to_parquet(self.words.to_table())
+        return files
+
+    @classmethod
+    def restore(cls, manifest: dict[str, Any], files: Files) -> Self:
+        config = configure(manifest["settings"])
+        if "words.parquet" in files:
+            words = WordVectors.from_table(from_parquet(files["words.parquet"]))
+        elif (words := load_vectors(config.vectors)).digest != manifest["word_vectors"]:
+            raise MeanRayError(
+                f"the {config.vectors} here is not the release that this was trained with; "
+                "uninstall it, and mean-ray fetches the right one"
+            )
+        aliases = None
+        if "aliases.parquet" in files:
+            aliases = AliasTable.from_table(from_parquet(files["aliases.parquet"]))
+        return cls(config, aliases, words, AspectVectors.from_files(files))
+
+
+@dataclass(frozen=True)
+class Bundle:
+    pretrained: Pretrained
+    labels: list[str]
+    weights: Weights
+    # The data, library versions and validation figures.
+    provenance: dict[str, Any]
+    # Known once the bundle is on disk.
+    digest: str = ""
+
+    def save(self, folder: Location) -> None:
+        manifest = {"labels": self.labels, "provenance": self.provenance}
+        files = {"weights.safetensors": safetensors.torch.save(self.weights)}
+        BUNDLE.write(folder, manifest | self.pretrained.manifest(), files | self.pretrained.files())
+
+    @classmethod
+    def load(cls, folder: Location) -> Self:
+        manifest, files = BUNDLE.read(folder)
+        weights = safetensors.torch.load(files["weights.safetensors"])
+        pretrained = Pretrained.restore(manifest, files)
+        labels, provenance = manifest["labels"], manifest["provenance"]
+        return cls(pretrained, labels, weights, provenance, manifest["digest"])

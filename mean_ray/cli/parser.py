@@ -1,0 +1,93 @@
+"""The verbs and their options."""
+
+import argparse
+from typing import NoReturn
+
+import mean_ray
+
+MODEL = "a model's folder or storage URI, or models:/NAME@ALIAS"
+DATA = "a file, a folder, a storage URI, a prepared corpus, or sample, semeval, semeval:test, ..."
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}; see {self.prog} --help\n")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if _count(text) > 65535:
+        raise argparse.ArgumentTypeError("ports end at 65535")
+    return int(text)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="mean-ray", description=mean_ray.__doc__)
+    parser.add_argument("--version", action="version", version=mean_ray.__version__)
+    verbs = parser.add_subparsers(dest="verb", metavar="VERB", required=True)
+
+    def verb(name: str, purpose: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
+        return verbs.add_parser(name, help=purpose, description=purpose, parents=parents)
+
+    building = _Parser(add_help=False)
+    building.add_argument("data", metavar="DATA", help=DATA)
+    building.add_argument("--out", metavar="DIR", required=True, help="a new folder, or a URI")
+    building.add_argument(
+        "--preset",
+        default="default",
+        help="default, paper-semeval, paper-allsides, or a YAML file of settings",
+    )
+    building.add_argument(
+        "--set", metavar="a.b=c", action="append", default=[], help="change one setting"
+    )
+    fitting = _Parser(add_help=False)
+    fitting.add_argument(
+        "--workers", metavar="N", type=_count, default=1, help="data-parallel workers (default: 1)"
+    )
+    reusing = _Parser(add_help=False)
+    reusing.add_argument("--pretrained", metavar="DIR", help="the output of an earlier pretrain")
+    judging = _Parser(add_help=False)
+    judging.add_argument("model", metavar="MODEL", help=MODEL)
+    judging.add_argument(
+        "--precision",
+        choices=("fp32", "bf16", "auto"),
+        default="fp32",
+        help="auto is faster where the processor has bf16, and less exact (default: fp32)",
+    )
+    as_json = _Parser(add_help=False)
+    as_json.add_argument("--json", action="store_true", help="write JSON to standard output")
+
+    fetch = verb("fetch", "Download corpora and spaCy pipelines ahead of time.")
+    fetch.add_argument("names", metavar="NAME", nargs="+", help="semeval, en_core_web_lg, ...")
+
+    verb("prepare", "Split, tokenise and link a corpus.", building)
+    verb("pretrain", "Learn entity and relation vectors; needs no labels.", building, fitting)
+
+    train = verb("train", "Prepare, pretrain, train and track a model.", building, fitting, reusing)
+    train.add_argument("--register", metavar="NAME", help="add the model to MLflow's registry")
+    train.add_argument("--promote", action="store_true", help="make this version the champion")
+
+    tune = verb("tune", "Search for the best settings.", building, fitting, reusing)
+    tune.add_argument("--trials", metavar="N", type=_count, default=12, help="default: 12")
+    tune.add_argument("--space", metavar="FILE", help="YAML; by default heads and learning rate")
+
+    evaluate = verb("evaluate", "Measure a model on labelled articles.", judging, as_json)
+    evaluate.add_argument("data", metavar="DATA", help=DATA)
+
+    predict = verb("predict", "Label articles, without Ray.", judging, as_json)
+    predict.add_argument("inputs", metavar="INPUT", nargs="+", help=DATA)
+    predict.add_argument("--out", metavar="FILE", help="write a new JSON Lines file")
+
+    score = verb("score", "Label a large corpus on Ray, resumably.", judging)
+    score.add_argument("data", metavar="DATA", help=DATA)
+    score.add_argument("--out", metavar="DIR", required=True, help="a new folder, or a URI")
+
+    serve = verb("serve", "Answer over HTTP.", judging)
+    serve.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
+    serve.add_argument("--port", type=_port, default=8000, help="default: 8000")
+    return parser

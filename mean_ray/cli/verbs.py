@@ -1,0 +1,125 @@
+"""A function for each verb. Each imports what it needs, so that `--help` is instant."""
+
+import json
+import shlex
+import signal
+from argparse import Namespace
+from contextlib import suppress
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import mean_ray
+from mean_ray.errors import MeanRayError
+
+if TYPE_CHECKING:
+    from mean_ray.storage import Location
+
+
+def fetch(arguments: Namespace) -> None:
+    from mean_ray.resources.locate import locate
+
+    for name in arguments.names:
+        print(f"{name}: {'built in' if name == 'sample' else locate(name)}")
+
+
+def prepare(arguments: Namespace) -> None:
+    data, out, settings = _building(arguments)
+    from mean_ray.workflows.prepare import prepare
+
+    summary = prepare(data, out, settings).summary
+    print(f"Prepared {summary.articles:,} articles in {out}")
+
+
+def pretrain(arguments: Namespace) -> None:
+    data, out, settings = _building(arguments)
+    from mean_ray.workflows.pretrain import pretrain
+
+    pretrain(data, out, settings, arguments.workers)
+    print(f"Saved the vectors in {out}; give them to train with --pretrained")
+
+
+def train(arguments: Namespace) -> None:
+    if arguments.promote and not arguments.register:
+        raise MeanRayError("--promote needs --register NAME")
+    data, out, settings = _building(arguments)
+    from mean_ray.cli.views import show_training
+    from mean_ray.workflows.train import train
+
+    naming = (arguments.register, arguments.promote)
+    show_training(
+        train(data, out, settings, arguments.workers, _pretrained(arguments), *naming), out
+    )
+
+
+def tune(arguments: Namespace) -> None:
+    from mean_ray.config.presets import read_yaml
+    from mean_ray.config.space import DEFAULT_SPACE, parse_space
+
+    data, out, settings = _building(arguments)
+    space = parse_space(read_yaml(arguments.space) if arguments.space else DEFAULT_SPACE)
+    from mean_ray.cli.views import show_trials
+    from mean_ray.workflows.tune import tune
+
+    size = (arguments.trials, arguments.workers)
+    show_trials(tune(data, out, settings, space, *size, _pretrained(arguments)))
+    print(f"Train the best with --preset {shlex.quote(str(out / 'best.yaml'))}")
+
+
+def evaluate(arguments: Namespace) -> None:
+    from mean_ray.cli.views import counted, show_evaluation
+    from mean_ray.corpus.sources import open_corpus
+    from mean_ray.evaluation.metrics import evaluate
+
+    corpus = open_corpus(arguments.data)
+    predictor = mean_ray.load(arguments.model, arguments.precision)
+    figures = evaluate(counted("Evaluating", predictor.stream(corpus)), predictor.labels)
+    if arguments.json:
+        print(json.dumps(figures))
+    else:
+        show_evaluation(figures)
+
+
+def predict(arguments: Namespace) -> None:
+    from mean_ray.cli.output import write_answers
+    from mean_ray.corpus.sources import open_corpus
+
+    corpora = [open_corpus(data) for data in arguments.inputs]
+    predictor = mean_ray.load(arguments.model, arguments.precision)
+    answers = (answer for _, answer in predictor.stream(chain(*corpora)))
+    write_answers(answers, arguments.json, arguments.out)
+
+
+def score(arguments: Namespace) -> None:
+    from mean_ray.storage import Location
+    from mean_ray.workflows.score import score
+
+    out = Location.of(arguments.out)
+    survey = score(arguments.model, arguments.data, out, arguments.precision)
+    print(f"Scored {survey.articles:,} articles into {out}; {survey.refused:,} refused")
+
+
+def serve(arguments: Namespace) -> None:
+    from mean_ray.workflows.serve import serving
+
+    with serving(arguments.model, arguments.host, arguments.port, arguments.precision) as url:
+        print(f"Serving at {url} (see {url}/docs). Ctrl-C stops it.", flush=True)
+        with suppress(KeyboardInterrupt):
+            while True:
+                signal.pause()
+
+
+def _building(arguments: Namespace) -> tuple[str, "Location", dict[str, Any]]:
+    """Catches the commonest slips before the seconds that importing Ray and torch takes."""
+    from mean_ray.config.presets import chosen_settings
+    from mean_ray.corpus.sources import open_corpus
+    from mean_ray.storage import Location
+
+    settings = chosen_settings(arguments.preset, arguments.set)
+    next(iter(open_corpus(arguments.data)))
+    return arguments.data, Location.of(arguments.out), settings
+
+
+def _pretrained(arguments: Namespace) -> "Location | None":
+    from mean_ray.storage import Location
+
+    return Location.of(arguments.pretrained) if arguments.pretrained else None

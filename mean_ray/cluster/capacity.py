@@ -1,0 +1,46 @@
+"""Asking only for what the cluster has, so that nothing waits for ever for a CPU."""
+
+from dataclasses import dataclass
+
+import ray
+
+from mean_ray.cluster.environment import cluster_address
+from mean_ray.errors import MeanRayError
+
+# The networks are too small to keep more threads busy.
+MOST_CPUS_A_WORKER = 8
+
+
+@dataclass(frozen=True)
+class Workers:
+    count: int
+    cpus: float
+    gpu: bool
+
+    @property
+    def threads(self) -> int:
+        return max(1, int(self.cpus))
+
+
+def node_cpus() -> list[float]:
+    return [node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]]
+
+
+def total_cpus() -> int:
+    return max(1, int(sum(node_cpus())))
+
+
+def total_gpus() -> int:
+    return int(ray.cluster_resources().get("GPU", 0))
+
+
+def plan_workers(count: int, groups: int = 1) -> Workers:
+    """Equal shares for `groups` groups of `count` workers, in fractions where CPUs are few."""
+    gpus, nodes = total_gpus(), node_cpus()
+    # A real cluster may grow; this machine won't.
+    if 0 < gpus < count and not cluster_address():
+        raise MeanRayError(f"{count} workers need {count} GPUs, and this machine has {gpus}")
+    wanted = count * groups
+    shares = [*range(MOST_CPUS_A_WORKER, 0, -1), *(2.0**-halvings for halvings in range(1, 11))]
+    fitting = (share for share in shares if sum(cpus // share for cpus in nodes) >= wanted)
+    return Workers(count, next(fitting, 1), gpu=gpus > 0)

@@ -1,0 +1,89 @@
+"""Ray Data: an actor pool that turns each shard file into another."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import ray
+from ray.data import ActorPoolStrategy
+
+from mean_ray.cluster.capacity import total_cpus
+from mean_ray.cluster.failures import plain, users_error
+from mean_ray.cluster.session import silence
+from mean_ray.storage import Location
+
+FRUITLESS_ATTEMPTS = 3
+
+Convert = Callable[[pa.Table], bytes]
+
+
+class Shard(NamedTuple):
+    source: Location
+    target: Location
+
+
+class _Converter:
+    def __init__(self, shipped: list[ray.ObjectRef]) -> None:
+        self.convert, self.shards = ray.get(shipped[0])
+
+    def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
+        for number in batch["item"]:
+            source, target = self.shards[number]
+            target.write_bytes(self.convert(source.read_table()))
+        return batch
+
+
+def convert_shards(
+    convert: Convert,
+    shards: Sequence[Shard],
+    on_progress: Callable[[int], None],
+    workers: int | None = None,
+) -> None:
+    """Write every target that is missing. All lie in one folder.
+
+    A target is written whole under its own name, so work that is repeated after a lost node or
+    driver still gives each article exactly once.
+    """
+    silence("ray.data")
+    # Ray 2.61 calls `max_restarts` deprecated, but has no other way to set it.
+    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
+    shipped = [ray.put((convert, shards))]  # In a list, or Ray Data would copy it to every task.
+    fruitless = 0
+    while missing := _missing(shards):
+        done = len(shards) - len(missing)
+        on_progress(done)
+        try:
+            for _ in _pool(shipped, missing, workers).iter_batches(batch_size=None):
+                done += 1
+                on_progress(done)
+        except Exception as error:
+            fruitless = fruitless + 1 if len(_missing(shards)) == len(missing) else 0
+            if users_error(error) or fruitless == FRUITLESS_ATTEMPTS:
+                raise plain(error, "a Ray Data worker") from error
+        else:
+            if _missing(shards):
+                raise plain(OSError(_UNSHARED), "a Ray Data worker")
+
+
+_UNSHARED = "its files did not arrive; a cluster needs --out on storage that all nodes share"
+
+
+def _missing(shards: Sequence[Shard]) -> list[int]:
+    written = set(shards[0].target.parent.files())
+    return [number for number, shard in enumerate(shards) if shard.target not in written]
+
+
+def _pool(
+    shipped: list[ray.ObjectRef], numbers: list[int], workers: int | None
+) -> ray.data.Dataset:
+    size = min(workers or total_cpus(), len(numbers))
+    return ray.data.from_items(numbers, override_num_blocks=len(numbers)).map_batches(
+        _Converter,  # type: ignore[arg-type]
+        fn_constructor_args=[shipped],
+        batch_size=None,
+        compute=ActorPoolStrategy(min_size=1, initial_size=size, max_size=size),
+        num_cpus=1,
+        # A restart would wait for the lost node's CPUs. The next attempt fits those that are left.
+        max_restarts=0,
+    )

@@ -1,0 +1,57 @@
+"""What keeps a local Ray private and quiet. Ray reads most of it as it is imported."""
+
+import os
+import secrets
+from pathlib import Path
+
+QUIET = {
+    "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
+    # Ctrl-C and a stopped job end a sweep like any other command; its state is already saved.
+    "TUNE_DISABLE_SIGINT_HANDLER": "1",
+    "TUNE_GLOBAL_CHECKPOINT_S": "5",
+}
+
+PRIVATE = {
+    # Otherwise Ray finds its address by a route to public DNS, and listens on every interface.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # One report is sent even when usage statistics are off.
+    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "RAY_AUTH_MODE": "token",
+    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
+    # Threads that spin while they wait make training ten times slower on a busy machine.
+    "OMP_WAIT_POLICY": "PASSIVE",
+    # On one machine, asking often is cheap, and a short epoch need not wait to be collected.
+    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
+}
+
+
+def cluster_address() -> str | None:
+    address = os.environ.get("RAY_ADDRESS")
+    return None if address in ("", "local") else address
+
+
+def set_before_import() -> None:
+    for name, value in QUIET.items():
+        os.environ.setdefault(name, value)
+    if not cluster_address():
+        os.environ.update(PRIVATE)
+        os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
+        os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if os.uname().sysname == "Darwin" else "lo"
+        os.environ.setdefault("NCCL_SOCKET_IFNAME", "lo")
+
+
+def make_private_home(folder: Path) -> None:
+    """A home for Ray's processes, since only a file there stops them asking cloud metadata hosts.
+
+    Everything else is a link into the user's home, which keeps caches and credentials in reach.
+    """
+    own = {"ray_bootstrap_config.yaml", ".ray"}
+    folder.mkdir()
+    (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
+    for entry in Path.home().glob("*"):
+        if entry.name not in own:
+            (folder / entry.name).symlink_to(entry)

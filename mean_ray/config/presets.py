@@ -1,0 +1,55 @@
+"""Named sets of settings, and settings that users write."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import yaml
+
+from mean_ray.config.settings import Settings, configure, flatten
+from mean_ray.errors import MeanRayError
+from mean_ray.storage import Location
+
+# Section 4.3 of the MEAN paper.
+_PAPER: Settings = {
+    "pretrain.aspect_width": 300,
+    "pretrain.width": 300,
+    "model.width": 300,
+    "model.dropout": 0.0,
+    "train.batch_size": 10,
+    "train.learning_rate": 1e-3,
+    "train.class_weights": False,
+}
+
+PRESETS: dict[str, Settings] = {
+    "default": {},
+    "paper-semeval": _PAPER | {"model.word_heads": 1, "model.sentence_heads": 1},
+    "paper-allsides": _PAPER
+    | {"model.word_heads": 4, "model.sentence_heads": 4, "corpus.validation": 0.05},
+}
+
+
+def chosen_settings(preset: str, assignments: Sequence[str]) -> Settings:
+    """A preset or a YAML file of settings, then each `name=value`."""
+    if preset not in PRESETS and not Location.of(preset).exists():
+        raise MeanRayError(f"no preset or file {preset!r}; the presets are {', '.join(PRESETS)}")
+    settings = dict(PRESETS[preset]) if preset in PRESETS else flatten(read_yaml(preset))
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise MeanRayError(f"--set takes name=value, not {assignment!r}")
+        settings[name.strip()] = value
+    configure(settings)  # Refuses a bad one before any work starts.
+    return settings
+
+
+def read_yaml(path: str) -> dict[str, Any]:
+    location = Location.of(path)
+    if not location.exists() or location.is_dir():
+        raise MeanRayError(f"there is no file {location}")
+    try:
+        content = yaml.safe_load(location.read_bytes())
+    except yaml.YAMLError as error:
+        raise MeanRayError(f"{location} is not valid YAML: {error}") from error
+    if not isinstance(content, dict):
+        raise MeanRayError(f"{location} must hold lines of the form `name: value`")
+    return content

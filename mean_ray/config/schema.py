@@ -1,0 +1,80 @@
+"""Every setting, with its default and its range. `docs/training.md` explains them."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Member = Literal["ent", "rel"]
+Precision = Literal["auto", "fp32", "bf16"]
+
+
+def at_least(low: float, default: float, below: float = float("inf")) -> Any:
+    return field(default=default, metadata={"range": (low, below)})
+
+
+@dataclass(frozen=True)
+class CorpusConfig:
+    skip_refused: bool = False
+    validation: float = at_least(0.01, default=0.15, below=0.9)
+    split_by: Literal["outlet", "article"] = "outlet"
+    split_seed: int = at_least(0, default=0, below=2**32)
+
+
+@dataclass(frozen=True)
+class LinkingConfig:
+    linker: Literal["alias", "spotlight"] = "alias"
+    knowledge: tuple[str, ...] = ()
+    pipeline: str = "en_core_web_sm"
+    ner_words: int = at_least(0, default=100_000)
+    confidence: float = at_least(0, default=0.35, below=1)
+    timeout: float = at_least(0.01, default=30.0)
+    concurrency: int = at_least(1, default=4)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """What the training loop needs to know. The batch size is shared among all workers."""
+
+    epochs: int = at_least(1, default=30)
+    patience: int = at_least(1, default=6)
+    batch_size: int = at_least(1, default=10)
+    learning_rate: float = at_least(1e-8, default=1e-3, below=1)
+    precision: Precision = "auto"
+
+
+@dataclass(frozen=True)
+class PretrainConfig(Schedule):
+    epochs: int = at_least(1, default=8)
+    patience: int = at_least(1, default=2)
+    learning_rate: float = at_least(1e-8, default=3e-3, below=1)
+    wikipedia2vec: str = ""
+    aspect_width: int = at_least(1, default=100)
+    width: int = at_least(1, default=64)
+    negatives: int = at_least(1, default=10)
+    masks: int = at_least(1, default=12)
+    vocabulary: int = at_least(1, default=20_000)
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    members: tuple[Member, ...] = field(default=("ent", "rel"), metadata={"required": True})
+    width: int = at_least(1, default=64)
+    word_heads: int = at_least(1, default=1)
+    sentence_heads: int = at_least(1, default=1)
+    aspects: int = at_least(1, default=5)
+    dropout: float = at_least(0, default=0.2, below=1)
+
+
+@dataclass(frozen=True)
+class TrainConfig(Schedule):
+    class_weights: bool = True
+
+
+@dataclass(frozen=True)
+class Config:
+    seed: int = at_least(0, default=0, below=2**32)
+    vectors: str = "en_core_web_lg"
+    corpus: CorpusConfig = CorpusConfig()
+    linking: LinkingConfig = LinkingConfig()
+    pretrain: PretrainConfig = PretrainConfig()
+    model: ModelConfig = ModelConfig()
+    train: TrainConfig = TrainConfig()

@@ -1,0 +1,50 @@
+"""Articles in Parquet files small enough to be the unit of parallel work."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+
+import pyarrow as pa
+
+from mean_ray.corpus.article import Article
+from mean_ray.storage import Location
+
+SHARD_ARTICLES = 256
+SHARD_CHARACTERS = 2_000_000
+ARTICLE_COLUMNS = [field.name for field in fields(Article)]
+
+
+def in_groups(
+    articles: Iterable[Article], most_articles: int, enough_characters: int
+) -> Iterator[list[Article]]:
+    group: list[Article] = []
+    characters = 0
+    for article in articles:
+        group.append(article)
+        characters += article.length
+        if len(group) == most_articles or characters >= enough_characters:
+            yield group
+            group, characters = [], 0
+    if group:
+        yield group
+
+
+def in_shards(articles: Iterable[Article]) -> Iterator[list[Article]]:
+    return in_groups(articles, SHARD_ARTICLES, SHARD_CHARACTERS)
+
+
+def write_shards(tables: Iterable[pa.Table], folder: Location) -> list[Location]:
+    """Numbered files, whose order by name is the articles' order."""
+    shards: list[Location] = []
+    for table in tables:
+        shards.append(folder / f"{len(shards):06d}.parquet")
+        shards[-1].write_table(table)
+    return shards
+
+
+def table_of(articles: Sequence[Article]) -> pa.Table:
+    schema = pa.schema([(name, pa.string()) for name in ARTICLE_COLUMNS])
+    return pa.Table.from_pylist([vars(article) for article in articles], schema)
+
+
+def articles_of(table: pa.Table) -> list[Article]:
+    return [Article(**row) for row in table.select(ARTICLE_COLUMNS).to_pylist()]

@@ -1,0 +1,61 @@
+"""What one pass over a corpus learns, without holding its articles."""
+
+import hashlib
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, field
+
+from mean_ray.corpus.article import Article
+
+Counts = dict[str, Counter[str | None]]
+"""Articles by group and case-folded label."""
+
+
+def bucket_of(article: Article) -> str:
+    """A stable pseudo-random group, the same for copies of one text."""
+    return f"#{zlib.crc32(article.text.encode()) % 4096}"
+
+
+def outlet_of(article: Article) -> str:
+    return article.outlet or bucket_of(article)
+
+
+def folded_label(article: Article) -> str | None:
+    return article.label.casefold() if article.label else None
+
+
+@dataclass
+class Survey:
+    digest: str = ""
+    articles: int = 0
+    refused: int = 0
+    first_refusal: str = ""
+    has_outlets: bool = False
+    spellings: Counter[str] = field(default_factory=Counter)
+    by_outlet: Counts = field(default_factory=lambda: defaultdict(Counter))
+    by_bucket: Counts = field(default_factory=lambda: defaultdict(Counter))
+
+    @property
+    def labels(self) -> list[str]:
+        """Each label in its commonest spelling, in alphabetical order."""
+        commonest = {name.casefold(): name for name, _ in reversed(self.spellings.most_common())}
+        return [commonest[folded] for folded in sorted(commonest)]
+
+
+def survey_of(articles: Iterable[Article]) -> Survey:
+    survey, digest = Survey(), hashlib.sha256()
+    for article in articles:
+        digest.update(repr(astuple(article)).encode())
+        if refusal := article.refusal:
+            survey.refused += 1
+            survey.first_refusal = survey.first_refusal or f"id {article.id!r}: {refusal}"
+            continue
+        survey.articles += 1
+        survey.has_outlets |= bool(article.outlet)
+        survey.by_outlet[outlet_of(article)][folded_label(article)] += 1
+        survey.by_bucket[bucket_of(article)][folded_label(article)] += 1
+        if article.label:
+            survey.spellings[article.label] += 1
+    survey.digest = digest.hexdigest()
+    return survey

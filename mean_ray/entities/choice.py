@@ -1,0 +1,34 @@
+"""The linker that the settings ask for."""
+
+import os
+
+from mean_ray.config.schema import LinkingConfig
+from mean_ray.entities.aliases import AliasTable
+from mean_ray.entities.documents import Annotator
+from mean_ray.entities.linker import AliasLinker
+from mean_ray.entities.mentions import Linker
+from mean_ray.entities.spotlight import SpotlightLinker
+from mean_ray.errors import MeanRayError
+from mean_ray.storage import Location
+from mean_ray.text.tokenizer import Tokenizer
+
+SPOTLIGHT_URL = "MEAN_RAY_SPOTLIGHT_URL"
+
+
+def spotlight_url() -> str:
+    """Never a stored setting: a model from someone else must not decide where text goes."""
+    if not (url := os.environ.get(SPOTLIGHT_URL)):
+        raise MeanRayError(f"linking with Spotlight needs its address: set {SPOTLIGHT_URL}")
+    return url
+
+
+def build_annotator(
+    config: LinkingConfig, aliases: AliasTable | None, cache: Location | None
+) -> Annotator:
+    linker: Linker
+    if aliases is not None:
+        linker = AliasLinker(aliases)
+    else:
+        limits = (config.confidence, config.timeout, config.concurrency)
+        linker = SpotlightLinker(spotlight_url(), *limits, cache=cache and cache / "spotlight")
+    return Annotator(Tokenizer(), linker)

@@ -1,0 +1,90 @@
+"""Folders that are complete or absent: files, and a manifest with their checksums."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from mean_ray.errors import MeanRayError
+from mean_ray.storage import Location
+
+Files = dict[str, bytes]
+
+
+def fingerprint(*parts: Any) -> str:
+    """A short name for these values, so that changed ones never meet old results."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def require_free(folder: Location) -> None:
+    if folder.is_occupied():
+        raise MeanRayError(f"{folder} already exists; choose another --out, or remove it")
+
+
+@dataclass(frozen=True)
+class Format:
+    noun: str
+    manifest: str
+    version: int
+
+    def holds(self, folder: Location) -> bool:
+        return folder.is_dir() and (folder / self.manifest).exists()
+
+    def write_manifest(self, folder: Location, manifest: Mapping[str, Any]) -> None:
+        (folder / self.manifest).write_json({"format": self.version, **manifest})
+
+    def read_manifest(self, folder: Location) -> dict[str, Any]:
+        if not folder.exists():
+            raise MeanRayError(f"there is no {self.noun} at {folder}")
+        if not self.holds(folder):
+            raise MeanRayError(f"{folder} is not a {self.noun}: it has no {self.manifest}")
+        try:
+            manifest = dict((folder / self.manifest).read_json())
+            version = int(manifest.pop("format"))
+        except (ValueError, TypeError, KeyError) as error:
+            raise self._damaged(folder, f"{self.manifest} is unreadable") from error
+        if version > self.version:
+            raise MeanRayError(f"{folder} has format {version}, which needs a newer mean-ray")
+        return manifest
+
+    def require_free_or_begun(self, folder: Location, key: str) -> None:
+        """For a folder that fills up piece by piece: only the same job may go on in it."""
+        if not (self.holds(folder) and self.read_manifest(folder).get("key") == key):
+            require_free(folder)
+
+    def write(self, folder: Location, manifest: Mapping[str, Any], files: Files) -> None:
+        require_free(folder)
+        # A disk renames a finished folder into place; in an object store the manifest goes last.
+        draft = folder.draft() if folder.is_local else folder
+        sealed = {**manifest, "files": {name: _sha256(data) for name, data in files.items()}}
+        try:
+            for name, data in files.items():
+                (draft / name).write_bytes(data)
+            self.write_manifest(draft, sealed | {"digest": fingerprint(sealed)})
+            if folder.is_local:
+                folder.filesystem.move(draft.path, folder.path)
+        except BaseException:
+            draft.remove()
+            raise
+
+    def read(self, folder: Location) -> tuple[dict[str, Any], Files]:
+        manifest = self.read_manifest(folder)
+        sealed = {name: value for name, value in manifest.items() if name != "digest"}
+        if manifest.get("digest") != fingerprint(sealed):
+            raise self._damaged(folder, f"{self.manifest} has changed")
+        files = {}
+        for name, checksum in manifest["files"].items():
+            if not (folder / name).exists():
+                raise self._damaged(folder, f"{name} is missing")
+            files[name] = (folder / name).read_bytes()
+            if _sha256(files[name]) != checksum:
+                raise self._damaged(folder, f"{name} has changed")
+        return manifest, files
+
+    def _damaged(self, folder: Location, cause: str) -> MeanRayError:
+        return MeanRayError(f"the {self.noun} at {folder} is damaged: {cause}")
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -1,0 +1,69 @@
+"""The HTTP routes."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any, cast
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+import mean_ray
+from mean_ray.answers import Answer, Prediction
+from mean_ray.corpus.article import Article
+from mean_ray.errors import MeanRayError
+from mean_ray.serving.guard import Guard
+from mean_ray.serving.schema import ArticleRequest, BatchRequest, BatchResponse, Problem
+
+
+def create_api(
+    answer: Callable[[Article], Awaitable[Answer]], description: dict[str, Any], token: str | None
+) -> FastAPI:
+    api = FastAPI(
+        title="mean-ray", version=mean_ray.__version__, summary=mean_ray.__doc__, redoc_url=None
+    )
+    api.add_middleware(Guard, token=token)
+    problems: dict[int | str, Any] = {status: {"model": Problem} for status in (413, 422)}
+
+    @api.post("/v1/predict", responses=problems)
+    async def predict(request: ArticleRequest) -> Prediction:
+        """One article's label, and how it reads through each main entity and pair."""
+        article = request.article(1)
+        if article.refusal:
+            raise HTTPException(413 if article.is_too_long else 422, article.refusal)
+        return cast(Prediction, await answer(article))
+
+    @api.post("/v1/batch", responses=problems)
+    async def batch(request: BatchRequest) -> BatchResponse:
+        """Up to 256 articles. One that is refused doesn't fail the others."""
+        articles = [item.article(position) for position, item in enumerate(request.articles, 1)]
+        return BatchResponse(predictions=await asyncio.gather(*map(answer, articles)))
+
+    @api.get("/v1/model")
+    async def model() -> dict[str, Any]:
+        """The model's labels, settings, training data and validation figures."""
+        return description
+
+    @api.get("/healthz")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @api.exception_handler(HTTPException)
+    async def refuse(_: Request, error: HTTPException) -> JSONResponse:
+        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+
+    @api.exception_handler(RequestValidationError)
+    async def refuse_body(request: Request, error: RequestValidationError) -> JSONResponse:
+        # FastAPI's own answer would repeat the whole input.
+        first = error.errors()[0]
+        problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        if "json" not in request.headers.get("content-type", ""):
+            problem = "send JSON, with the header `Content-Type: application/json`"
+        return JSONResponse({"error": problem}, 422)
+
+    @api.exception_handler(MeanRayError)
+    async def report_linker(_: Request, error: MeanRayError) -> JSONResponse:
+        return JSONResponse({"error": str(error)}, 502)
+
+    return api

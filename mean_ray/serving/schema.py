@@ -1,0 +1,31 @@
+"""The bodies of requests and responses."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from mean_ray.answers import Answer
+from mean_ray.corpus.article import Article
+
+MOST_ARTICLES = 256
+
+
+class ArticleRequest(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    text: str = Field(description="The article's text: at most 1,000,000 characters.")
+    title: str | None = None
+    id: str | None = Field(None, description="Comes back unchanged; by default the position.")
+
+    def article(self, position: int) -> Article:
+        return Article(self.text, self.id or str(position), (self.title or "").strip())
+
+
+class BatchRequest(BaseModel):
+    articles: list[ArticleRequest] = Field(max_length=MOST_ARTICLES)
+
+
+class BatchResponse(BaseModel):
+    predictions: list[Answer] = Field(description="In order. A refused article has an `error`.")
+
+
+class Problem(BaseModel):
+    error: str

@@ -1,0 +1,26 @@
+"""From the MODEL that a user gives to its bundle. Imports MLflow only for `models:/`."""
+
+import tempfile
+
+from mean_ray.bundle import Bundle
+from mean_ray.storage import Location
+
+REGISTRY = "models:/"
+
+
+def open_model(model: str) -> Bundle:
+    if not model.startswith(REGISTRY):
+        return Bundle.load(Location.of(model))
+    from mean_ray.tracking.registry import download_bundle
+
+    with tempfile.TemporaryDirectory() as folder:
+        return Bundle.load(Location.of(download_bundle(pinned(model), folder)))
+
+
+def pinned(model: str) -> str:
+    """An address that means this same model from any folder, even after its alias has moved."""
+    if not model.startswith(REGISTRY):
+        return model if "://" in model else Location.of(model).path
+    from mean_ray.tracking.registry import resolve
+
+    return resolve(model)

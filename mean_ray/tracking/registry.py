@@ -1,0 +1,90 @@
+"""Storing bundles in MLflow, and finding them by name."""
+
+import re
+import tempfile
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+
+import mlflow
+from mlflow.exceptions import MlflowException
+
+import mean_ray
+from mean_ray.bundle import Bundle
+from mean_ray.errors import MeanRayError
+from mean_ray.storage import Location
+from mean_ray.tracking.runs import Run
+from mean_ray.tracking.store import connect, plain_errors, store_name
+
+CHAMPION = "champion"
+_NAME = r"\w[\w.-]*"
+_ADDRESS = re.compile(rf"models:/(?P<name>{_NAME})(?:@(?P<alias>[\w-]+)|/(?P<version>\d+))")
+_PREDICTION_NEEDS = (
+    *("filelock", "numpy", "pandas", "platformdirs", "py-rattler", "pyarrow"),
+    *("requests", "rich", "safetensors", "spacy", "torch"),
+)
+
+
+def require_model_name(name: str) -> None:
+    if not re.fullmatch(_NAME, name):
+        raise MeanRayError(f"{name!r} cannot name a model; use letters, digits, '.', '_' and '-'")
+
+
+def log_bundle(run: Run, bundle: Bundle) -> str:
+    """Store the bundle as a pyfunc model of this run, and return its address."""
+    model = run.client.create_logged_model(run.experiment_id, "model", source_run_id=run.id)
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        bundle.save(Location.of(folder) / "bundle")
+        mlflow.pyfunc.save_model(
+            f"{folder}/model",
+            python_model=str(Path(__file__).with_name("pyfunc.py")),
+            artifacts={"bundle": f"{folder}/bundle"},
+            # The package travels along, as no index has it.
+            code_paths=[str(Path(mean_ray.__file__).parent)],
+            pip_requirements=[f"{n}=={version(n).partition('+')[0]}" for n in _PREDICTION_NEEDS],
+        )
+        run.client.log_model_artifacts(model.model_id, f"{folder}/model")
+    run.client.finalize_logged_model(model.model_id, "READY")
+    return str(model.model_uri)
+
+
+def register(run: Run, model_uri: str, name: str, promote: bool) -> str:
+    """Add a version and return its address. Only a name's first becomes champion unasked."""
+    client = run.client
+    try:
+        client.create_registered_model(name)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
+    model_id = model_uri.removeprefix("models:/")
+    number = client.create_model_version(name, model_uri, run.id, model_id=model_id).version
+    if not promote and int(number) != 1:
+        return f"models:/{name}/{number}"
+    client.set_registered_model_alias(name, CHAMPION, number)
+    return f"models:/{name}@{CHAMPION}"
+
+
+def resolve(address: str) -> str:
+    """The `models:/NAME/VERSION` that an address means now."""
+    if not (parts := _ADDRESS.fullmatch(address)):
+        raise MeanRayError(f"write models:/NAME@ALIAS or models:/NAME/VERSION, not {address}")
+    with plain_errors():
+        client = connect(create=False)
+        try:
+            if parts["alias"]:
+                found = client.get_model_version_by_alias(parts["name"], parts["alias"])
+            else:
+                found = client.get_model_version(parts["name"], parts["version"])
+        except MlflowException as error:
+            if error.error_code in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+                raise MeanRayError(f"the registry at {store_name()} has no {address}") from error
+            raise
+    return f"models:/{found.name}/{found.version}"
+
+
+def download_bundle(address: str, folder: str) -> str:
+    """Fetches the bundle alone, so no code from the registry ever runs."""
+    with plain_errors():
+        return str(
+            mlflow.artifacts.download_artifacts(f"{address}/artifacts/bundle", dst_path=folder)
+        )

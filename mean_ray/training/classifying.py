@@ -1,0 +1,64 @@
+"""Learning the label: MEAN_ENT and MEAN_REL, side by side."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from mean_ray.config.schema import TrainConfig
+from mean_ray.entities.documents import Document
+from mean_ray.models.batch import Scores
+from mean_ray.models.mean import aspect_loss
+from mean_ray.training.batching import Batcher
+from mean_ray.training.checkpoint import Metrics
+from mean_ray.training.feed import Feed
+
+
+@dataclass(frozen=True)
+class Classifying:
+    training: Feed
+    validation: Feed
+    schedule: TrainConfig
+    seed: int
+    batcher: Batcher
+    # Training articles of each label, in the order of the model's outputs.
+    label_counts: dict[str, int]
+
+    def build(self) -> nn.ModuleDict:
+        return self.batcher.build_members(len(self.label_counts))
+
+    def losses(self, members: dict[str, nn.Module], documents: list[Document]) -> dict[str, Tensor]:
+        scores, labels, weights = self._forward(members, documents)
+        return {name: aspect_loss(scores[name], labels, weights) for name in members}
+
+    def tally(self, members: nn.ModuleDict, documents: list[Document]) -> Tensor:
+        """Articles, the ensemble's right answers, class weight in all, and each member's loss."""
+        if not documents:
+            return torch.zeros(3 + len(members), dtype=torch.float64)
+        scores, labels, weights = self._forward(dict(members.items()), documents)
+        logits = [scores[name].article for name in members]
+        answers = torch.stack(logits).softmax(dim=-1).sum(dim=0).argmax(dim=-1)
+        losses = [cross_entropy(each, labels, weights, reduction="sum") for each in logits]
+        counts = [len(labels), (answers == labels).sum(), weights[labels].sum(), *losses]
+        return torch.tensor([float(count) for count in counts], dtype=torch.float64)
+
+    def metrics(self, tally: Tensor) -> Metrics:
+        articles, right, weight, *losses = tally.tolist()
+        by_member = zip(self.batcher.config.members, losses, strict=True)
+        return {"accuracy": right / articles} | {
+            f"{n}_loss": loss / weight for n, loss in by_member
+        }
+
+    def _forward(
+        self, members: dict[str, nn.Module], documents: list[Document]
+    ) -> tuple[dict[str, Scores], Tensor, Tensor]:
+        """Each member's scores, the true labels, and the class weights."""
+        device = next(next(iter(members.values())).parameters()).device
+        inputs = self.batcher(documents, members, device)
+        scores = {name: member(inputs[name].batch) for name, member in members.items()}
+        numbers = {label: number for number, label in enumerate(self.label_counts)}
+        labels = [numbers[str(document.article.label)] for document in documents]
+        counts = torch.tensor(list(self.label_counts.values()), dtype=torch.float, device=device)
+        weights = counts.mean() / counts if self.schedule.class_weights else torch.ones_like(counts)
+        return scores, torch.tensor(labels, device=device), weights

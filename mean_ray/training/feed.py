@@ -1,0 +1,62 @@
+"""Batches of documents, streamed from a prepared corpus."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mean_ray.entities.documents import Document, documents_of
+from mean_ray.storage import Location
+
+# Articles are shuffled within this many shards, which bounds memory.
+WINDOW_SHARDS = 16
+
+
+class Share(NamedTuple):
+    """One worker's part of a global batch. It may be empty."""
+
+    documents: list[Document]
+    batch_size: int
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Every worker sees the same global batches, so all take the same steps and none is dropped."""
+
+    shards: Sequence[Location]
+    held_out: bool
+    labelled_only: bool = False
+
+    def __iter__(self) -> Iterator[Document]:
+        for shard in self.shards:
+            yield from documents_of(self._read(shard))
+
+    def shares(
+        self, batch_size: int, seed: Sequence[int], rank: int = 0, workers: int = 1
+    ) -> Iterator[Share]:
+        for batch in self._batches(batch_size, np.random.default_rng(seed)):
+            # Dealing by length gives the workers about equal work.
+            by_length = np.argsort(pc.list_value_length(batch["starts"]).to_numpy(), kind="stable")
+            yield Share(documents_of(batch.take(by_length[rank::workers])), len(batch))
+
+    def _batches(self, size: int, rng: np.random.Generator) -> Iterator[pa.Table]:
+        order = rng.permutation(len(self.shards))
+        left_over: list[pa.Table] = []
+        for start in range(0, len(order), WINDOW_SHARDS):
+            fresh = [self._read(self.shards[i]) for i in order[start : start + WINDOW_SHARDS]]
+            window = pa.concat_tables(left_over + fresh)
+            window = window.take(rng.permutation(len(window)))
+            whole = len(window) - len(window) % size
+            yield from (window.slice(offset, size) for offset in range(0, whole, size))
+            left_over = [window.slice(whole)] if whole < len(window) else []
+        yield from left_over
+
+    def _read(self, shard: Location) -> pa.Table:
+        table = shard.read_table()
+        wanted = pc.equal(table["held_out"], self.held_out)
+        if self.labelled_only:
+            wanted = pc.and_(wanted, pc.is_valid(table["label"]))
+        return table.filter(wanted)

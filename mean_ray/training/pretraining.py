@@ -1,0 +1,100 @@
+"""Learning entity and relation vectors from text alone."""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import cast
+
+import torch
+from torch import Tensor, nn
+
+from mean_ray.config.schema import PretrainConfig
+from mean_ray.entities.documents import Document
+from mean_ray.models.masks import MaskedAspects, negative_sampling_loss
+from mean_ray.text.vectors import WordVectors
+from mean_ray.training.aspects import AspectVectors
+from mean_ray.training.checkpoint import Checkpoint, Metrics, under
+from mean_ray.training.feed import Feed
+from mean_ray.training.masking import Mask, batch_of_masks, masks_of
+
+MEMBER = "masks"
+TASKS = ("entity", "pair")
+
+
+@dataclass(frozen=True)
+class Pretraining:
+    training: Feed
+    validation: Feed
+    schedule: PretrainConfig
+    seed: int
+    words: WordVectors
+    start: AspectVectors
+    # The first entities are those of the corpus. The rest, known from elsewhere, stay as they are.
+    corpus_entities: int
+
+    def build(self) -> nn.ModuleDict:
+        numbers = [[self.start.entity_numbers[name] for name in pair] for pair in self.start.pairs]
+        pairs = torch.tensor(numbers, dtype=torch.long).reshape(-1, 2)
+        space = copy.deepcopy(self.start.space)
+        model = MaskedAspects(space, pairs, self.words.width, self.schedule.width)
+        return nn.ModuleDict({MEMBER: model})
+
+    def result(self, checkpoint: Checkpoint) -> AspectVectors:
+        space = copy.deepcopy(self.start.space)
+        space.load_state_dict(under(f"{MEMBER}.space.", checkpoint.best))
+        return replace(self.start, space=space)
+
+    def losses(self, members: dict[str, nn.Module], documents: list[Document]) -> dict[str, Tensor]:
+        model = cast(MaskedAspects, members[MEMBER])
+        losses = [self._loss(model, *asked) for asked in self._questions(model, documents)]
+        return {MEMBER: torch.stack(losses).sum()} if losses else {}
+
+    def tally(self, members: nn.ModuleDict, documents: list[Document]) -> Tensor:
+        """For each task: masks, loss, right guesses, and right guesses of the commonest."""
+        model = cast(MaskedAspects, members[MEMBER])
+        tally = torch.zeros(len(TASKS), 4, dtype=torch.float64)
+        for task, queries, answers in self._questions(model, documents):
+            everyone = torch.arange(self._candidates(task), device=answers.device)
+            guesses = (queries @ model.vectors(task, everyone).T).argmax(dim=1)
+            loss = self._loss(model, task, queries, answers)
+            counts = [len(answers), loss, (guesses == answers).sum(), (answers == 0).sum()]
+            tally[TASKS.index(task)] = torch.tensor([float(count) for count in counts])
+        return tally
+
+    def metrics(self, tally: Tensor) -> Metrics:
+        metrics = {f"{MEMBER}_loss": float(tally[:, 1].sum() / tally[:, 0].sum().clamp(min=1))}
+        for task, (masks, _, right, commonest) in zip(TASKS, tally.tolist(), strict=True):
+            if masks:
+                metrics[f"{task}_accuracy"] = right / masks
+                metrics[f"{task}_frequency_guess"] = commonest / masks
+        return metrics
+
+    def _questions(
+        self, model: MaskedAspects, documents: list[Document]
+    ) -> Iterator[tuple[str, Tensor, Tensor]]:
+        """For each task with masks here: queries [masks, aspect_width] and answers [masks]."""
+        device = model.pairs.device
+        for size, task in enumerate(TASKS, start=1):
+            masks = [mask for document in documents for mask in self._draw(document, size)]
+            if masks:
+                queries = model.readers[task](batch_of_masks(masks, self.words, device))
+                yield task, queries, torch.tensor(list(map(self._answer, masks)), device=device)
+
+    def _draw(self, document: Document, size: int) -> list[Mask]:
+        masks = [mask for mask in masks_of(document, size) if self._answer(mask) is not None]
+        return [masks[index] for index in torch.randperm(len(masks))[: self.schedule.masks]]
+
+    def _answer(self, mask: Mask) -> int | None:
+        if len(mask.entities) == 2:
+            return self.start.pair_numbers.get(mask.entities)
+        number = self.start.entity_numbers.get(mask.entities[0], self.corpus_entities)
+        return number if number < self.corpus_entities else None
+
+    def _candidates(self, task: str) -> int:
+        return self.corpus_entities if task == "entity" else len(self.start.pairs)
+
+    def _loss(self, model: MaskedAspects, task: str, queries: Tensor, answers: Tensor) -> Tensor:
+        shape = (len(answers), self.schedule.negatives)
+        negatives = torch.randint(self._candidates(task), shape, device=answers.device)
+        candidates = model.vectors(task, torch.cat([answers[:, None], negatives], dim=1))
+        return negative_sampling_loss(queries, candidates, wrong=negatives != answers[:, None])

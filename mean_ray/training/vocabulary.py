@@ -1,0 +1,79 @@
+"""Which entities and pairs get a vector of their own, and where each vector starts."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from mean_ray.entities.aspects import top_relations
+from mean_ray.entities.documents import Document
+from mean_ray.models.aspects import AspectSpace
+from mean_ray.text.vectors import WordVectors
+from mean_ray.training.aspects import AspectVectors, phrase_vectors
+
+LEAST_MENTIONS = 2
+PAIRS_AN_ARTICLE = 20
+RIDGE = 0.1
+
+Name = TypeVar("Name", str, tuple[str, ...])
+
+
+def count_aspects(documents: Iterable[Document]) -> tuple[Counter[str], Counter[tuple[str, ...]]]:
+    entities: Counter[str] = Counter()
+    pairs: Counter[tuple[str, ...]] = Counter()
+    for document in documents:
+        entities.update(mention.entity for mention in document.mentions)
+        lengths = document.tokens.sentence_lengths
+        for relation in top_relations(document.mentions, lengths, PAIRS_AN_ARTICLE):
+            pairs[relation.entities] += relation.mentions
+    return entities, pairs
+
+
+def choose_vocabulary(
+    documents: Iterable[Document], limit: int
+) -> tuple[list[str], list[tuple[str, ...]]]:
+    """The entities and pairs to pretrain, commonest first."""
+    entity_counts, pair_counts = count_aspects(documents)
+    entities = _commonest(entity_counts, limit)
+    known = set(entities)
+    among_known = Counter({pair: n for pair, n in pair_counts.items() if known.issuperset(pair)})
+    return entities, _commonest(among_known, limit)
+
+
+def _commonest(counts: Counter[Name], limit: int) -> list[Name]:
+    return [name for name, count in counts.most_common(limit) if count >= LEAST_MENTIONS]
+
+
+def initial_vectors(
+    entities: list[str],
+    pairs: list[tuple[str, ...]],
+    words: WordVectors,
+    descriptions: Mapping[str, str],
+    wikipedia: Mapping[str, NDArray[np.float32]],
+    width: int,
+) -> AspectVectors:
+    """From Wikipedia2Vec (section 3.1.1), which then sets the width; else name and description."""
+    phrases = phrase_vectors([f"{name} {descriptions.get(name, '')}" for name in entities], words)
+    covered = [number for number, name in enumerate(entities) if name in wikipedia]
+    if covered:
+        targets = torch.from_numpy(np.stack([wikipedia[entities[number]] for number in covered]))
+        projection = _least_squares(phrases[covered], targets)
+    else:
+        projection = torch.nn.init.orthogonal_(torch.empty(words.width, width))
+    space = AspectSpace(len(entities), len(pairs), *projection.shape)
+    with torch.no_grad():
+        space.name_projection.copy_(projection)
+        space.entities.copy_(phrases @ projection)
+        if covered:
+            space.entities[covered] = targets
+    return AspectVectors(entities, pairs, space)
+
+
+def _least_squares(inputs: Tensor, targets: Tensor) -> Tensor:
+    """The ridge regression that carries word vectors into Wikipedia2Vec's space."""
+    gram = inputs.T @ inputs + RIDGE * torch.eye(inputs.shape[1])
+    return torch.linalg.solve(gram, inputs.T @ targets)

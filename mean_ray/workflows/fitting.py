@@ -1,0 +1,50 @@
+"""Running a task on Ray Train, with its progress on the terminal and its curves in MLflow."""
+
+from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
+
+import mean_ray
+from mean_ray.cluster.capacity import plan_workers
+from mean_ray.cluster.train import fit
+from mean_ray.cluster.worker import News
+from mean_ray.progress import console, note, stage
+from mean_ray.storage import Location
+from mean_ray.training.checkpoint import Checkpoint, Metrics
+from mean_ray.training.loop import Task
+
+
+def fit_in_view(
+    title: str,
+    task: Task,
+    articles: float,
+    workers: int,
+    folder: Location,
+    log: Callable[[Sequence[Metrics]], None],
+) -> Checkpoint:
+    shown: int | None = None
+    with stage(title) as advance:
+
+        def on_news(news: News) -> None:
+            nonlocal shown
+            epochs = len(news.history)
+            if shown is None and epochs:
+                note(f"Resuming after epoch {epochs}.")
+            elif shown is not None and not console.is_terminal:
+                for metrics in news.history[shown:]:
+                    note(_in_words(metrics))
+            shown = epochs
+            log(news.history)
+            state = _in_words(news.history[-1]) if epochs else "epoch 1"
+            advance(epochs + news.articles / articles, task.schedule.epochs, state)
+
+        return fit(task, plan_workers(workers), folder, on_news)
+
+
+def _in_words(metrics: Mapping[str, float]) -> str:
+    accuracy = f", accuracy {metrics['accuracy']:.1%}" if "accuracy" in metrics else ""
+    return f"epoch {metrics['epoch']}: best validation loss {metrics['best_loss']:.3f}{accuracy}"
+
+
+def library_versions() -> dict[str, str]:
+    libraries = ("torch", "spacy", "ray", "numpy", "pyarrow")
+    return {"mean-ray": mean_ray.__version__} | {name: version(name) for name in libraries}

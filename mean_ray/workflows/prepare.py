@@ -1,0 +1,155 @@
+"""Survey and split a corpus, learn its aliases, then tokenise and link it on Ray Data."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+
+import pyarrow as pa
+
+import mean_ray
+from mean_ray.cluster.data import Shard, convert_shards
+from mean_ray.cluster.session import ray_session
+from mean_ray.config.schema import Config
+from mean_ray.config.settings import Settings, configure, settings_of
+from mean_ray.corpus.article import Article
+from mean_ray.corpus.prepared import PREPARED, PreparedCorpus, Summary
+from mean_ray.corpus.shards import in_shards, table_of, write_shards
+from mean_ray.corpus.sources import Corpus, open_corpus
+from mean_ray.corpus.splits import Split, choose_split
+from mean_ray.corpus.survey import folded_label, survey_of
+from mean_ray.entities.aliases import AliasTable
+from mean_ray.entities.choice import build_annotator, spotlight_url
+from mean_ray.entities.documents import Annotator
+from mean_ray.entities.knowledge import Knowledge, read_knowledge
+from mean_ray.entities.learning import learn_aliases
+from mean_ray.errors import MeanRayError
+from mean_ray.progress import note, stage
+from mean_ray.resources.locate import locate
+from mean_ray.sealed import fingerprint
+from mean_ray.storage import Location, to_parquet
+
+ALIAS_ARTICLES = 2000
+ALIAS_CHARACTERS = 20_000
+# How Spotlight is reached doesn't change what it answers.
+_IMMATERIAL = ("linking.timeout", "linking.concurrency")
+
+
+def work_folder(out: Location) -> Location:
+    """Beside the output, so that it is shared among the nodes whenever the output is."""
+    return out.parent / "mean-ray-work"
+
+
+def preparation_settings(config: Config) -> Settings:
+    settings = settings_of(config, "corpus", "linking")
+    return {name: value for name, value in settings.items() if name not in _IMMATERIAL}
+
+
+def prepare(data: str, out: Location, settings: Settings) -> PreparedCorpus:
+    plan = Preparation.plan(data, configure(settings))
+    PREPARED.require_free_or_begun(out, plan.summary.key)
+    return plan.run(out, work_folder(out))
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Planning reads and checks all input, so that bad input fails before Ray starts."""
+
+    corpus: Corpus
+    config: Config
+    split: Split
+    knowledge: Knowledge
+    summary: Summary
+    # Names that must be kept, since vectors were pretrained under them.
+    known_aliases: AliasTable | None = None
+
+    @classmethod
+    def plan(cls, data: str, config: Config) -> "Preparation":
+        corpus, knowledge = open_corpus(data), read_knowledge(config.linking.knowledge)
+        if config.linking.linker == "spotlight":
+            spotlight_url()
+        else:
+            locate(config.linking.pipeline)
+        survey = survey_of(corpus)
+        if survey.refused:
+            problem = f"{survey.refused} of the articles in {corpus.name} cannot be used"
+            problem += f" ({survey.first_refusal})"
+            if not survey.articles:
+                raise MeanRayError(problem)
+            if not config.corpus.skip_refused:
+                raise MeanRayError(f"{problem}; mend that, or --set corpus.skip_refused=true")
+            note(f"Left out: {problem}.")
+        split, settings = choose_split(survey, config.corpus), preparation_settings(config)
+        if survey.has_outlets and config.corpus.split_by == "outlet" and not split.by_outlet:
+            note("Too few outlets to hold some out: validating on articles of the same outlets.")
+        summary = Summary(
+            key=fingerprint(mean_ray.__version__, survey.digest, settings, knowledge.digest),
+            source=corpus.name,
+            digest=survey.digest,
+            settings=settings,
+            articles=survey.articles,
+            split_by="outlet" if split.by_outlet else "article",
+            training={label: split.training[label.casefold()] for label in survey.labels},
+            validation={label: split.validation[label.casefold()] for label in survey.labels},
+        )
+        return cls(corpus, config, split, knowledge, summary)
+
+    def keeping(self, aliases: AliasTable, digest: str) -> "Preparation":
+        summary = replace(self.summary, key=fingerprint(self.summary.key, digest))
+        return replace(self, summary=summary, known_aliases=aliases)
+
+    def run(self, folder: Location, work: Location, workers: int | None = None) -> PreparedCorpus:
+        prepared = PreparedCorpus(folder, self.summary)
+        if prepared.is_finished():
+            note(f"Reusing the prepared corpus in {folder}.")
+            return prepared
+        prepared.begin()
+        prepared.descriptions_file.write_json(self.knowledge.descriptions)
+        if self.config.linking.linker == "alias" and not prepared.aliases_file.exists():
+            with stage("Learning names"):
+                prepared.aliases_file.write_table(self._learn_aliases().to_table())
+        annotator = build_annotator(self.config.linking, aliases_of(prepared), work)
+        staging = folder / ".staging"
+        with ray_session(), stage(f"Preparing {self.summary.articles:,} articles") as advance:
+            sources = write_shards(self._tables(), staging)
+            convert_shards(
+                partial(_annotated, annotator),
+                [Shard(source, prepared.articles_folder / source.name) for source in sources],
+                lambda done: advance(done, len(sources), ""),
+                workers,
+            )
+        prepared.finish()
+        staging.remove()
+        return prepared
+
+    def _articles(self) -> Iterator[Article]:
+        spelling = {label.casefold(): label for label in self.summary.training}
+        for article in self.corpus:
+            if not article.refusal:
+                yield replace(article, label=spelling.get(folded_label(article) or ""))
+
+    def _tables(self) -> Iterator[pa.Table]:
+        for articles in in_shards(self._articles()):
+            held_out = pa.array([self.split.holds_out(article) for article in articles])
+            yield table_of(articles).append_column("held_out", held_out)
+
+    def _learn_aliases(self) -> AliasTable:
+        """From an even sample of the training side alone."""
+        training = (article for article in self._articles() if not self.split.holds_out(article))
+        stride = -(-self.split.training.total() // ALIAS_ARTICLES)
+        texts = [
+            article.content[:ALIAS_CHARACTERS] for article in islice(training, 0, None, stride)
+        ]
+        linking = self.config.linking
+        learnt = learn_aliases(texts, self.knowledge, linking.pipeline, linking.ner_words)
+        return learnt if self.known_aliases is None else self.known_aliases.merged(learnt)
+
+
+def aliases_of(corpus: PreparedCorpus) -> AliasTable | None:
+    if corpus.summary.settings["linking.linker"] != "alias":
+        return None
+    return AliasTable.from_table(corpus.aliases_file.read_table())
+
+
+def _annotated(annotator: Annotator, articles: pa.Table) -> bytes:
+    return to_parquet(annotator.annotate_table(articles))

@@ -1,0 +1,46 @@
+"""Answers for a whole corpus on Ray Data, as numbered JSON Lines files."""
+
+import json
+from functools import partial
+
+import pyarrow as pa
+
+from mean_ray.cluster.data import Shard, convert_shards
+from mean_ray.cluster.session import ray_session
+from mean_ray.config.schema import Precision
+from mean_ray.corpus.shards import articles_of, in_shards, table_of, write_shards
+from mean_ray.corpus.sources import open_corpus
+from mean_ray.corpus.survey import Survey, survey_of
+from mean_ray.predictor import Predictor
+from mean_ray.progress import stage
+from mean_ray.sealed import Format, fingerprint
+from mean_ray.storage import Location
+from mean_ray.tracking.address import open_model
+from mean_ray.workflows.prepare import work_folder
+
+SCORES = Format("set of scores", "scores.json", version=1)
+
+
+def score(model: str, data: str, out: Location, precision: Precision = "fp32") -> Survey:
+    corpus, bundle = open_corpus(data), open_model(model)
+    predictor, survey = Predictor(bundle, precision, work_folder(out)), survey_of(corpus)
+    key = fingerprint(bundle.digest, survey.digest, precision)
+    SCORES.require_free_or_begun(out, key)
+    manifest = {"key": key, "model": bundle.digest, "data": corpus.name}
+    SCORES.write_manifest(out, manifest | {"finished": False})
+    staging, articles = out / ".staging", survey.articles + survey.refused
+    with ray_session(), stage(f"Scoring {articles:,} articles") as advance:
+        sources = write_shards(map(table_of, in_shards(corpus)), staging)
+        convert_shards(
+            partial(_json_lines, predictor),
+            [Shard(file, out / file.name.replace(".parquet", ".jsonl")) for file in sources],
+            lambda done: advance(done, len(sources), ""),
+        )
+    SCORES.write_manifest(out, manifest | {"finished": True})
+    staging.remove()
+    return survey
+
+
+def _json_lines(predictor: Predictor, articles: pa.Table) -> bytes:
+    answers = predictor.predict(articles_of(articles))
+    return "".join(f"{json.dumps(answer)}\n" for answer in answers).encode()

@@ -1,0 +1,154 @@
+"""A sweep over settings, which ends in a preset for `train`."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any
+
+import yaml
+
+from mean_ray.bundle import Pretrained
+from mean_ray.cluster.session import ray_session
+from mean_ray.cluster.tune import Outcome, Sweep
+from mean_ray.config.settings import Settings, configure, settings_of
+from mean_ray.config.space import Range, Space, shared_part
+from mean_ray.corpus.prepared import PreparedCorpus
+from mean_ray.errors import MeanRayError
+from mean_ray.evaluation.plots import sweep_plot
+from mean_ray.progress import Advance, note, stage
+from mean_ray.sealed import Format, fingerprint, require_free
+from mean_ray.storage import Location
+from mean_ray.tracking.runs import Run, tracked
+from mean_ray.training.checkpoint import Metrics
+from mean_ray.training.classifying import Classifying
+from mean_ray.workflows.inputs import Inputs, gather
+from mean_ray.workflows.prepare import work_folder
+from mean_ray.workflows.pretrain import pretrained_for
+from mean_ray.workflows.train import classifying_task
+
+SWEEP = Format("sweep", "sweep.json", version=1)
+
+
+def tune(
+    data: str,
+    out: Location,
+    settings: Settings,
+    space: Space,
+    trials: int,
+    workers: int = 1,
+    pretrained: Location | None = None,
+) -> list[dict[str, Any]]:
+    """Returns the trials, best first."""
+    require_free(out)
+    starts = {
+        fingerprint(shared): gather(data, settings | shared, pretrained)
+        for shared in _shared_choices(space)
+    }
+    first, work = next(iter(starts.values())), work_folder(out)
+    first.require_classes()
+    fixed = {name: v for name, v in settings_of(first.config).items() if name not in space}
+    keys = [inputs.pretraining_key for inputs in starts.values()]
+    key = fingerprint(keys, fixed, repr(space), trials, workers, str(out))
+
+    with tracked(f"sweep {out.name}", key) as run:
+        run.log_settings(fixed | {"data": first.summary.digest, "trials": trials})
+        with ray_session():
+            tasks = _Tasks(
+                {name: _made(start, work, workers, run) for name, start in starts.items()}
+            )
+            sweep = Sweep(
+                tasks, space, trials, workers, _most_epochs(first, space), first.config.seed
+            )
+            with stage(f"Searching {trials} trials") as advance:
+                outcomes = sweep.run(work / f"sweep-{key}", _Log(run, key, trials, advance))
+        ranked = _ranked(outcomes)
+        logarithmic = [name for name, v in space.items() if isinstance(v, Range) and v.log]
+        best = settings_of(configure(fixed, ranked[0]["settings"]))
+        files = {
+            "best.yaml": yaml.safe_dump(best, sort_keys=False).encode(),
+            "trials.json": json.dumps(ranked, indent=2).encode(),
+            "trials.png": sweep_plot(ranked, logarithmic),
+        }
+        run.log_metrics({"best_loss": ranked[0]["loss"]})
+        run.log_files(files)
+        SWEEP.write(out, {"mlflow_run": run.id}, files)
+    (work / f"sweep-{key}").remove()
+    return ranked
+
+
+def _shared_choices(space: Space) -> list[Settings]:
+    """Each combination that needs a prepared corpus or pretrained vectors of its own."""
+    shared = shared_part(space)
+    return [dict(zip(shared, values, strict=True)) for values in product(*shared.values())]
+
+
+def _made(
+    inputs: Inputs, work: Location, workers: int, run: Run
+) -> tuple[PreparedCorpus, Pretrained]:
+    corpus = inputs.prepared(work)
+    return corpus, pretrained_for(inputs, corpus, work, workers, run)
+
+
+def _most_epochs(inputs: Inputs, space: Space) -> int:
+    epochs = space.get("train.epochs", [inputs.config.train.epochs])
+    return int(epochs.high if isinstance(epochs, Range) else max(epochs))
+
+
+def _ranked(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
+    failed = [outcome for outcome in outcomes if outcome.error]
+    if len(failed) == len(outcomes):
+        raise MeanRayError(f"every trial failed: {failed[0].error}")
+    for outcome in failed:
+        note(f"Left out {outcome.settings}: {outcome.error}")
+    trials = [
+        {
+            "id": outcome.id,
+            "settings": outcome.settings,
+            "loss": outcome.history[-1]["best_loss"],
+            "curve": [epoch["best_loss"] for epoch in outcome.history],
+        }
+        for outcome in outcomes
+        if not outcome.error
+    ]
+    return sorted(trials, key=lambda trial: trial["loss"])
+
+
+@dataclass(frozen=True)
+class _Tasks:
+    """From a trial's settings to its task, on data that was made once."""
+
+    made: dict[str, tuple[PreparedCorpus, Pretrained]]
+
+    def __call__(self, settings: Settings) -> Classifying:
+        corpus, parts = self.made[fingerprint(shared_part(settings))]
+        config = configure(settings_of(parts.config), settings)
+        return classifying_task(corpus, replace(parts, config=config))
+
+
+@dataclass
+class _Log:
+    """Keeps a child run for each trial, and the progress bar."""
+
+    parent: Run
+    key: str
+    trials: int
+    advance: Advance
+    children: dict[str, tuple[Run, Callable[[Sequence[Metrics]], None]]] = field(
+        default_factory=dict
+    )
+
+    def on_epoch(self, trial: str, settings: Settings, history: list[Metrics]) -> None:
+        if trial not in self.children:
+            child = self.parent.child(f"trial {trial}", fingerprint(self.key, trial))
+            child.log_settings(settings)
+            self.children[trial] = child, child.curves("train")
+        self.children[trial][1](history)
+
+    def on_end(self, trial: str, settings: Settings, history: list[Metrics], done: int) -> None:
+        """A trial that failed has no history."""
+        self.on_epoch(trial, settings, history)
+        self.children[trial][0].end("FINISHED" if history else "FAILED")
+        self.advance(done, self.trials, f"{done} of {self.trials}")
+        if history:
+            note(f"Trial {done}: loss {history[-1]['best_loss']:.3f} after {len(history)} epochs")
