@@ -12,7 +12,7 @@ from mean_ray.models.precision import autocast
 
 
 def measure() -> dict[str, Any]:
-    return compare(_training_step, "Forward, backward and an Adam step", batches=4, rounds=3)
+    return compare(_training_step, "Forward, backward and an Adam step", batches=4, rounds=2)
 
 
 def _training_step(model: nn.Module, dtype: torch.dtype) -> Step:

@@ -7,6 +7,14 @@ from mean_ray.models.batch import Batch
 WORD_WIDTH, ASPECT_WIDTH = 6, 4
 
 
+def sharpen(model):
+    """Large seeded weights, so that attention is far from uniform and a mistake in it shows."""
+    torch.manual_seed(0)
+    for name, parameter in model.named_parameters():
+        torch.nn.init.normal_(parameter, std=3.0 if name.endswith(".p") else 0.6)
+    return model
+
+
 def make_article(sentence_lengths, aspects, dtype=torch.float32):
     """Random sentences, each [words, WORD_WIDTH], and aspects [aspects, ASPECT_WIDTH]."""
     sentences = [torch.randn(length, WORD_WIDTH, dtype=dtype) for length in sentence_lengths]

@@ -8,7 +8,7 @@ from mean_ray.models import additive, attention, mean, tiles
 from mean_ray.models.mean import Mean, aspect_loss
 from mean_ray.models.precision import autocast
 from tests.models import literal
-from tests.models.literal import ASPECT_WIDTH, WORD_WIDTH, make_article, make_batch
+from tests.models.literal import ASPECT_WIDTH, WORD_WIDTH, make_article, make_batch, sharpen
 
 # Each article's sentence lengths, and its number of aspects.
 SHAPES = [([3, 1, 14, 5], 3), ([1], 0), ([2, 7], 1), ([4, 2, 2], 0), ([1] * 11, 2)]
@@ -17,14 +17,9 @@ CLASS_WEIGHTS = torch.tensor([0.5, 1.0, 2.0])
 
 
 def make_model(dropout=0.0):
-    """Weights are large, so that attention is far from uniform and a mistake in it shows."""
-    torch.manual_seed(0)
-    model = Mean(WORD_WIDTH, ASPECT_WIDTH, 3, 5, word_heads=2, sentence_heads=3, dropout=dropout)
-    for parameter in model.parameters():
-        torch.nn.init.normal_(parameter, std=0.6)
-    for level in (model.word_attention, model.sentence_attention):
-        torch.nn.init.normal_(level.p, std=3.0)
-    return model
+    return sharpen(
+        Mean(WORD_WIDTH, ASPECT_WIDTH, 3, 5, word_heads=2, sentence_heads=3, dropout=dropout)
+    )
 
 
 def gradients(model, loss):
