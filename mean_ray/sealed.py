@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from mean_ray.errors import MeanRayError
@@ -20,6 +22,10 @@ def fingerprint(*parts: Any) -> str:
 def require_free(folder: Location) -> None:
     if folder.is_occupied():
         raise MeanRayError(f"{folder} already exists; choose another --out, or remove it")
+    if folder.is_local:
+        above = next(parent for parent in Path(folder.path).parents if parent.exists())
+        if not (above.is_dir() and os.access(above, os.W_OK)):
+            raise MeanRayError(f"cannot write {folder}: {above} is not a writable folder")
 
 
 @dataclass(frozen=True)

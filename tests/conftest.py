@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.small import Small
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -14,3 +16,9 @@ def real_data():
     if not os.environ.get("MEAN_RAY_DATA"):
         pytest.skip("MEAN_RAY_DATA is not set")
     return Path(os.environ["MEAN_RAY_DATA"])
+
+
+@pytest.fixture(scope="session")
+def small(tmp_path_factory):
+    """The sample corpus and a little model of it, made without Ray."""
+    return Small(tmp_path_factory.mktemp("small"))

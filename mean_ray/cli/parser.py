@@ -31,7 +31,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=mean_ray.__version__)
     verbs = parser.add_subparsers(dest="verb", metavar="VERB", required=True)
 
-    def verb(name: str, purpose: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    def verb(name: str, purpose: str, *parents: _Parser) -> _Parser:
         return verbs.add_parser(name, help=purpose, description=purpose, parents=parents)
 
     building = _Parser(add_help=False)
@@ -65,7 +65,9 @@ def build_parser() -> argparse.ArgumentParser:
     fetch = verb("fetch", "Download corpora and spaCy pipelines ahead of time.")
     fetch.add_argument("names", metavar="NAME", nargs="+", help="semeval, en_core_web_lg, ...")
 
-    verb("prepare", "Split, tokenise and link a corpus.", building)
+    prepare = verb("prepare", "Split, tokenise and link a corpus.", building)
+    prepare.add_argument("--workers", metavar="N", type=_count, help="default: one for each CPU")
+
     verb("pretrain", "Learn entity and relation vectors; needs no labels.", building, fitting)
 
     train = verb("train", "Prepare, pretrain, train and track a model.", building, fitting, reusing)

@@ -26,7 +26,7 @@ def prepare(arguments: Namespace) -> None:
     data, out, settings = _building(arguments)
     from mean_ray.workflows.prepare import prepare
 
-    summary = prepare(data, out, settings).summary
+    summary = prepare(data, out, settings, arguments.workers).summary
     print(f"Prepared {summary.articles:,} articles in {out}")
 
 

@@ -79,7 +79,7 @@ def _pool(
 ) -> ray.data.Dataset:
     size = min(workers or total_cpus(), len(numbers))
     return ray.data.from_items(numbers, override_num_blocks=len(numbers)).map_batches(
-        _Converter,  # type: ignore[arg-type]
+        _Converter,
         fn_constructor_args=[shipped],
         batch_size=None,
         compute=ActorPoolStrategy(min_size=1, initial_size=size, max_size=size),

@@ -58,8 +58,8 @@ def fit(
     while not (result.done() and mailbox.empty()):
         with suppress(Empty):
             match mailbox.get(timeout=1):
-                case (history, articles):
-                    on_news(News(history, articles))
+                case tuple() as news:
+                    on_news(News(*news))
                 case str() as group:
                     on_group(group)
                 case MeanRayError() as error:

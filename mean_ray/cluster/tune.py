@@ -71,7 +71,8 @@ class Sweep:
             )
         else:
             tuner = self._tuner(trainable, folder, at_once)
-        return [_outcome(result) for result in tuner.fit() if result.config]
+        results = tuner.fit()
+        return [_outcome(results[number]) for number in range(len(results))]
 
     def _tuner(self, trainable: Any, folder: Location, at_once: int) -> tune.Tuner:
         sampler = TPESampler(seed=self.seed, n_startup_trials=RANDOM_TRIALS)
@@ -156,7 +157,9 @@ def _train_on_workers(task: Task, workers: Workers, folder: Location) -> None:
 def _outcome(result: tune.Result) -> Outcome:
     metrics = result.metrics or {}
     error = str(plain(result.error, "a trial")) if result.error else None
-    return Outcome(metrics.get("trial_id", ""), result.config, metrics.get("history", []), error)
+    return Outcome(
+        metrics.get("trial_id", ""), result.config or {}, metrics.get("history", []), error
+    )
 
 
 class _Relay(tune.Callback):

@@ -22,6 +22,7 @@ class News(NamedTuple):
 
     history: list[Metrics]
     articles: int
+    resumed: bool = False
 
 
 def read_checkpoint(stored: Any) -> Checkpoint:
@@ -42,6 +43,8 @@ class Worker:
         torch.set_num_threads(self.threads)
         loop = Loop(self.task, self.team, read_checkpoint(stored) if stored else None)
         is_first, last_told = self.team.rank == 0, 0.0
+        if stored and is_first:
+            self.tell(News(loop.state.history, 0, resumed=True))
 
         def on_step(articles: int) -> None:
             nonlocal last_told

@@ -32,7 +32,7 @@ def read_placed_rows(
     records: Iterator[tuple[int, object]]
     match require_format(location, TABLES):
         case ".parquet":
-            unit, records = "row", enumerate(read_parquet(location), start=1)
+            unit, records = "row", enumerate(_read_parquet(location), start=1)
         case ".csv" | ".tsv":
             unit, records = "line", read_delimited(location, is_known_column)
         case _:
@@ -45,11 +45,11 @@ def read_placed_rows(
             yield place, _with_tidy_names(record, place)
 
 
-def read_parquet(location: Location, columns: list[str] | None = None) -> Iterator[dict[str, Any]]:
+def _read_parquet(location: Location) -> Iterator[dict[str, Any]]:
     with reading(location), location.open() as file:
         # Without these two options, a row group of any size is fetched whole.
         parquet = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        for batch in parquet.iter_batches(_PARQUET_BATCH_ROWS, columns=columns, use_threads=False):
+        for batch in parquet.iter_batches(_PARQUET_BATCH_ROWS, use_threads=False):
             yield from batch.to_pylist()
 
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import softplus
 
 from mean_ray.models.aspects import AspectSpace
 from mean_ray.models.lstm import BiLSTM
@@ -44,7 +43,7 @@ class MaskReader(nn.Module):
 
 
 class MaskedAspects(nn.Module):
-    """Both tasks share the entity vectors. Candidates are numbered as in the vocabulary."""
+    """Both tasks share the entity vectors. Candidates are numbered from the commonest."""
 
     pairs: Tensor
 
@@ -59,19 +58,21 @@ class MaskedAspects(nn.Module):
             }
         )
 
-    def vectors(self, task: str, candidates: Tensor) -> Tensor:
-        """[...] candidate numbers to [..., aspect_width]."""
+    def scores(self, task: str, queries: Tensor, candidates: Tensor) -> Tensor:
+        """[sentences, aspect_width] and numbers [sentences or 1, candidates] -> their scores."""
         look_up = nn.functional.embedding
         if task == "entity":
-            return look_up(candidates, self.space.entities)
-        first, second = look_up(self.pairs[candidates], self.space.entities).unbind(dim=-2)
-        return self.space.compose(first, second) + look_up(candidates, self.space.pair_offsets)
+            vectors = look_up(candidates, self.space.entities)
+        else:
+            first, second = look_up(self.pairs[candidates], self.space.entities).unbind(dim=-2)
+            vectors = self.space.compose(first, second)
+            vectors = vectors + look_up(candidates, self.space.pair_offsets)
+        # Zipf's law stands in for frequency, which leaves the vectors free to learn context.
+        return torch.einsum("sw,scw->sc", queries, vectors).float() - candidates.log1p()
 
 
-def negative_sampling_loss(queries: Tensor, candidates: Tensor, wrong: Tensor) -> Tensor:
-    """Summed over sentences. Of `candidates` [sentences, 1 + negatives, width] the first is true.
-
-    `wrong` [sentences, negatives] is false where a negative happens to be the answer.
-    """
-    scores = (candidates * queries[:, None]).sum(dim=-1)
-    return softplus(-scores[:, 0]).sum() + (softplus(scores[:, 1:]) * wrong).sum()
+def negative_sampling_loss(scores: Tensor, candidates: Tensor) -> Tensor:
+    """Summed over sentences. Both are [sentences, 1 + negatives], with the answer first."""
+    is_answer_again = candidates == candidates[:, :1]
+    is_answer_again[:, 0] = False
+    return -scores.masked_fill(is_answer_again, -torch.inf).log_softmax(dim=1)[:, 0].sum()

@@ -12,15 +12,12 @@ from mean_ray.models.batch import Scores
 from mean_ray.models.mean import aspect_loss
 from mean_ray.training.batching import Batcher
 from mean_ray.training.checkpoint import Metrics
-from mean_ray.training.feed import Feed
+from mean_ray.training.loop import Task
 
 
 @dataclass(frozen=True)
-class Classifying:
-    training: Feed
-    validation: Feed
+class Classifying(Task):
     schedule: TrainConfig
-    seed: int
     batcher: Batcher
     # Training articles of each label, in the order of the model's outputs.
     label_counts: dict[str, int]
@@ -41,7 +38,7 @@ class Classifying:
         answers = torch.stack(logits).softmax(dim=-1).sum(dim=0).argmax(dim=-1)
         losses = [cross_entropy(each, labels, weights, reduction="sum") for each in logits]
         counts = [len(labels), (answers == labels).sum(), weights[labels].sum(), *losses]
-        return torch.tensor([float(count) for count in counts], dtype=torch.float64)
+        return torch.tensor(counts, dtype=torch.float64)
 
     def metrics(self, tally: Tensor) -> Metrics:
         articles, right, weight, *losses = tally.tolist()

@@ -1,8 +1,9 @@
 """The one training loop: data-parallel, resumable, with early stopping for each member."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -20,7 +21,8 @@ GRADIENT_NORM = 5.0
 VALIDATION_BATCH = 32
 
 
-class Task(Protocol):
+@dataclass(frozen=True)
+class Task(ABC):
     """What to learn. Members see the same batches, and otherwise train apart."""
 
     training: Feed
@@ -28,21 +30,21 @@ class Task(Protocol):
     schedule: Schedule
     seed: int
 
+    @abstractmethod
     def build(self) -> nn.ModuleDict:
         """The members, untrained."""
-        ...
 
+    @abstractmethod
     def losses(self, members: dict[str, nn.Module], documents: list[Document]) -> dict[str, Tensor]:
         """Each member's loss, summed over the documents."""
-        ...
 
+    @abstractmethod
     def tally(self, members: nn.ModuleDict, documents: list[Document]) -> Tensor:
         """Validation counts, which add up over batches and workers; zeros for no documents."""
-        ...
 
+    @abstractmethod
     def metrics(self, tally: Tensor) -> Metrics:
         """Has `<member>_loss` for each member, which decides when it stops."""
-        ...
 
 
 def best_epoch(history: Sequence[Metrics], member: str) -> int:

@@ -14,7 +14,7 @@ from mean_ray.models.masks import MaskedAspects, negative_sampling_loss
 from mean_ray.text.vectors import WordVectors
 from mean_ray.training.aspects import AspectVectors
 from mean_ray.training.checkpoint import Checkpoint, Metrics, under
-from mean_ray.training.feed import Feed
+from mean_ray.training.loop import Task
 from mean_ray.training.masking import Mask, batch_of_masks, masks_of
 
 MEMBER = "masks"
@@ -22,11 +22,8 @@ TASKS = ("entity", "pair")
 
 
 @dataclass(frozen=True)
-class Pretraining:
-    training: Feed
-    validation: Feed
+class Pretraining(Task):
     schedule: PretrainConfig
-    seed: int
     words: WordVectors
     start: AspectVectors
     # The first entities are those of the corpus. The rest, known from elsewhere, stay as they are.
@@ -55,10 +52,10 @@ class Pretraining:
         tally = torch.zeros(len(TASKS), 4, dtype=torch.float64)
         for task, queries, answers in self._questions(model, documents):
             everyone = torch.arange(self._candidates(task), device=answers.device)
-            guesses = (queries @ model.vectors(task, everyone).T).argmax(dim=1)
+            guesses = model.scores(task, queries, everyone[None]).argmax(dim=1)
             loss = self._loss(model, task, queries, answers)
             counts = [len(answers), loss, (guesses == answers).sum(), (answers == 0).sum()]
-            tally[TASKS.index(task)] = torch.tensor([float(count) for count in counts])
+            tally[TASKS.index(task)] = torch.tensor(counts, dtype=torch.float64)
         return tally
 
     def metrics(self, tally: Tensor) -> Metrics:
@@ -96,5 +93,5 @@ class Pretraining:
     def _loss(self, model: MaskedAspects, task: str, queries: Tensor, answers: Tensor) -> Tensor:
         shape = (len(answers), self.schedule.negatives)
         negatives = torch.randint(self._candidates(task), shape, device=answers.device)
-        candidates = model.vectors(task, torch.cat([answers[:, None], negatives], dim=1))
-        return negative_sampling_loss(queries, candidates, wrong=negatives != answers[:, None])
+        candidates = torch.cat([answers[:, None], negatives], dim=1)
+        return negative_sampling_loss(model.scores(task, queries, candidates), candidates)

@@ -61,9 +61,9 @@ def initial_vectors(
     covered = [number for number, name in enumerate(entities) if name in wikipedia]
     if covered:
         targets = torch.from_numpy(np.stack([wikipedia[entities[number]] for number in covered]))
-        projection = _least_squares(phrases[covered], targets)
+        projection = _fitted_projection(phrases[covered], targets)
     else:
-        projection = torch.nn.init.orthogonal_(torch.empty(words.width, width))
+        projection = _random_projection(words.width, width)
     space = AspectSpace(len(entities), len(pairs), *projection.shape)
     with torch.no_grad():
         space.name_projection.copy_(projection)
@@ -73,7 +73,15 @@ def initial_vectors(
     return AspectVectors(entities, pairs, space)
 
 
-def _least_squares(inputs: Tensor, targets: Tensor) -> Tensor:
-    """The ridge regression that carries word vectors into Wikipedia2Vec's space."""
-    gram = inputs.T @ inputs + RIDGE * torch.eye(inputs.shape[1])
-    return torch.linalg.solve(gram, inputs.T @ targets)
+def _random_projection(word_width: int, width: int) -> Tensor:
+    return torch.nn.init.orthogonal_(torch.empty(word_width, width))
+
+
+def _fitted_projection(phrases: Tensor, targets: Tensor) -> Tensor:
+    """Ridge regression from word vectors into Wikipedia2Vec's space.
+
+    It shrinks towards a random projection, so that names stay apart however few are covered.
+    """
+    prior = _random_projection(phrases.shape[1], targets.shape[1]) * targets.square().mean().sqrt()
+    gram = phrases.T @ phrases + RIDGE * torch.eye(phrases.shape[1])
+    return prior + torch.linalg.solve(gram, phrases.T @ (targets - phrases @ prior))

@@ -21,15 +21,15 @@ def fit_in_view(
     folder: Location,
     log: Callable[[Sequence[Metrics]], None],
 ) -> Checkpoint:
-    shown: int | None = None
+    shown = 0
     with stage(title) as advance:
 
         def on_news(news: News) -> None:
             nonlocal shown
             epochs = len(news.history)
-            if shown is None and epochs:
+            if news.resumed:
                 note(f"Resuming after epoch {epochs}.")
-            elif shown is not None and not console.is_terminal:
+            elif not console.is_terminal:
                 for metrics in news.history[shown:]:
                     note(_in_words(metrics))
             shown = epochs

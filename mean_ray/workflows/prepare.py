@@ -45,10 +45,10 @@ def preparation_settings(config: Config) -> Settings:
     return {name: value for name, value in settings.items() if name not in _IMMATERIAL}
 
 
-def prepare(data: str, out: Location, settings: Settings) -> PreparedCorpus:
+def prepare(data: str, out: Location, settings: Settings, workers: int | None) -> PreparedCorpus:
     plan = Preparation.plan(data, configure(settings))
     PREPARED.require_free_or_begun(out, plan.summary.key)
-    return plan.run(out, work_folder(out))
+    return plan.run(out, work_folder(out), workers)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: demo test install lint
+
+# The demo keeps to its own folder, Ray and registry, whatever the shell points at.
+demo: $(INSTALLED)
+	rm -rf demo/model && mkdir -p demo
+	cd demo && unset RAY_ADDRESS MLFLOW_TRACKING_URI MEAN_RAY_TOKEN \
+	&& "$(BIN)/mean-ray" train sample --out model --register sample --promote \
+	&& "$(BIN)/python" ../serve/demo.py models:/sample@champion
+
+test: $(INSTALLED)
+	.venv/bin/pytest
+
+lint: $(INSTALLED)
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+
+install: $(INSTALLED)
+
+# The only step that needs the network.
+$(INSTALLED): pyproject.toml infra/constraints.txt
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --constraint infra/constraints.txt --editable '.[dev]'
+	.venv/bin/mean-ray fetch en_core_web_sm en_core_web_md en_core_web_lg
+	touch $@

@@ -1,0 +1,13 @@
+import pytest
+
+
+def assert_same_answers(actual, expected):
+    """Equal, but for rounding in the probabilities."""
+
+    def loosely(view):
+        changes = {"probabilities": pytest.approx(view["probabilities"], abs=1e-5)}
+        if "aspects" in view:
+            changes["aspects"] = [loosely(aspect) for aspect in view["aspects"]]
+        return view | changes
+
+    assert list(actual) == [view if "error" in view else loosely(view) for view in expected]

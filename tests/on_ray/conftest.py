@@ -1,0 +1,32 @@
+import time
+from contextlib import suppress
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from tests.on_ray.processes import Command, bare_environment
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """`train sample` with default settings from an empty home, and all that was seen of it."""
+    folder = tmp_path_factory.mktemp("trained")
+    environment = bare_environment(folder)
+    seen = SimpleNamespace(folder=folder, environment=environment, sockets=set(), head=None)
+    arguments = ["mean-ray", "train", "sample", "--out", "model", "--register", "sample"]
+    deadline = time.monotonic() + 600
+    with Command(arguments, folder, environment) as command:
+        while not command.ended() and time.monotonic() < deadline:
+            seen.sockets.update(command.sockets())
+            for process in [] if seen.head else command.family():
+                with suppress(psutil.NoSuchProcess):
+                    if process.name() == "gcs_server":
+                        seen.head = process.environ()
+                        seen.bootstrap = Path(
+                            seen.head["HOME"], "ray_bootstrap_config.yaml"
+                        ).read_text()
+            time.sleep(1)
+        seen.command, seen.left_running = command.finish(), command.family()
+    return seen

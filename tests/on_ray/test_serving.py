@@ -1,0 +1,104 @@
+"""One real `mean-ray serve`, over HTTP."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+import requests
+
+import mean_ray
+from mean_ray.corpus.sample import sample_articles
+from tests.answers import assert_same_answers
+from tests.on_ray.processes import Command, free_port
+
+TOKEN = "a secret"
+ROWS = [{"id": a.id, "title": a.title, "text": a.text} for a in sample_articles("test")][:24]
+
+
+@pytest.fixture(scope="module")
+def service(trained):
+    port = free_port()
+    arguments = ["mean-ray", "serve", "models:/sample@champion", "--port", port]
+    environment = trained.environment | {"MEAN_RAY_TOKEN": TOKEN}
+    with Command(arguments, trained.folder, environment) as command:
+        command.wait_for("Serving at")
+        command.port = port
+        yield command
+        command.family()
+        os.killpg(command.process.pid, signal.SIGINT)  # As Ctrl-C does.
+        assert command.finish().family() == []
+        assert all(line.startswith(("✓", "Starting")) for line in command.err.splitlines())
+        assert not Path(environment["OUTSIDE_CONTACTS"]).exists()
+
+
+@pytest.fixture(scope="module")
+def call(service):
+    def call(path, token=TOKEN, **body):
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        url = f"http://127.0.0.1:{service.port}{path}"
+        return requests.request("POST" if body else "GET", url, headers=headers, timeout=60, **body)
+
+    return call
+
+
+@pytest.fixture(scope="module")
+def expected(trained):
+    return mean_ray.load(trained.folder / "model").predict(ROWS)
+
+
+def test_concurrent_requests_each_get_their_own_answer(call, expected):
+    with ThreadPoolExecutor(12) as pool:
+        answers = list(pool.map(lambda row: call("/v1/predict", json=row).json(), ROWS))
+    assert_same_answers(answers, expected)
+    assert all(answer["aspects"] for answer in answers)
+
+
+def test_a_refused_article_keeps_its_place_in_a_batch(call, expected):
+    answers = call("/v1/batch", json={"articles": [ROWS[0], {"text": ""}, ROWS[1]]}).json()
+    refusal = {"id": "2", "error": "the article is empty"}
+    assert_same_answers(answers["predictions"], [expected[0], refusal, expected[1]])
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "cause"),
+    [
+        ("predict", lambda: {"json": {"title": "No text"}}, 422, "body.text"),
+        ("predict", lambda: {"json": {"text": " "}}, 422, "empty"),
+        ("predict", lambda: {"json": {"text": "a" * 1_000_001}}, 413, "1,000,000"),
+        ("predict", lambda: {"data": b"{broken"}, 422, "JSON"),
+        ("predict", lambda: {"data": b"[" * 100_000}, 400, "body"),
+        ("predict", lambda: {"data": b" " * 10_000_001}, 413, "10,000,000"),
+        ("predict", lambda: {"data": iter([b" " * 1_000_001] * 10)}, 413, "10,000,000"),
+        ("batch", lambda: {"json": {"articles": [{"text": "A."}] * 257}}, 422, "256"),
+    ],
+)
+def test_a_bad_request_gets_its_cause(call, path, body, status, cause):
+    response = call(f"/v1/{path}", **body())
+    assert response.status_code == status
+    assert cause in response.json()["error"]
+
+
+def test_the_service_describes_itself(call):
+    model = call("/v1/model").json()
+    assert (model["model"], model["labels"]) == ("models:/sample/1", ["left", "right"])
+    paths = call("/openapi.json").json()["paths"]
+    assert set(paths) == {"/v1/predict", "/v1/batch", "/v1/model", "/healthz"}
+    assert call("/docs").ok
+
+
+def test_only_the_health_check_needs_no_token(call):
+    assert call("/healthz", token="wrong").json() == {"status": "ok"}
+    assert call("/v1/model", token="wrong").status_code == 401
+    assert call("/v1/predict", token="wrong", json=ROWS[0]).status_code == 401
+
+
+def test_http_listens_on_loopback_and_only_replicas_beyond(service):
+    listening = [
+        (title, c.laddr) for title, c in service.sockets() if c.status == psutil.CONN_LISTEN
+    ]
+    assert {address.ip for _, address in listening if address.port == service.port} == {"127.0.0.1"}
+    beyond = [title for title, address in listening if "127.0.0.1" not in address.ip]
+    assert all(title.startswith("ray::ServeReplica") for title in beyond), beyond

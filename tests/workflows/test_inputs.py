@@ -1,0 +1,39 @@
+from dataclasses import asdict
+
+import pytest
+
+from mean_ray.config.settings import configure
+from mean_ray.corpus.prepared import PreparedCorpus
+from mean_ray.errors import MeanRayError
+from mean_ray.storage import Location
+from mean_ray.workflows.inputs import gather
+from mean_ray.workflows.prepare import Preparation
+
+
+def test_the_key_follows_the_articles_and_the_settings_that_matter(tmp_path):
+    def key(text, changes):
+        (tmp_path / "news.csv").write_text(f"text\n{text}\n")
+        return Preparation.plan(str(tmp_path / "news.csv"), configure(changes)).summary.key
+
+    first = key("One.", {})
+    assert key("One.", {"seed": 1, "model.width": 3, "linking.timeout": 1}) == first
+    assert first not in (key("Two.", {}), key("One.", {"linking.ner_words": 5}))
+
+
+def test_a_prepared_corpus_is_used_as_it_is_unless_its_settings_are_changed(small):
+    folder, vectors = str(small.corpus.folder), {"vectors": small.settings["vectors"]}
+    assert isinstance(gather(folder, vectors).source, PreparedCorpus)
+    changed = gather(folder, vectors | {"corpus.split_seed": 1})
+    assert isinstance(changed.source, Preparation)
+    assert changed.config.linking.ner_words == 0
+
+
+def test_pretrained_vectors_bring_their_settings_and_names(small, tmp_path):
+    folder = Location.of(tmp_path / "vectors")
+    small.parts().save(folder, {"data": asdict(small.corpus.summary)})
+    assert gather(str(small.corpus.folder), {}, folder).source == small.corpus
+    other = gather("sample:test", {"model.width": 5}, folder)
+    assert other.source.known_aliases.to_table() == small.aliases.to_table()
+    assert (other.words.width, other.config.model.width) == (16, 5)
+    with pytest.raises(MeanRayError, match="was pretrained with vectors="):
+        gather("sample", {"vectors": "en_core_web_lg"}, folder)
