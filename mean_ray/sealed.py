@@ -22,6 +22,8 @@ def fingerprint(*parts: Any) -> str:
 def require_free(folder: Location) -> None:
     if folder.is_occupied():
         raise MeanRayError(f"{folder} already exists; choose another --out, or remove it")
+    if folder.is_in_ray_job:
+        raise MeanRayError("Ray deletes a job's own folder; give --out an absolute path or a URI")
     if folder.is_local:
         above = next(parent for parent in Path(folder.path).parents if parent.exists())
         if not (above.is_dir() and os.access(above, os.W_OK)):

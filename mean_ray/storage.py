@@ -58,6 +58,11 @@ class Location:
     def is_local(self) -> bool:
         return not self.scheme
 
+    @property
+    def is_in_ray_job(self) -> bool:
+        """Whether it lies in the copy of a job's code, which Ray deletes."""
+        return "/runtime_resources/working_dir_files/" in self.path
+
     def exists(self) -> bool:
         return bool(self.filesystem.get_file_info(self.path).type != fs.FileType.NotFound)
 

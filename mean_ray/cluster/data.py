@@ -9,8 +9,9 @@ import ray
 from ray.data import ActorPoolStrategy
 
 from mean_ray.cluster.capacity import total_cpus
-from mean_ray.cluster.failures import plain, users_error
+from mean_ray.cluster.failures import plain
 from mean_ray.cluster.session import silence
+from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 
 FRUITLESS_ATTEMPTS = 3
@@ -27,11 +28,17 @@ class _Converter:
     def __init__(self, shipped: list[ray.ObjectRef]) -> None:
         self.convert, self.shards = ray.get(shipped[0])
 
-    def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
-        for number in batch["item"]:
-            source, target = self.shards[number]
-            target.write_bytes(self.convert(source.read_table()))
-        return batch
+    def __call__(self, batch: dict[str, Any]) -> dict[str, list[str]]:
+        """A problem that the user can fix comes back as a value, and so is never retried."""
+        try:
+            for number in batch["item"]:
+                source, target = self.shards[number]
+                if not source.exists():
+                    raise MeanRayError(f"a worker cannot see {source}; all nodes must share --out")
+                target.write_bytes(self.convert(source.read_table()))
+        except MeanRayError as error:
+            return {"problem": [str(error)]}
+        return {"problem": [""]}
 
 
 def convert_shards(
@@ -54,19 +61,19 @@ def convert_shards(
         done = len(shards) - len(missing)
         on_progress(done)
         try:
-            for _ in _pool(shipped, missing, workers).iter_batches(batch_size=None):
+            for batch in _pool(shipped, missing, workers).iter_batches(batch_size=None):
+                if problem := batch["problem"][0]:
+                    raise MeanRayError(problem)
                 done += 1
                 on_progress(done)
+        except MeanRayError:
+            raise
         except Exception as error:
             fruitless = fruitless + 1 if len(_missing(shards)) == len(missing) else 0
-            if users_error(error) or fruitless == FRUITLESS_ATTEMPTS:
+            if fruitless == FRUITLESS_ATTEMPTS:
                 raise plain(error, "a Ray Data worker") from error
         else:
-            if _missing(shards):
-                raise plain(OSError(_UNSHARED), "a Ray Data worker")
-
-
-_UNSHARED = "its files did not arrive; a cluster needs --out on storage that all nodes share"
+            return
 
 
 def _missing(shards: Sequence[Shard]) -> list[int]:

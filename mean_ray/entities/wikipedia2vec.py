@@ -29,7 +29,7 @@ def _read_pickle(file: Path, titles: Collection[str]) -> dict[str, NDArray[np.fl
         from wikipedia2vec import Wikipedia2Vec
     except ImportError as error:
         raise MeanRayError(
-            f"reading {file} needs `pip install 'mean-ray[wikipedia2vec]'`; its text form does not"
+            f"reading {file} needs `pip install wikipedia2vec`; its text form does not"
         ) from error
     try:
         model = Wikipedia2Vec.load(str(file), numpy_mmap_mode="r")

@@ -13,12 +13,10 @@ class Ensemble(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
         self.predictor = mean_ray.load(context.artifacts["bundle"])
 
-    def predict(self, context: Any, model_input: Any, params: Any = None) -> Any:
-        """Takes a data frame with a `text` column, or whatever `Predictor.predict` takes."""
-        if isinstance(model_input, pd.DataFrame):
-            model_input = model_input.astype(object).where(model_input.notna(), None)
-            model_input = model_input.to_dict("records")
-        return self.predictor.predict(model_input)
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
+        """Takes a data frame with a `text` column, and gives an answer for each row."""
+        rows = pd.DataFrame(model_input).astype(object)
+        return self.predictor.predict(rows.where(rows.notna(), None).to_dict("records"))
 
 
 set_model(Ensemble())

@@ -14,7 +14,7 @@ from mean_ray.bundle import Bundle
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 from mean_ray.tracking.runs import Run
-from mean_ray.tracking.store import connect, plain_errors, store_name
+from mean_ray.tracking.store import connect, plain_errors, store_name, unless_it_exists
 
 CHAMPION = "champion"
 _NAME = r"\w[\w.-]*"
@@ -51,11 +51,8 @@ def log_bundle(run: Run, bundle: Bundle) -> str:
 def register(run: Run, model_uri: str, name: str, promote: bool) -> str:
     """Add a version and return its address. Only a name's first becomes champion unasked."""
     client = run.client
-    try:
+    with unless_it_exists():
         client.create_registered_model(name)
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_ALREADY_EXISTS":
-            raise
     model_id = model_uri.removeprefix("models:/")
     number = client.create_model_version(name, model_uri, run.id, model_id=model_id).version
     if not promote and int(number) != 1:

@@ -13,7 +13,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
-from mean_ray.tracking.store import connect, plain_errors
+from mean_ray.tracking.store import artifact_folder, connect, plain_errors, unless_it_exists
 
 KEY_TAG = "mean_ray.key"
 
@@ -64,16 +64,20 @@ def tracked(name: str, key: str) -> Iterator[Run]:
     """A new run, or the unfinished one with this key."""
     with plain_errors():
         client = connect(create=True)
-        title = os.environ.get("MLFLOW_EXPERIMENT_NAME") or "mean-ray"
-        experiment = client.get_experiment_by_name(title)
-        experiment_id = experiment.experiment_id if experiment else client.create_experiment(title)
-        run = _open(client, experiment_id, name, key, {})
+        run = _open(client, _experiment_id(client), name, key, {})
         try:
             yield run
         except BaseException as error:
             run.end("FAILED" if isinstance(error, Exception) else "KILLED")
             raise
         run.end("FINISHED")
+
+
+def _experiment_id(client: MlflowClient) -> str:
+    name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or "mean-ray"
+    with unless_it_exists():
+        return str(client.create_experiment(name, artifact_folder()))
+    return str(client.get_experiment_by_name(name).experiment_id)  # type: ignore[union-attr]
 
 
 def _open(

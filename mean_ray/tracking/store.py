@@ -13,14 +13,21 @@ from mlflow.exceptions import MlflowException
 
 from mean_ray.errors import MeanRayError
 from mean_ray.resources.locate import cache_folder
+from mean_ray.storage import Location
 
 TRACKING_URI = "MLFLOW_TRACKING_URI"
+_SQLITE = "sqlite:///"
+
+
+def _database() -> Path | None:
+    """The SQLite file, unless the store is of another kind."""
+    if uri := os.environ.get(TRACKING_URI):
+        return Path(uri.removeprefix(_SQLITE)).absolute() if uri.startswith(_SQLITE) else None
+    return (Path.home() if Location.of(".").is_in_ray_job else Path.cwd()) / "mlflow.db"
 
 
 def tracking_uri() -> str:
-    uri = os.environ.get(TRACKING_URI) or "sqlite:///mlflow.db"
-    # Absolute, so that it means the same store to a process in another folder.
-    return f"sqlite:///{_database(uri)}" if uri.startswith("sqlite:///") else uri
+    return f"{_SQLITE}{database}" if (database := _database()) else os.environ[TRACKING_URI]
 
 
 def store_name() -> str:
@@ -28,26 +35,24 @@ def store_name() -> str:
     return re.sub(r"//[^/]*@", "//", tracking_uri())
 
 
-def _database(uri: str) -> Path:
-    return Path(uri.removeprefix("sqlite:///")).absolute()
+def artifact_folder() -> str | None:
+    """Beside a SQLite store, wherever the command runs. A server has its own place."""
+    return str(database.with_name("mlruns")) if (database := _database()) else None
 
 
 def connect(create: bool) -> MlflowClient:
-    uri = tracking_uri()
-    mlflow.set_tracking_uri(uri)
-    if not uri.startswith("sqlite:///"):
-        return MlflowClient(uri)
-    if not create and not _database(uri).exists():
+    mlflow.set_tracking_uri(uri := tracking_uri())
+    database = _database()
+    if database and create:
+        # Processes that set up a new SQLite store at the same time all fail.
+        with FileLock(cache_folder() / "mlflow.lock"):
+            return MlflowClient(uri)
+    if database and not database.exists():
         raise MeanRayError(
-            f"there is no model registry at {_database(uri)}; "
+            f"there is no model registry at {database}; "
             f"run this where you trained, or set {TRACKING_URI}"
         )
-    if not create:
-        return MlflowClient(uri)
-    # Processes that set up a new SQLite store at the same time all fail.
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    with FileLock(cache_folder() / "mlflow.lock"):
-        return MlflowClient(uri)
+    return MlflowClient(uri)
 
 
 @contextmanager
@@ -56,3 +61,13 @@ def plain_errors() -> Iterator[None]:
         yield
     except MlflowException as error:
         raise MeanRayError(f"MLflow at {store_name()}: {error.message}") from error
+
+
+@contextmanager
+def unless_it_exists() -> Iterator[None]:
+    """Looking first would race with another job that creates the same thing."""
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise

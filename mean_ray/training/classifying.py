@@ -11,8 +11,12 @@ from mean_ray.entities.documents import Document
 from mean_ray.models.batch import Scores
 from mean_ray.models.mean import aspect_loss
 from mean_ray.training.batching import Batcher
-from mean_ray.training.checkpoint import Metrics
-from mean_ray.training.loop import Task
+from mean_ray.training.checkpoint import Checkpoint, Metrics, Weights
+from mean_ray.training.loop import Task, best_epoch
+
+# On unseen outlets a member grows overconfident long before it stops improving. So its validation
+# loss is taken at the best of these temperatures, which lets it train on.
+TEMPERATURES = [2 ** (step / 2) for step in range(7)]
 
 
 @dataclass(frozen=True)
@@ -30,22 +34,37 @@ class Classifying(Task):
         return {name: aspect_loss(scores[name], labels, weights) for name in members}
 
     def tally(self, members: nn.ModuleDict, documents: list[Document]) -> Tensor:
-        """Articles, the ensemble's right answers, class weight in all, and each member's loss."""
+        """Articles, right answers, class weight, and each member's loss at each temperature."""
         if not documents:
-            return torch.zeros(3 + len(members), dtype=torch.float64)
+            return torch.zeros(3 + len(members) * len(TEMPERATURES), dtype=torch.float64)
         scores, labels, weights = self._forward(dict(members.items()), documents)
         logits = [scores[name].article for name in members]
         answers = torch.stack(logits).softmax(dim=-1).sum(dim=0).argmax(dim=-1)
-        losses = [cross_entropy(each, labels, weights, reduction="sum") for each in logits]
+        losses = [
+            cross_entropy(own / temperature, labels, weights, reduction="sum")
+            for own in logits
+            for temperature in TEMPERATURES
+        ]
         counts = [len(labels), (answers == labels).sum(), weights[labels].sum(), *losses]
         return torch.tensor(counts, dtype=torch.float64)
 
     def metrics(self, tally: Tensor) -> Metrics:
-        articles, right, weight, *losses = tally.tolist()
-        by_member = zip(self.batcher.config.members, losses, strict=True)
-        return {"accuracy": right / articles} | {
-            f"{n}_loss": loss / weight for n, loss in by_member
-        }
+        articles, right, weight = tally[:3].tolist()
+        metrics = {"accuracy": right / articles}
+        by_member = tally[3:].view(-1, len(TEMPERATURES))
+        for name, losses in zip(self.batcher.config.members, by_member, strict=True):
+            metrics[f"{name}_loss"] = float(losses.min()) / weight
+            metrics[f"{name}_temperature"] = TEMPERATURES[int(losses.argmin())]
+        return metrics
+
+    def result(self, checkpoint: Checkpoint) -> Weights:
+        """Each member's best weights, with its temperature folded into its classifier."""
+        weights = dict(checkpoint.best)
+        for name in self.batcher.config.members:
+            best = checkpoint.history[best_epoch(checkpoint.history, name) - 1]
+            for key in (f"{name}.classifier.weight", f"{name}.classifier.bias"):
+                weights[key] = weights[key] / best[f"{name}_temperature"]
+        return weights
 
     def _forward(
         self, members: dict[str, nn.Module], documents: list[Document]

@@ -68,7 +68,7 @@ class Preparation:
         corpus, knowledge = open_corpus(data), read_knowledge(config.linking.knowledge)
         if config.linking.linker == "spotlight":
             spotlight_url()
-        else:
+        elif config.linking.ner_words:
             locate(config.linking.pipeline)
         survey = survey_of(corpus)
         if survey.refused:

@@ -67,7 +67,7 @@ def train(
             fitted = fit_in_view(title, task, articles, workers, checkpoints, run.curves("train"))
 
         with stage("Validating and saving"):
-            bundle = Bundle(parts, list(summary.training), fitted.best, provenance={})
+            bundle = Bundle(parts, list(summary.training), task.result(fitted), provenance={})
             validation = evaluate(_answered(Predictor(bundle), task.validation), bundle.labels)
             provenance = {
                 "data": asdict(summary),

@@ -55,6 +55,7 @@ def files(small, tmp_path, monkeypatch):
         ("train good.csv --out new --set pretrain.wikipedia2vec=no.pkl", "no local Wikipedia2Vec"),
         ("train good.csv --out new --set linking.linker=spotlight", "MEAN_RAY_SPOTLIGHT_URL"),
         ("train good.csv --out good.csv/new", "good.csv"),
+        ("train good.csv --out runtime_resources/working_dir_files/job/new", "Ray deletes"),
         ("train partial --out new", "1 of its 2 shards"),
         ("prepare good.csv --out partial", "already exists"),
         ("pretrain good.csv --out good.csv", "already exists"),

@@ -46,7 +46,8 @@ def test_the_paper_presets_have_the_papers_sizes():
 
 
 def test_a_space_may_be_nested_and_its_values_are_typed():
-    text = "train: {learning_rate: {low: 1e-4, high: 1e-2, log: true}}\nmodel.members: [ent, [ent, rel]]"
+    text = "train: {learning_rate: {low: 1e-4, high: 1e-2, log: true}}\n"
+    text += "model.members: [ent, [ent, rel]]"
     assert parse_space(yaml.safe_load(text)) == {
         "train.learning_rate": Range(1e-4, 1e-2, log=True),
         "model.members": ["ent", "ent,rel"],

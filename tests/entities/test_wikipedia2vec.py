@@ -97,5 +97,5 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_without_the_library_the_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "wikipedia2vec", None)
-    with pytest.raises(MeanRayError, match=r"mean-ray\[wikipedia2vec\]"):
+    with pytest.raises(MeanRayError, match="pip install wikipedia2vec"):
         read(tmp_path, "model.pkl", b"")

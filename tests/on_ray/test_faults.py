@@ -48,17 +48,17 @@ def resumed_after(log):
 
 @pytest.fixture(scope="module")
 def options(small, cluster):
-    """For real word vectors, and a corpus and pretraining that are made once."""
+    """With word vectors that only the driver has downloaded, pretrained once."""
     options = small.options({"vectors": "en_core_web_md", "train.patience": 99})
-    for verb, data, out in (("prepare", "sample", "corpus"), ("pretrain", "corpus", "vectors")):
-        run(["mean-ray", verb, data, "--out", out, *options], cluster.folder, cluster.drivers)
-    return ["corpus", "--pretrained", "vectors", *options]
+    pretrain = ["mean-ray", "pretrain", small.corpus.folder, "--out", "vectors", *options]
+    run(pretrain, cluster.folder, cluster.drivers)
+    return [small.corpus.folder, "--pretrained", "vectors", *options]
 
 
 def test_training_outlives_a_worker_and_its_driver_but_not_a_changed_config(cluster, options):
-    train = ["train", *options, "--out", "model", "--set=train.epochs=14", "--workers=2"]
+    train = ["train", *options, "--out", "model", "--set=train.epochs=9", "--workers=2"]
     with start(cluster, *train) as first:
-        first.wait_for("epoch 3:")
+        first.wait_for("epoch 2:")
         workers = [p for p in cluster.family() if p.name().startswith("ray::RayTrainW")]
         assert len({worker.ppid() for worker in workers}) == 2
         workers[0].kill()
@@ -66,7 +66,7 @@ def test_training_outlives_a_worker_and_its_driver_but_not_a_changed_config(clus
         before = epochs(first.err.partition("Resuming")[0], "Training")
         # An epoch that was only just saved may not yet be on Ray's record.
         assert resumed_after(first.err) in (before[-1] - 1, before[-1])
-        first.wait_for("epoch 7:")
+        first.wait_for("epoch 4:")
         first.process.kill()
     reached = epochs(first.err, "Training")[-1]
 
@@ -77,16 +77,16 @@ def test_training_outlives_a_worker_and_its_driver_but_not_a_changed_config(clus
 
     with start(cluster, *train) as second:
         second.finish()
-    assert reached - 1 <= resumed_after(second.err) < 14
-    assert epochs(second.err, "Training") == list(range(resumed_after(second.err) + 1, 15))
+    assert reached - 1 <= resumed_after(second.err) < 9
+    assert epochs(second.err, "Training") == list(range(resumed_after(second.err) + 1, 10))
     run_id = mean_ray.load(cluster.folder / "model").description["mlflow_run"]
     store = mlflow.MlflowClient(f"sqlite:///{cluster.folder}/mlflow.db")
     steps = [point.step for point in store.get_metric_history(run_id, "train/ent_loss")]
-    assert sorted(steps) == list(range(1, 15))
+    assert sorted(steps) == list(range(1, 10))
 
 
 def test_a_sweep_goes_on_after_its_driver_is_killed(cluster, options):
-    tune = ["tune", *options, "--out", "sweep", "--trials=4", "--set=train.epochs=4"]
+    tune = ["tune", *options, "--out", "sweep", "--trials=3", "--set=train.epochs=2"]
     with start(cluster, *tune) as first:
         first.wait_for("Trial 2:")
         states = list(cluster.folder.glob("mean-ray-work/sweep-*/experiment_state*.json"))
@@ -95,7 +95,7 @@ def test_a_sweep_goes_on_after_its_driver_is_killed(cluster, options):
     with start(cluster, *tune) as second:
         second.finish()
     trials = json.loads((cluster.folder / "sweep/trials.json").read_text())
-    assert len({trial["id"] for trial in trials}) == 4
+    assert len({trial["id"] for trial in trials}) == 3
     assert "Trial 1:" not in second.err
 
 

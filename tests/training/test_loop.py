@@ -4,10 +4,12 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import pytest
 import torch
 from torch.testing import assert_close
 
 from mean_ray.training.checkpoint import Checkpoint, under
+from mean_ray.training.classifying import TEMPERATURES
 from mean_ray.training.loop import Loop, best_epoch
 from mean_ray.training.team import Team
 from tests.small import finish
@@ -74,6 +76,19 @@ def test_class_weights_make_up_for_a_rare_label(small):
     even = task.losses(members, documents)["ent"]
     skewed = replace(task, label_counts={"left": 300, "right": 100})
     assert_close(skewed.losses(members, documents)["ent"], 2 * even)
+
+
+def test_the_saved_weights_have_the_loss_that_chose_them(small):
+    task = small.classifying({"model.members": "ent"})
+    loop = Loop(task, Team())
+    with torch.no_grad():
+        loop.members["ent"].classifier.bias.copy_(torch.tensor([3.0, -3.0]))
+    overconfident = loop.validate()
+    assert overconfident["ent_temperature"] == max(TEMPERATURES)
+    weights = task.result(Checkpoint([overconfident], best=loop.members.state_dict()))
+    loop.members.load_state_dict(weights)
+    plain_loss = sum(task.tally(loop.members.eval(), [document]) for document in task.validation)
+    assert (plain_loss[3] / plain_loss[2]).item() == pytest.approx(overconfident["ent_loss"])
 
 
 def test_training_runs_without_ray_spacy_or_mlflow(small, tmp_path):
