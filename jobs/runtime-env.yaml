@@ -1,8 +1,4 @@
 # From the repository's root: ray job submit --runtime-env jobs/runtime-env.yaml -- python jobs/...
-# The code travels with the job. The libraries must be on the nodes, as in infra/Dockerfile.
+# All that git does not ignore travels with the job, up to 100 MiB.
+# The libraries must be on the nodes, as in infra/Dockerfile.
 working_dir: .
-excludes:
-  - /*
-  - "!/mean_ray"
-  - "!/jobs"
-  - __pycache__

@@ -15,6 +15,7 @@ from mean_ray.storage import Location, from_parquet, to_parquet
 from mean_ray.text.vectors import WordVectors, load_vectors
 from mean_ray.training.aspects import AspectVectors
 from mean_ray.training.checkpoint import Weights
+from mean_ray.training.words import Embedder
 
 PRETRAINED = Format("set of pretrained vectors", "pretrained.json", version=1)
 BUNDLE = Format("model", "bundle.json", version=1)
@@ -26,7 +27,7 @@ class Pretrained:
 
     config: Config
     aliases: AliasTable | None
-    words: WordVectors
+    words: Embedder
     aspects: AspectVectors
 
     def save(self, folder: Location, provenance: dict[str, Any]) -> None:
@@ -37,27 +38,29 @@ class Pretrained:
         return cls.restore(*PRETRAINED.read(folder))
 
     def manifest(self) -> dict[str, Any]:
-        return {"settings": settings_of(self.config), "word_vectors": self.words.digest}
+        return {"settings": settings_of(self.config), "word_vectors": self.words.vectors.digest}
 
     def files(self) -> Files:
-        files = self.aspects.to_files()
+        scaling = {"mean": self.words.mean, "scale": self.words.scale}
+        files = {"scaling.safetensors": safetensors.torch.save(scaling), **self.aspects.to_files()}
         if self.aliases is not None:
             files["aliases.parquet"] = to_parquet(self.aliases.to_table())
         # Named vectors can be fetched anywhere. The user's own file has to travel along.
         if self.config.vectors not in PIPELINES:
-            files["words.parquet"] = to_parquet(self.words.to_table())
+            files["words.parquet"] = to_parquet(self.words.vectors.to_table())
         return files
 
     @classmethod
     def restore(cls, manifest: dict[str, Any], files: Files) -> Self:
         config = configure(manifest["settings"])
         if "words.parquet" in files:
-            words = WordVectors.from_table(from_parquet(files["words.parquet"]))
-        elif (words := load_vectors(config.vectors)).digest != manifest["word_vectors"]:
+            vectors = WordVectors.from_table(from_parquet(files["words.parquet"]))
+        elif (vectors := load_vectors(config.vectors)).digest != manifest["word_vectors"]:
             raise MeanRayError(
                 f"the {config.vectors} here is not the release that this was trained with; "
                 "uninstall it, and mean-ray fetches the right one"
             )
+        words = Embedder(vectors, **safetensors.torch.load(files["scaling.safetensors"]))
         aliases = None
         if "aliases.parquet" in files:
             aliases = AliasTable.from_table(from_parquet(files["aliases.parquet"]))

@@ -14,6 +14,7 @@ FILES = [
     "aspects.json",
     "aspects.safetensors",
     "bundle.json",
+    "scaling.safetensors",
     "weights.safetensors",
     "words.parquet",
 ]

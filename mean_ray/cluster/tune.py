@@ -1,6 +1,8 @@
 """Ray Tune: Optuna proposes settings, and ASHA stops the trials that fall behind."""
 
+import io
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -71,7 +73,8 @@ class Sweep:
             )
         else:
             tuner = self._tuner(trainable, folder, at_once)
-        results = tuner.fit()
+        with redirect_stdout(io.StringIO()):  # Tune prints a banner at any verbosity.
+            results = tuner.fit()
         return [_outcome(results[number]) for number in range(len(results))]
 
     def _tuner(self, trainable: Any, folder: Location, at_once: int) -> tune.Tuner:

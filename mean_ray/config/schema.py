@@ -61,7 +61,7 @@ class ModelConfig:
     word_heads: int = at_least(1, default=1)
     sentence_heads: int = at_least(1, default=1)
     aspects: int = at_least(1, default=5)
-    dropout: float = at_least(0, default=0.2, below=1)
+    dropout: float = at_least(0, default=0.5, below=1)
 
 
 @dataclass(frozen=True)

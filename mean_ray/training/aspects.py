@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
@@ -15,15 +14,15 @@ from torch import Tensor
 from mean_ray.entities.aspects import Aspect
 from mean_ray.models.aspects import AspectSpace
 from mean_ray.sealed import Files
-from mean_ray.text.vectors import WordVectors
+from mean_ray.training.words import Embedder
 
 
-def phrase_vectors(phrases: Sequence[str], words: WordVectors) -> Tensor:
+def phrase_vectors(phrases: Sequence[str], words: Embedder) -> Tensor:
     """[phrases, word_width]: the direction of each phrase's mean word vector."""
-    sums = np.zeros((len(phrases), words.width), dtype=np.float32)
+    sums = torch.zeros(len(phrases), words.width)
     for row, phrase in enumerate(phrases):
-        sums[row] = words.embed(re.findall(r"\w+", phrase)).sum(axis=0)
-    return torch.nn.functional.normalize(torch.from_numpy(sums))
+        sums[row] = words(re.findall(r"\w+", phrase)).sum(dim=0)
+    return torch.nn.functional.normalize(sums)
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class AspectVectors:
         return {pair: number for number, pair in enumerate(self.pairs)}
 
     @torch.no_grad()
-    def vector(self, aspect: Aspect, words: WordVectors) -> Tensor:
+    def vector(self, aspect: Aspect, words: Embedder) -> Tensor:
         """[aspect_width]. An entity that pretraining never met is placed by its name."""
         vectors = [self._entity(name, words) for name in aspect.entities]
         if len(vectors) == 1:
@@ -49,7 +48,7 @@ class AspectVectors:
         pair = self.pair_numbers.get(aspect.entities)
         return self.space.compose(*vectors) + (0 if pair is None else self.space.pair_offsets[pair])
 
-    def _entity(self, name: str, words: WordVectors) -> Tensor:
+    def _entity(self, name: str, words: Embedder) -> Tensor:
         if name in self.entity_numbers:
             return self.space.entities[self.entity_numbers[name]]
         return phrase_vectors([name], words)[0] @ self.space.name_projection

@@ -13,8 +13,8 @@ from mean_ray.entities.aspects import Aspect, top_entities, top_relations
 from mean_ray.entities.documents import Document
 from mean_ray.models.batch import Batch
 from mean_ray.models.mean import Mean
-from mean_ray.text.vectors import WordVectors
 from mean_ray.training.aspects import AspectVectors
+from mean_ray.training.words import Embedder
 
 
 class MemberInput(NamedTuple):
@@ -27,7 +27,7 @@ class Batcher:
     """The frozen half of a model: word vectors and aspect vectors."""
 
     config: ModelConfig
-    words: WordVectors
+    words: Embedder
     aspects: AspectVectors
 
     def build_members(self, labels: int) -> nn.ModuleDict:
@@ -43,8 +43,7 @@ class Batcher:
         self, documents: Sequence[Document], members: Iterable[str], device: torch.device
     ) -> dict[str, MemberInput]:
         tokens = [document.tokens for document in documents]
-        words = torch.from_numpy(self.words.embed([word for t in tokens for word in t.words]))
-        words = words.to(device)
+        words = self.words([word for t in tokens for word in t.words]).to(device)
         sentence_lengths = torch.from_numpy(np.concatenate([t.sentence_lengths for t in tokens]))
         article_lengths = torch.tensor([len(t.sentence_lengths) for t in tokens])
         inputs = {}

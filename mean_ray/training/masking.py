@@ -11,7 +11,7 @@ import torch
 from mean_ray.entities.documents import Document
 from mean_ray.entities.mentions import Mention
 from mean_ray.models.masks import MaskedSentences
-from mean_ray.text.vectors import WordVectors
+from mean_ray.training.words import Embedder
 
 # No token is empty, so this can never be a word of the text.
 MASK = ""
@@ -47,13 +47,11 @@ def masks_of(document: Document, size: int) -> Iterator[Mask]:
             yield Mask(document, start, end, entities, mentions)
 
 
-def batch_of_masks(
-    masks: Sequence[Mask], vectors: WordVectors, device: torch.device
-) -> MaskedSentences:
+def batch_of_masks(masks: Sequence[Mask], embed: Embedder, device: torch.device) -> MaskedSentences:
     sentences = [mask.words() for mask in masks]
     words = [word for sentence in sentences for word in sentence]
     return MaskedSentences(
-        words=torch.from_numpy(vectors.embed(words)).to(device),
+        words=embed(words).to(device),
         masked=torch.tensor([word == MASK for word in words], device=device),
         lengths=torch.tensor([len(sentence) for sentence in sentences]),
     )

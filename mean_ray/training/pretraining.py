@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from mean_ray.config.schema import PretrainConfig
 from mean_ray.entities.documents import Document
 from mean_ray.models.masks import MaskedAspects, negative_sampling_loss
-from mean_ray.text.vectors import WordVectors
 from mean_ray.training.aspects import AspectVectors
 from mean_ray.training.checkpoint import Checkpoint, Metrics, under
 from mean_ray.training.loop import Task
 from mean_ray.training.masking import Mask, batch_of_masks, masks_of
+from mean_ray.training.words import Embedder
 
 MEMBER = "masks"
 TASKS = ("entity", "pair")
@@ -24,7 +24,7 @@ TASKS = ("entity", "pair")
 @dataclass(frozen=True)
 class Pretraining(Task):
     schedule: PretrainConfig
-    words: WordVectors
+    words: Embedder
     start: AspectVectors
     # The first entities are those of the corpus. The rest, known from elsewhere, stay as they are.
     corpus_entities: int

@@ -12,8 +12,8 @@ from torch import Tensor
 from mean_ray.entities.aspects import top_relations
 from mean_ray.entities.documents import Document
 from mean_ray.models.aspects import AspectSpace
-from mean_ray.text.vectors import WordVectors
 from mean_ray.training.aspects import AspectVectors, phrase_vectors
+from mean_ray.training.words import Embedder
 
 LEAST_MENTIONS = 2
 PAIRS_AN_ARTICLE = 20
@@ -51,7 +51,7 @@ def _commonest(counts: Counter[Name], limit: int) -> list[Name]:
 def initial_vectors(
     entities: list[str],
     pairs: list[tuple[str, ...]],
-    words: WordVectors,
+    words: Embedder,
     descriptions: Mapping[str, str],
     wikipedia: Mapping[str, NDArray[np.float32]],
     width: int,

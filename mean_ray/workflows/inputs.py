@@ -81,7 +81,7 @@ def gather(data: str, settings: Settings, pretrained_folder: Location | None = N
         plan = source if isinstance(source, Preparation) else Preparation.plan(data, config)
         source = plan.keeping(pretrained.aliases, manifest["digest"])
     key = fingerprint(source.summary.key, manifest["digest"])
-    return Inputs(config, source, pretrained.words, pretrained, key)
+    return Inputs(config, source, pretrained.words.vectors, pretrained, key)
 
 
 def _source(

@@ -19,6 +19,7 @@ from mean_ray.training.feed import Feed
 from mean_ray.training.loop import best_epoch
 from mean_ray.training.pretraining import MEMBER, TASKS, Pretraining
 from mean_ray.training.vocabulary import choose_vocabulary, initial_vectors
+from mean_ray.training.words import Embedder
 from mean_ray.workflows.fitting import fit_in_view, library_versions
 from mean_ray.workflows.inputs import Inputs, gather
 from mean_ray.workflows.prepare import aliases_of, work_folder
@@ -63,7 +64,7 @@ def pretrained_for(
         _note_guesses(metrics)
     else:
         note("No person or organisation is mentioned twice, so there is nothing to pretrain.")
-    pretrained = Pretrained(config, aliases, inputs.words, aspects)
+    pretrained = Pretrained(config, aliases, task.words, aspects)
     provenance = {"data": asdict(corpus.summary), "versions": library_versions()}
     pretrained.save(folder, provenance | {"validation": metrics})
     checkpoints.remove()
@@ -73,8 +74,9 @@ def pretrained_for(
 def pretraining_task(inputs: Inputs, corpus: PreparedCorpus) -> Pretraining:
     config, shards = inputs.config, corpus.shards()
     training, validation = Feed(shards, held_out=False), Feed(shards, held_out=True)
-    with stage("Counting entities and pairs"):
+    with stage("Counting words, entities and pairs"):
         mentioned, pairs = choose_vocabulary(training, config.pretrain.vocabulary)
+        words = Embedder.fit(inputs.words, training)
     descriptions = corpus.descriptions_file.read_json()
     entities = list(dict.fromkeys([*mentioned, *descriptions]))
     wikipedia = {}
@@ -87,9 +89,9 @@ def pretraining_task(inputs: Inputs, corpus: PreparedCorpus) -> Pretraining:
         note(f"Wikipedia2Vec covers {covered:,} of the corpus's {len(mentioned):,} entities.")
     torch.manual_seed(config.seed)
     width = config.pretrain.aspect_width
-    start = initial_vectors(entities, pairs, inputs.words, descriptions, wikipedia, width)
+    start = initial_vectors(entities, pairs, words, descriptions, wikipedia, width)
     return Pretraining(
-        training, validation, config.pretrain, config.seed, inputs.words, start, len(mentioned)
+        training, validation, config.pretrain, config.seed, words, start, len(mentioned)
     )
 
 

@@ -1,9 +1,7 @@
 import time
-from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
-import psutil
 import pytest
 
 from tests.on_ray.processes import Command, bare_environment
@@ -20,13 +18,9 @@ def trained(tmp_path_factory):
     with Command(arguments, folder, environment) as command:
         while not command.ended() and time.monotonic() < deadline:
             seen.sockets.update(command.sockets())
-            for process in [] if seen.head else command.family():
-                with suppress(psutil.NoSuchProcess):
-                    if process.name() == "gcs_server":
-                        seen.head = process.environ()
-                        seen.bootstrap = Path(
-                            seen.head["HOME"], "ray_bootstrap_config.yaml"
-                        ).read_text()
+            if not seen.head and (heads := command.named("gcs_server")):
+                seen.head = heads[0].environ()
+                seen.bootstrap = Path(seen.head["HOME"], "ray_bootstrap_config.yaml").read_text()
             time.sleep(1)
         seen.command, seen.left_running = command.finish(), command.family()
     return seen

@@ -88,6 +88,13 @@ class Command:
                 self._seen.add(process)
         return [process for process in self._seen if _is_alive(process)]
 
+    def named(self, prefix):
+        found = []
+        for process in self.family():
+            with suppress(psutil.NoSuchProcess):
+                found += [process] if process.name().startswith(prefix) else []
+        return found
+
     def wait_for(self, text):
         wait_until(lambda: text in self.out + self.err or self.ended(), explain=lambda: self.err)
         assert text in self.out + self.err, self.err

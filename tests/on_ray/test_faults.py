@@ -23,13 +23,14 @@ from tests.spotlight_server import PERSON, Reply, SpotlightServer
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
-    environment = cluster_environment(folder)
-    without_downloads = environment | {"MEAN_RAY_CACHE": str(folder / "none"), "MEAN_RAY_DATA": ""}
+    no_downloads = {"MEAN_RAY_CACHE": str(folder / "none"), "MEAN_RAY_DATA": ""}
     script = Path(__file__).with_name("two_nodes.py")
-    with Command([sys.executable, script], folder, without_downloads) as nodes:
-        nodes.wait_for("address")
-        nodes.folder = folder
-        nodes.drivers = environment | {"RAY_ADDRESS": re.search(r"address (\S+)", nodes.out)[1]}
+    with (
+        cluster_environment(folder) as environment,
+        Command([sys.executable, script], folder, environment | no_downloads) as nodes,
+    ):
+        address = wait_until(lambda: re.search(r"address (\S+)\n", nodes.out))[1]
+        nodes.folder, nodes.drivers = folder, environment | {"RAY_ADDRESS": address}
         yield nodes
     assert not (folder / "none").exists()
 
@@ -59,7 +60,7 @@ def test_training_outlives_a_worker_and_its_driver_but_not_a_changed_config(clus
     train = ["train", *options, "--out", "model", "--set=train.epochs=9", "--workers=2"]
     with start(cluster, *train) as first:
         first.wait_for("epoch 2:")
-        workers = [p for p in cluster.family() if p.name().startswith("ray::RayTrainW")]
+        workers = cluster.named("ray::RayTrainW")
         assert len({worker.ppid() for worker in workers}) == 2
         workers[0].kill()
         first.wait_for("Resuming")
@@ -138,7 +139,7 @@ def test_losing_a_node_during_preparation_loses_no_article(cluster):
         with start(cluster, *arguments, MEAN_RAY_SPOTLIGHT_URL=spotlight.url) as job:
             wait_until(lambda: len(spotlight.requests) == 2, explain=lambda: job.err)
             (cluster.folder / "remove").touch()
-            cluster.wait_for("removed")
+            wait_until(lambda: len(cluster.named("ray::MapWorker")) < 2, seconds=60)
             node_is_gone.set()
             job.finish()
     corpus = PreparedCorpus.open(Location.of(cluster.folder / "linked"))

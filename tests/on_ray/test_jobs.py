@@ -1,7 +1,6 @@
 """`ray job submit` to a real head with token authentication, a real MLflow server and S3."""
 
 import json
-import tempfile
 from contextlib import suppress
 from dataclasses import asdict
 from types import SimpleNamespace
@@ -46,7 +45,6 @@ def s3():
 def site(tmp_path_factory, s3):
     folder = tmp_path_factory.mktemp("site")
     tracking, dashboard = free_port(), free_port()
-    environment = cluster_environment(folder) | s3
     site = SimpleNamespace(
         folder=folder, tracking=f"http://127.0.0.1:{tracking}", jobs=f"http://127.0.0.1:{dashboard}"
     )
@@ -55,9 +53,9 @@ def site(tmp_path_factory, s3):
     head += ["--dashboard-port", dashboard, "--dashboard-agent-listen-port", free_port()]
     head += ["--ray-client-server-port", free_port()]
     with (
-        tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as short,
+        cluster_environment(folder) as environment,
         Command(server, folder, environment | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}),
-        Command([*head, "--temp-dir", short], folder, environment) as ray_head,
+        Command(head, folder, environment | s3) as ray_head,
     ):
         ray_head.wait_for("Ray runtime started")
         wait_until(lambda: answers(f"{site.tracking}/health") == 200)

@@ -16,5 +16,4 @@ print(f"address {cluster.address}", flush=True)
 while not Path("remove").exists():
     time.sleep(0.1)
 cluster.remove_node(second, allow_graceful=False)
-print("removed", flush=True)
 signal.pause()

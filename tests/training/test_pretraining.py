@@ -11,6 +11,7 @@ from mean_ray.text.tokenizer import Tokenizer
 from mean_ray.text.vectors import WordVectors
 from mean_ray.training.masking import MASK, masks_of
 from mean_ray.training.vocabulary import initial_vectors
+from mean_ray.training.words import Embedder
 from tests.small import finish
 
 
@@ -50,9 +51,17 @@ def test_an_unseen_pair_is_composed_from_its_entities_in_any_order(small):
 
 
 def test_an_entity_that_wikipedia_lacks_starts_near_those_described_alike():
-    words = WordVectors(["senator", "pitcher"], np.eye(2))
+    words = Embedder(WordVectors(["senator", "pitcher"], np.eye(2)), torch.zeros(2), torch.ones(2))
     descriptions = {"A": "senator", "B": "pitcher", "C": "senator"}
     wikipedia = {"A": np.float32([3, 0, 0]), "B": np.float32([0, 0, 5])}
     start = initial_vectors(list("ABC"), [], words, descriptions, wikipedia, width=100)
     assert start.space.entities[:2].tolist() == [[3, 0, 0], [0, 0, 5]]
     assert torch.cosine_similarity(*start.space.entities[[0, 2]], dim=0) > 0.99
+
+
+def test_word_vectors_are_standardised_on_the_training_text(small):
+    task = small.pretraining()
+    embedded = task.words([word for document in task.training for word in document.tokens.words])
+    assert_close(embedded.mean(dim=0), torch.zeros(16), atol=1e-3, rtol=0)
+    assert_close(embedded.std(dim=0), torch.full([16], 0.5), atol=1e-3, rtol=0)
+    assert not task.words(["unheard-of"]).any()
