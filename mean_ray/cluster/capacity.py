@@ -17,10 +17,6 @@ class Workers:
     cpus: float
     gpu: bool
 
-    @property
-    def threads(self) -> int:
-        return max(1, int(self.cpus))
-
 
 def node_cpus() -> list[float]:
     return [node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]]

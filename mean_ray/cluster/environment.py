@@ -22,8 +22,6 @@ PRIVATE = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "RAY_AUTH_MODE": "token",
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
-    # Threads that spin while they wait make training ten times slower on a busy machine.
-    "OMP_WAIT_POLICY": "PASSIVE",
     # On one machine, asking often is cheap, and a short epoch need not wait to be collected.
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
 }

@@ -40,7 +40,7 @@ def fit(
     mailbox = Queue(actor_options={"num_cpus": 0, "label_selector": _this_node()})
     trainer = TorchTrainer(
         _train,
-        train_loop_config={"task": ray.put(task), "mailbox": mailbox, "threads": workers.threads},
+        train_loop_config={"task": ray.put(task), "mailbox": mailbox, "cpus": workers.cpus},
         scaling_config=ScalingConfig(
             num_workers=workers.count,
             use_gpu=workers.gpu,
@@ -83,7 +83,7 @@ def _train(config: dict[str, Any]) -> None:
 
     mailbox.put(ray.get_runtime_context().get_placement_group_id())
     # Plain tuples spare the mailbox's process from importing torch.
-    worker = Worker(ray.get(config["task"]), team, config["threads"], lambda n: mailbox.put((*n,)))
+    worker = Worker(ray.get(config["task"]), team, config["cpus"], lambda n: mailbox.put((*n,)))
     try:
         worker.run(ray.train.get_checkpoint(), report)
     except MeanRayError as error:

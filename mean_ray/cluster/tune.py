@@ -140,7 +140,7 @@ def _train_here(task: Task, workers: Workers) -> None:
         tune.report({**history[-1], "history": history}, checkpoint=checkpoint)
 
     team = Team(device=torch.device("cuda" if workers.gpu else "cpu"))
-    Worker(task, team, workers.threads, tell=lambda _: None).run(tune.get_checkpoint(), report)
+    Worker(task, team, workers.cpus, tell=lambda _: None).run(tune.get_checkpoint(), report)
 
 
 def _train_on_workers(task: Task, workers: Workers, folder: Location) -> None:

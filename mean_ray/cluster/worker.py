@@ -15,6 +15,8 @@ from mean_ray.training.team import Team
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 SECONDS_BETWEEN_NEWS = 0.5
+# More threads than this gain a tenth on an idle machine, and lose tenfold on a busy one.
+WIDTH_A_THREAD = 64
 
 
 class News(NamedTuple):
@@ -35,12 +37,12 @@ def read_checkpoint(stored: Any) -> Checkpoint:
 class Worker:
     task: Task
     team: Team
-    threads: int
+    cpus: float
     tell: Callable[[News], None]
 
     def run(self, stored: Any, report: Callable[[list[Metrics], str | None], None]) -> None:
         """Go on from the `stored` checkpoint, if any. `report` gets the folder of each new one."""
-        torch.set_num_threads(self.threads)
+        torch.set_num_threads(max(1, min(int(self.cpus), self.task.width // WIDTH_A_THREAD)))
         loop = Loop(self.task, self.team, read_checkpoint(stored) if stored else None)
         is_first, last_told = self.team.rank == 0, 0.0
         if stored and is_first:

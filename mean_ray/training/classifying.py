@@ -26,6 +26,10 @@ class Classifying(Task):
     # Training articles of each label, in the order of the model's outputs.
     label_counts: dict[str, int]
 
+    @property
+    def width(self) -> int:
+        return self.batcher.config.width
+
     def build(self) -> nn.ModuleDict:
         return self.batcher.build_members(len(self.label_counts))
 

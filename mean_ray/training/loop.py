@@ -30,6 +30,11 @@ class Task(ABC):
     schedule: Schedule
     seed: int
 
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """The size of an LSTM's state."""
+
     @abstractmethod
     def build(self) -> nn.ModuleDict:
         """The members, untrained."""

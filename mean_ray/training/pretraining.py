@@ -29,11 +29,15 @@ class Pretraining(Task):
     # The first entities are those of the corpus. The rest, known from elsewhere, stay as they are.
     corpus_entities: int
 
+    @property
+    def width(self) -> int:
+        return self.schedule.width
+
     def build(self) -> nn.ModuleDict:
         numbers = [[self.start.entity_numbers[name] for name in pair] for pair in self.start.pairs]
         pairs = torch.tensor(numbers, dtype=torch.long).reshape(-1, 2)
         space = copy.deepcopy(self.start.space)
-        model = MaskedAspects(space, pairs, self.words.width, self.schedule.width)
+        model = MaskedAspects(space, pairs, self.words.width, self.width)
         return nn.ModuleDict({MEMBER: model})
 
     def result(self, checkpoint: Checkpoint) -> AspectVectors:
