@@ -13,6 +13,8 @@ from mean_ray.storage import Location
 
 Files = dict[str, bytes]
 
+_UNFINISHED = ".mean-ray-unfinished"
+
 
 def fingerprint(*parts: Any) -> str:
     """A short name for these values, so that changed ones never meet old results."""
@@ -20,7 +22,7 @@ def fingerprint(*parts: Any) -> str:
 
 
 def require_free(folder: Location) -> None:
-    if folder.is_occupied():
+    if folder.is_occupied() and not (folder.is_dir() and (folder / _UNFINISHED).exists()):
         raise MeanRayError(f"{folder} already exists; choose another --out, or remove it")
     if folder.is_in_ray_job:
         raise MeanRayError("Ray deletes a job's own folder; give --out an absolute path or a URI")
@@ -63,18 +65,21 @@ class Format:
 
     def write(self, folder: Location, manifest: Mapping[str, Any], files: Files) -> None:
         require_free(folder)
-        # A disk renames a finished folder into place; in an object store the manifest goes last.
-        draft = folder.draft() if folder.is_local else folder
         sealed = {**manifest, "files": {name: _sha256(data) for name, data in files.items()}}
+        # Only a new folder on a disk can be renamed into place. In any other the manifest goes
+        # last, and until then a marker lets the next attempt start over.
+        draft = folder.draft() if folder.is_local and not folder.exists() else folder
         try:
+            (draft / _UNFINISHED).write_bytes(b"")
             for name, data in files.items():
                 (draft / name).write_bytes(data)
             self.write_manifest(draft, sealed | {"digest": fingerprint(sealed)})
-            if folder.is_local:
+            (draft / _UNFINISHED).remove()
+            if draft != folder:
                 folder.filesystem.move(draft.path, folder.path)
-        except BaseException:
-            draft.remove()
-            raise
+        finally:
+            if draft != folder:
+                draft.remove()
 
     def read(self, folder: Location) -> tuple[dict[str, Any], Files]:
         manifest = self.read_manifest(folder)

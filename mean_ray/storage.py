@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import uuid
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -32,7 +33,7 @@ class Location:
         try:
             filesystem, path = fs.FileSystem.from_uri(place)
         except (pa.ArrowException, OSError) as error:
-            cause = str(error).replace(place, f"{scheme}://...")  # It can hold credentials.
+            cause = without_credentials(str(error))
             raise MeanRayError(f"cannot open this location: {cause}") from error
         return cls(filesystem, path.rstrip("/"), "" if scheme == "file" else scheme)
 
@@ -92,8 +93,11 @@ class Location:
         return json.loads(self.read_bytes())
 
     def read_table(self, columns: list[str] | None = None) -> pa.Table:
-        with self.open() as file:
-            return pq.ParquetFile(file).read(columns)
+        try:
+            with self.open() as file:
+                return pq.ParquetFile(file).read(columns)
+        except pa.ArrowInvalid as error:
+            raise MeanRayError(f"{self} is damaged: {error}") from error
 
     def write_bytes(self, content: bytes) -> None:
         """Write the whole file or none of it, so that a file's presence can be trusted."""
@@ -120,6 +124,11 @@ class Location:
             self.filesystem.delete_dir(self.path)
         elif self.exists():
             self.filesystem.delete_file(self.path)
+
+
+def without_credentials(text: str) -> str:
+    """The text with each URI's user, password and options left out."""
+    return re.sub(r"://(?:\S*@)?([^\s?]*)(?:\?\S*)?", r"://\1", text)
 
 
 def to_parquet(table: pa.Table) -> bytes:

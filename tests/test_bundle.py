@@ -73,3 +73,15 @@ def test_saving_never_overwrites(model, tmp_path):
     with pytest.raises(MeanRayError, match="already exists"):
         Bundle.load(Location.of(model)).save(Location.of(tmp_path / "mine"))
     assert [file.name for file in (tmp_path / "mine").iterdir()] == [".notes"]
+
+
+def test_a_save_that_broke_off_in_an_existing_folder_can_be_repeated(tmp_path):
+    (tmp_path / "disk").mkdir()
+    (tmp_path / "link").symlink_to(tmp_path / "disk")
+    folder = Location.of(tmp_path / "link")
+    with pytest.raises(TypeError):
+        BUNDLE.write(folder, {"bad": object()}, {"weights": b"1"})
+    assert not BUNDLE.holds(folder)
+    BUNDLE.write(folder, {}, {"weights": b"2"})
+    assert BUNDLE.read(folder)[1] == {"weights": b"2"}
+    assert sorted(file.name for file in (tmp_path / "disk").iterdir()) == ["bundle.json", "weights"]

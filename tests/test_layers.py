@@ -12,7 +12,7 @@ LAYERS = [
     {"cluster"},
     {"tracking"},
     {"evaluation"},
-    {"predictor", "bundle", "answers"},
+    {"predictor", "ensemble", "bundle", "answers"},
     {"training"},
     {"models"},
     {"entities", "text"},

@@ -62,7 +62,8 @@ def tune(arguments: Namespace) -> None:
 
     size = (arguments.trials, arguments.workers)
     show_trials(tune(data, out, settings, space, *size, _pretrained(arguments)))
-    print(f"Train the best with --preset {shlex.quote(str(out / 'best.yaml'))}")
+    reuse = ["--pretrained", arguments.pretrained] if arguments.pretrained else []
+    print("Train the best with", shlex.join(["--preset", str(out / "best.yaml"), *reuse]))
 
 
 def evaluate(arguments: Namespace) -> None:

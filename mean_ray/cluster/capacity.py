@@ -7,8 +7,8 @@ import ray
 from mean_ray.cluster.environment import cluster_address
 from mean_ray.errors import MeanRayError
 
-# The networks are too small to keep more threads busy.
-MOST_CPUS_A_WORKER = 8
+# More threads than this gain a tenth on an idle machine, and lose tenfold on a busy one.
+WIDTH_A_THREAD = 64
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,14 @@ def total_gpus() -> int:
     return int(ray.cluster_resources().get("GPU", 0))
 
 
-def plan_workers(count: int, groups: int = 1) -> Workers:
+def plan_workers(count: int, width: int, groups: int = 1) -> Workers:
     """Equal shares for `groups` groups of `count` workers, in fractions where CPUs are few."""
     gpus, nodes = total_gpus(), node_cpus()
     # A real cluster may grow; this machine won't.
     if 0 < gpus < count and not cluster_address():
         raise MeanRayError(f"{count} workers need {count} GPUs, and this machine has {gpus}")
     wanted = count * groups
-    shares = [*range(MOST_CPUS_A_WORKER, 0, -1), *(2.0**-halvings for halvings in range(1, 11))]
+    useful = max(1, width // WIDTH_A_THREAD)
+    shares = [*range(useful, 0, -1), *(2.0**-halvings for halvings in range(1, 11))]
     fitting = (share for share in shares if sum(cpus // share for cpus in nodes) >= wanted)
     return Workers(count, next(fitting, 1), gpu=gpus > 0)

@@ -17,12 +17,14 @@ from mean_ray.cluster.failures import plain
 from mean_ray.cluster.session import silence
 from mean_ray.cluster.worker import News, Worker, read_checkpoint
 from mean_ray.errors import MeanRayError
+from mean_ray.progress import note
 from mean_ray.storage import Location
 from mean_ray.training.checkpoint import Checkpoint, Metrics
 from mean_ray.training.loop import Task
 from mean_ray.training.team import Team
 
 RESTARTS = 3
+PATIENCE_SECONDS = 120
 
 
 def fit(
@@ -55,12 +57,17 @@ def fit(
         ),
     )
     result = _in_background(trainer.fit)
+    impatience = threading.Timer(PATIENCE_SECONDS, note, [_waiting_for(workers)])
+    impatience.daemon = True
+    impatience.start()
+    result.add_done_callback(lambda _: impatience.cancel())
     while not (result.done() and mailbox.empty()):
         with suppress(Empty):
             match mailbox.get(timeout=1):
                 case tuple() as news:
                     on_news(News(*news))
                 case str() as group:
+                    impatience.cancel()
                     on_group(group)
                 case MeanRayError() as error:
                     result.exception()  # Lets Ray Train put the workers away.
@@ -88,6 +95,13 @@ def _train(config: dict[str, Any]) -> None:
         worker.run(ray.train.get_checkpoint(), report)
     except MeanRayError as error:
         mailbox.put(error)  # Raising would restart the workers, only to fail again.
+
+
+def _waiting_for(workers: Workers) -> str:
+    needs = f"{workers.cpus:g} CPU{' and a GPU' if workers.gpu else ''}"
+    return (
+        f"No worker has started. Does the cluster have room for {workers.count} with {needs} each?"
+    )
 
 
 def _this_node() -> dict[str, str]:

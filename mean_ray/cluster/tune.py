@@ -21,7 +21,8 @@ from mean_ray.cluster.failures import plain
 from mean_ray.cluster.session import silence
 from mean_ray.cluster.train import RESTARTS, fit
 from mean_ray.cluster.worker import News, Worker
-from mean_ray.config.settings import Settings
+from mean_ray.config.schema import Config
+from mean_ray.config.settings import Settings, settings_of
 from mean_ray.config.space import Range, Space
 from mean_ray.storage import Location
 from mean_ray.training.checkpoint import Metrics
@@ -53,15 +54,14 @@ class Sweep:
     space: Space
     trials: int
     workers: int
-    most_epochs: int
-    seed: int
+    base: Config
 
     def run(self, folder: Location, listener: Listener) -> list[Outcome]:
         """Run the trials, going on from any state in `folder`, whose name identifies the sweep."""
         silence("ray.tune")
         optuna_logging.set_verbosity(optuna_logging.ERROR)
         at_once = min(self.trials, max(1, (total_gpus() or total_cpus()) // self.workers))
-        workers = plan_workers(self.workers, groups=at_once)
+        workers = plan_workers(self.workers, self._largest("model.width"), groups=at_once)
         trainable = tune.with_resources(
             tune.with_parameters(_trial, task_for=self.task_for, workers=workers, folder=folder),
             _trial_resources(workers),
@@ -77,8 +77,13 @@ class Sweep:
             results = tuner.fit()
         return [_outcome(results[number]) for number in range(len(results))]
 
+    def _largest(self, setting: str) -> int:
+        values = self.space.get(setting, [settings_of(self.base)[setting]])
+        return int(values.high if isinstance(values, Range) else max(values))
+
     def _tuner(self, trainable: Any, folder: Location, at_once: int) -> tune.Tuner:
-        sampler = TPESampler(seed=self.seed, n_startup_trials=RANDOM_TRIALS)
+        most_epochs = self._largest("train.epochs")
+        sampler = TPESampler(seed=self.base.seed, n_startup_trials=RANDOM_TRIALS)
         return tune.Tuner(
             trainable,
             param_space={name: _domain(values) for name, values in self.space.items()},
@@ -88,8 +93,8 @@ class Sweep:
                 search_alg=OptunaSearch(sampler=sampler),
                 scheduler=ASHAScheduler(
                     time_attr="epoch",
-                    max_t=self.most_epochs,
-                    grace_period=min(GRACE_EPOCHS, self.most_epochs),
+                    max_t=most_epochs,
+                    grace_period=min(GRACE_EPOCHS, most_epochs),
                     reduction_factor=2,
                 ),
                 num_samples=self.trials,

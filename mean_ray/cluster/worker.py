@@ -15,8 +15,6 @@ from mean_ray.training.team import Team
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 SECONDS_BETWEEN_NEWS = 0.5
-# More threads than this gain a tenth on an idle machine, and lose tenfold on a busy one.
-WIDTH_A_THREAD = 64
 
 
 class News(NamedTuple):
@@ -42,7 +40,7 @@ class Worker:
 
     def run(self, stored: Any, report: Callable[[list[Metrics], str | None], None]) -> None:
         """Go on from the `stored` checkpoint, if any. `report` gets the folder of each new one."""
-        torch.set_num_threads(max(1, min(int(self.cpus), self.task.width // WIDTH_A_THREAD)))
+        torch.set_num_threads(max(1, int(self.cpus)))
         loop = Loop(self.task, self.team, read_checkpoint(stored) if stored else None)
         is_first, last_told = self.team.rank == 0, 0.0
         if stored and is_first:

@@ -1,5 +1,6 @@
 """The config tree as flat settings with dotted names, checked where they enter."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields, is_dataclass, replace
 from difflib import get_close_matches
@@ -52,6 +53,8 @@ def _with_value(node: Any, path: list[str], value: Any, name: str) -> Any:
     if is_dataclass(child := getattr(node, head)):
         return replace(node, **{head: _with_value(child, rest, value, name)})
     spec = next(spec for spec in fields(node) if spec.name == head)
+    if re.search(r"://[^/\s]*:\S*@", str(value)):
+        raise MeanRayError(f"{name} is stored with the model; put credentials in the environment")
     try:
         parsed = _parse(spec.type, value)
         if spec.metadata.get("required") and not parsed:

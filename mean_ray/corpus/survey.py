@@ -3,10 +3,11 @@
 import hashlib
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import astuple, dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 from mean_ray.corpus.article import Article
+from mean_ray.errors import MeanRayError
 
 Counts = dict[str, Counter[str | None]]
 """Articles by group and case-folded label."""
@@ -46,7 +47,7 @@ class Survey:
 def survey_of(articles: Iterable[Article]) -> Survey:
     survey, digest = Survey(), hashlib.sha256()
     for article in articles:
-        digest.update(repr(astuple(article)).encode())
+        digest.update(_as_bytes(article))
         if refusal := article.refusal:
             survey.refused += 1
             survey.first_refusal = survey.first_refusal or f"id {article.id!r}: {refusal}"
@@ -59,3 +60,17 @@ def survey_of(articles: Iterable[Article]) -> Survey:
             survey.spellings[article.label] += 1
     survey.digest = digest.hexdigest()
     return survey
+
+
+def unchanged(articles: Iterable[Article], surveyed: str) -> Iterator[Article]:
+    """A later pass, which fails at its end unless it has read what the survey did."""
+    digest = hashlib.sha256()
+    for article in articles:
+        digest.update(_as_bytes(article))
+        yield article
+    if digest.hexdigest() != surveyed:
+        raise MeanRayError("the articles changed while they were being read; run this again")
+
+
+def _as_bytes(article: Article) -> bytes:
+    return "".join(f"{len(value or '')}:{value or ''}" for value in vars(article).values()).encode()

@@ -13,6 +13,7 @@ from mean_ray.errors import MeanRayError
 from mean_ray.predictor import Predictor
 from mean_ray.serving.api import create_api
 from mean_ray.serving.guard import TOKEN
+from mean_ray.storage import without_credentials
 from mean_ray.tracking.address import open_model, pinned
 
 BATCH_ARTICLES = 32
@@ -31,8 +32,7 @@ class Ensemble:
         if require_token and not self.token:
             raise MeanRayError(f"this deployment needs a token: set {TOKEN}")
         self.predictor = Predictor(open_model(model), precision)
-        # A storage URI's options can hold credentials.
-        self.description = {"model": model.partition("?")[0], **self.predictor.description}
+        self.description = {"model": without_credentials(model), **self.predictor.description}
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         return create_api(self.answer, self.description, self.token)

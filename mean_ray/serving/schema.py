@@ -4,6 +4,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from mean_ray.answers import Answer
 from mean_ray.corpus.article import Article
+from mean_ray.corpus.columns import article_from_row
 
 MOST_ARTICLES = 256
 
@@ -16,7 +17,7 @@ class ArticleRequest(BaseModel):
     id: str | None = Field(None, description="Comes back unchanged; by default the position.")
 
     def article(self, position: int) -> Article:
-        return Article(self.text, self.id or str(position), (self.title or "").strip())
+        return article_from_row(vars(self), default_id=str(position))
 
 
 class BatchRequest(BaseModel):

@@ -77,7 +77,7 @@ def _experiment_id(client: MlflowClient) -> str:
     name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or "mean-ray"
     with unless_it_exists():
         return str(client.create_experiment(name, artifact_folder()))
-    return str(client.get_experiment_by_name(name).experiment_id)  # type: ignore[union-attr]
+    return str(client.get_experiment_by_name(name).experiment_id)
 
 
 def _open(

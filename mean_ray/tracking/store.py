@@ -1,7 +1,6 @@
 """The MLflow store: `MLFLOW_TRACKING_URI`, or else SQLite in the current folder."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,10 +9,11 @@ import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
 
 from mean_ray.errors import MeanRayError
 from mean_ray.resources.locate import cache_folder
-from mean_ray.storage import Location
+from mean_ray.storage import Location, without_credentials
 
 TRACKING_URI = "MLFLOW_TRACKING_URI"
 _SQLITE = "sqlite:///"
@@ -32,7 +32,7 @@ def tracking_uri() -> str:
 
 def store_name() -> str:
     """The address without any password."""
-    return re.sub(r"//[^/]*@", "//", tracking_uri())
+    return without_credentials(tracking_uri())
 
 
 def artifact_folder() -> str | None:
@@ -59,8 +59,9 @@ def connect(create: bool) -> MlflowClient:
 def plain_errors() -> Iterator[None]:
     try:
         yield
-    except MlflowException as error:
-        raise MeanRayError(f"MLflow at {store_name()}: {error.message}") from error
+    except (MlflowException, SQLAlchemyError) as error:
+        cause = without_credentials(str(error).partition("\n")[0])
+        raise MeanRayError(f"MLflow at {store_name()}: {cause}") from None
 
 
 @contextmanager

@@ -35,6 +35,7 @@ class Classifying(Task):
 
     def losses(self, members: dict[str, nn.Module], documents: list[Document]) -> dict[str, Tensor]:
         scores, labels, weights = self._forward(members, documents)
+        weights = weights if self.schedule.class_weights else torch.ones_like(weights)
         return {name: aspect_loss(scores[name], labels, weights) for name in members}
 
     def tally(self, members: nn.ModuleDict, documents: list[Document]) -> Tensor:
@@ -80,5 +81,4 @@ class Classifying(Task):
         numbers = {label: number for number, label in enumerate(self.label_counts)}
         labels = [numbers[str(document.article.label)] for document in documents]
         counts = torch.tensor(list(self.label_counts.values()), dtype=torch.float, device=device)
-        weights = counts.mean() / counts if self.schedule.class_weights else torch.ones_like(counts)
-        return scores, torch.tensor(labels, device=device), weights
+        return scores, torch.tensor(labels, device=device), counts.mean() / counts

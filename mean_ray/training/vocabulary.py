@@ -22,26 +22,27 @@ RIDGE = 0.1
 Name = TypeVar("Name", str, tuple[str, ...])
 
 
-def count_aspects(documents: Iterable[Document]) -> tuple[Counter[str], Counter[tuple[str, ...]]]:
-    entities: Counter[str] = Counter()
-    pairs: Counter[tuple[str, ...]] = Counter()
-    for document in documents:
-        entities.update(mention.entity for mention in document.mentions)
-        lengths = document.tokens.sentence_lengths
-        for relation in top_relations(document.mentions, lengths, PAIRS_AN_ARTICLE):
-            pairs[relation.entities] += relation.mentions
-    return entities, pairs
-
-
 def choose_vocabulary(
     documents: Iterable[Document], limit: int
 ) -> tuple[list[str], list[tuple[str, ...]]]:
     """The entities and pairs to pretrain, commonest first."""
-    entity_counts, pair_counts = count_aspects(documents)
+    entity_counts: Counter[str] = Counter()
+    pair_counts: Counter[tuple[str, ...]] = Counter()
+    for document in documents:
+        entity_counts.update(mention.entity for mention in document.mentions)
+        lengths = document.tokens.sentence_lengths
+        for relation in top_relations(document.mentions, lengths, PAIRS_AN_ARTICLE):
+            pair_counts[relation.entities] += relation.mentions
+        entity_counts, pair_counts = _bounded(entity_counts, limit), _bounded(pair_counts, limit)
     entities = _commonest(entity_counts, limit)
     known = set(entities)
     among_known = Counter({pair: n for pair, n in pair_counts.items() if known.issuperset(pair)})
     return entities, _commonest(among_known, limit)
+
+
+def _bounded(counts: Counter[Name], limit: int) -> Counter[Name]:
+    """Forgets the rarest now and then, so that memory doesn't grow with the corpus."""
+    return Counter(dict(counts.most_common(10 * limit))) if len(counts) > 20 * limit else counts
 
 
 def _commonest(counts: Counter[Name], limit: int) -> list[Name]:

@@ -37,7 +37,7 @@ def fit_in_view(
             state = _in_words(news.history[-1]) if epochs else "epoch 1"
             advance(epochs + news.articles / articles, task.schedule.epochs, state)
 
-        return fit(task, plan_workers(workers), folder, on_news)
+        return fit(task, plan_workers(workers, task.width), folder, on_news)
 
 
 def _in_words(metrics: Mapping[str, float]) -> str:

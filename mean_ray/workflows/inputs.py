@@ -32,11 +32,7 @@ class Inputs:
         return self.source.run(work / f"corpus-{self.summary.key}", work)
 
     def require_classes(self) -> None:
-        name, training, validation = (
-            self.summary.source,
-            self.summary.training,
-            self.summary.validation,
-        )
+        name, training = self.summary.source, self.summary.training
         if not training:
             raise MeanRayError(f"{name} has no labels; add a `label` column")
         if len(training) == 1:
@@ -44,40 +40,40 @@ class Inputs:
                 f"{name} has only one class, {next(iter(training))!r}; training needs two"
             )
         for label in training:
-            if not (training[label] and validation[label]):
+            if not (training[label] and self.summary.validation[label]):
                 raise MeanRayError(
                     f"{name} has too few different articles labelled {label!r} "
                     "to both train and validate on; add some, or remove the label"
                 )
 
 
-def gather(data: str, settings: Settings, pretrained_folder: Location | None = None) -> Inputs:
+def gather(data: str, settings: Settings, pretrained: Location | None = None) -> Inputs:
     """Prepared and pretrained input brings its own settings, which the user's then change."""
-    location = Location.of(data)
-    corpus = PreparedCorpus.open(location) if data and is_prepared(location) else None
-    inherited = corpus.summary.settings if corpus else {}
-    if pretrained_folder is None:
-        config = configure(inherited, settings)
-        source = _source(data, corpus, config)
-        words = load_vectors(config.vectors)
-        own = settings_of(config, "seed", "pretrain")
-        key = fingerprint(
-            source.summary.key, words.digest, own, _stamp(config.pretrain.wikipedia2vec)
-        )
-        return Inputs(config, source, words, None, key)
+    if pretrained:
+        return _gather_onto(pretrained, data, settings)
+    config, source = _source(data, {}, settings)
+    words, wikipedia = load_vectors(config.vectors), _stamp(config.pretrain.wikipedia2vec)
+    own = settings_of(config, "seed", "pretrain")
+    key = fingerprint(source.summary.key, words.digest, own, wikipedia)
+    return Inputs(config, source, words, None, key)
 
-    manifest, files = PRETRAINED.read(pretrained_folder)
-    pretrained = Pretrained.restore(manifest, files)
-    linking = settings_of(pretrained.config, "linking")
-    fixed = settings_of(pretrained.config, "vectors", "pretrain")
-    fixed["linking.linker"] = linking["linking.linker"]
-    asked = settings_of(configure(fixed, settings))
-    for name in ("vectors", "linking.linker"):
-        if asked[name] != fixed[name]:
-            raise MeanRayError(f"{pretrained_folder} was pretrained with {name}={fixed[name]}")
-    config = configure(linking, inherited, settings, fixed)
-    source = _source(data, corpus, config)
-    if pretrained.aliases is not None and source.summary.key != manifest["data"]["key"]:
+
+def _gather_onto(folder: Location, data: str, settings: Settings) -> Inputs:
+    manifest, files = PRETRAINED.read(folder)
+    pretrained, original = Pretrained.restore(manifest, files), Summary(**manifest["data"])
+    inherited = settings_of(pretrained.config, "vectors", "corpus", "linking", "pretrain")
+    del inherited["linking.knowledge"]  # Its names are in the alias table, wherever its files are.
+    config, source = _source(data, inherited, settings)
+
+    fixed: tuple[str, ...] = ("vectors", "linking.linker", "pretrain.")
+    if source.summary.digest == original.digest:
+        # Another split of the same articles would validate on text that pretraining has read.
+        fixed += ("corpus.validation", "corpus.split_")
+    for name, value in settings_of(config).items():
+        if name.startswith(fixed) and value != inherited[name]:
+            raise MeanRayError(f"{folder} was pretrained with {name}={inherited[name]}; keep to it")
+
+    if pretrained.aliases is not None and source.summary.key != original.key:
         plan = source if isinstance(source, Preparation) else Preparation.plan(data, config)
         source = plan.keeping(pretrained.aliases, manifest["digest"])
     key = fingerprint(source.summary.key, manifest["digest"])
@@ -85,11 +81,15 @@ def gather(data: str, settings: Settings, pretrained_folder: Location | None = N
 
 
 def _source(
-    data: str, corpus: PreparedCorpus | None, config: Config
-) -> PreparedCorpus | Preparation:
-    if corpus and corpus.summary.settings == preparation_settings(config):
-        return corpus
-    return Preparation.plan(data, config)
+    data: str, defaults: Settings, settings: Settings
+) -> tuple[Config, PreparedCorpus | Preparation]:
+    if not is_prepared(location := Location.of(data)):
+        config = configure(defaults, settings)
+        return config, Preparation.plan(data, config)
+    corpus = PreparedCorpus.open(location)
+    config = configure(defaults, corpus.summary.settings, settings)
+    is_as_asked = corpus.summary.settings == preparation_settings(config)
+    return config, corpus if is_as_asked else Preparation.plan(data, config)
 
 
 def _stamp(path: str) -> tuple[int, int] | None:

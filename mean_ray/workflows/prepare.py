@@ -17,7 +17,7 @@ from mean_ray.corpus.prepared import PREPARED, PreparedCorpus, Summary
 from mean_ray.corpus.shards import in_shards, table_of, write_shards
 from mean_ray.corpus.sources import Corpus, open_corpus
 from mean_ray.corpus.splits import Split, choose_split
-from mean_ray.corpus.survey import folded_label, survey_of
+from mean_ray.corpus.survey import folded_label, survey_of, unchanged
 from mean_ray.entities.aliases import AliasTable
 from mean_ray.entities.choice import build_annotator, spotlight_url
 from mean_ray.entities.documents import Annotator
@@ -27,17 +27,13 @@ from mean_ray.errors import MeanRayError
 from mean_ray.progress import note, stage
 from mean_ray.resources.locate import locate
 from mean_ray.sealed import fingerprint
-from mean_ray.storage import Location, to_parquet
+from mean_ray.storage import Location, to_parquet, without_credentials
+from mean_ray.workflows.work import alone_in, work_folder
 
 ALIAS_ARTICLES = 2000
 ALIAS_CHARACTERS = 20_000
 # How Spotlight is reached doesn't change what it answers.
 _IMMATERIAL = ("linking.timeout", "linking.concurrency")
-
-
-def work_folder(out: Location) -> Location:
-    """Beside the output, so that it is shared among the nodes whenever the output is."""
-    return out.parent / "mean-ray-work"
 
 
 def preparation_settings(config: Config) -> Settings:
@@ -46,9 +42,9 @@ def preparation_settings(config: Config) -> Settings:
 
 
 def prepare(data: str, out: Location, settings: Settings, workers: int | None) -> PreparedCorpus:
-    plan = Preparation.plan(data, configure(settings))
+    work, plan = work_folder(out, data), Preparation.plan(data, configure(settings))
     PREPARED.require_free_or_begun(out, plan.summary.key)
-    return plan.run(out, work_folder(out), workers)
+    return plan.run(out, work, workers)
 
 
 @dataclass(frozen=True)
@@ -66,9 +62,8 @@ class Preparation:
     @classmethod
     def plan(cls, data: str, config: Config) -> "Preparation":
         corpus, knowledge = open_corpus(data), read_knowledge(config.linking.knowledge)
-        if config.linking.linker == "spotlight":
-            spotlight_url()
-        elif config.linking.ner_words:
+        service = without_credentials(spotlight_url()) if config.linking.linker != "alias" else ""
+        if not service and config.linking.ner_words:
             locate(config.linking.pipeline)
         survey = survey_of(corpus)
         if survey.refused:
@@ -83,7 +78,9 @@ class Preparation:
         if survey.has_outlets and config.corpus.split_by == "outlet" and not split.by_outlet:
             note("Too few outlets to hold some out: validating on articles of the same outlets.")
         summary = Summary(
-            key=fingerprint(mean_ray.__version__, survey.digest, settings, knowledge.digest),
+            key=fingerprint(
+                mean_ray.__version__, survey.digest, settings, knowledge.digest, service
+            ),
             source=corpus.name,
             digest=survey.digest,
             settings=settings,
@@ -100,16 +97,21 @@ class Preparation:
 
     def run(self, folder: Location, work: Location, workers: int | None = None) -> PreparedCorpus:
         prepared = PreparedCorpus(folder, self.summary)
-        if prepared.is_finished():
-            note(f"Reusing the prepared corpus in {folder}.")
-            return prepared
+        with alone_in(folder):
+            if prepared.is_finished():
+                note(f"Reusing the prepared corpus in {folder}.")
+            else:
+                self._fill(prepared, work, workers)
+        return prepared
+
+    def _fill(self, prepared: PreparedCorpus, work: Location, workers: int | None) -> None:
         prepared.begin()
         prepared.descriptions_file.write_json(self.knowledge.descriptions)
         if self.config.linking.linker == "alias" and not prepared.aliases_file.exists():
             with stage("Learning names"):
                 prepared.aliases_file.write_table(self._learn_aliases().to_table())
         annotator = build_annotator(self.config.linking, aliases_of(prepared), work)
-        staging = folder / ".staging"
+        staging = prepared.folder / ".staging"
         with ray_session(), stage(f"Preparing {self.summary.articles:,} articles") as advance:
             sources = write_shards(self._tables(), staging)
             convert_shards(
@@ -120,11 +122,10 @@ class Preparation:
             )
         prepared.finish()
         staging.remove()
-        return prepared
 
     def _articles(self) -> Iterator[Article]:
         spelling = {label.casefold(): label for label in self.summary.training}
-        for article in self.corpus:
+        for article in unchanged(self.corpus, self.summary.digest):
             if not article.refusal:
                 yield replace(article, label=spelling.get(folded_label(article) or ""))
 

@@ -22,37 +22,41 @@ from mean_ray.training.vocabulary import choose_vocabulary, initial_vectors
 from mean_ray.training.words import Embedder
 from mean_ray.workflows.fitting import fit_in_view, library_versions
 from mean_ray.workflows.inputs import Inputs, gather
-from mean_ray.workflows.prepare import aliases_of, work_folder
+from mean_ray.workflows.prepare import aliases_of
+from mean_ray.workflows.work import alone_in, work_folder
 
 
 def pretrain(data: str, out: Location, settings: Settings, workers: int = 1) -> None:
     require_free(out)
-    inputs, work = gather(data, settings), work_folder(out)
-    key = fingerprint("pretrain", inputs.pretraining_key, str(out))
+    work, inputs = work_folder(out, data), gather(data, settings)
+    logged = settings_of(inputs.config, "seed", "vectors", "corpus", "linking", "pretrain")
+    key = fingerprint(inputs.pretraining_key, logged, str(out))
     with tracked(f"pretrain {out.name}", key) as run, ray_session():
-        run.log_settings(settings_of(inputs.config, "seed", "vectors", "linking", "pretrain"))
-        pretrained_for(inputs, inputs.prepared(work), work, workers, run, out)
+        run.log_settings(logged)
+        _pretrain(inputs, inputs.prepared(work), work, workers, run, out)
 
 
 def pretrained_for(
-    inputs: Inputs,
-    corpus: PreparedCorpus,
-    work: Location,
-    workers: int,
-    run: Run,
-    folder: Location | None = None,
+    inputs: Inputs, corpus: PreparedCorpus, work: Location, workers: int, run: Run
 ) -> Pretrained:
     """The vectors that the user gave, those of an earlier run on the same input, or new ones."""
-    config, aliases = inputs.config, aliases_of(corpus)
     if inputs.pretrained:
-        return replace(inputs.pretrained, config=config, aliases=aliases)
-    folder = folder or work / f"pretrained-{inputs.pretraining_key}"
-    if PRETRAINED.holds(folder):
-        note(f"Reusing the pretrained vectors in {folder}.")
-        return replace(Pretrained.load(folder), config=config)
+        return replace(inputs.pretrained, config=inputs.config, aliases=aliases_of(corpus))
+    folder = work / f"pretrained-{inputs.pretraining_key}"
+    with alone_in(folder):
+        if not PRETRAINED.holds(folder):
+            return _pretrain(inputs, corpus, work, workers, run, folder)
+    note(f"Reusing the pretrained vectors in {folder}.")
+    return replace(Pretrained.load(folder), config=inputs.config)
 
+
+def _pretrain(
+    inputs: Inputs, corpus: PreparedCorpus, work: Location, workers: int, run: Run, out: Location
+) -> Pretrained:
+    config = inputs.config
+    checkpoints = work / f"pretraining-{fingerprint(inputs.pretraining_key, str(out))}"
     task, metrics = pretraining_task(inputs, corpus), {}
-    aspects, checkpoints = task.start, work / f"pretraining-{inputs.pretraining_key}"
+    aspects = task.start
     if task.corpus_entities:
         title = f"Pretraining {task.corpus_entities:,} entities and {len(aspects.pairs):,} pairs"
         articles = corpus.summary.articles * (1 - config.corpus.validation)
@@ -64,9 +68,9 @@ def pretrained_for(
         _note_guesses(metrics)
     else:
         note("No person or organisation is mentioned twice, so there is nothing to pretrain.")
-    pretrained = Pretrained(config, aliases, task.words, aspects)
+    pretrained = Pretrained(config, aliases_of(corpus), task.words, aspects)
     provenance = {"data": asdict(corpus.summary), "versions": library_versions()}
-    pretrained.save(folder, provenance | {"validation": metrics})
+    pretrained.save(out, provenance | {"validation": metrics})
     checkpoints.remove()
     return pretrained
 

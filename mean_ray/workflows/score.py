@@ -10,34 +10,37 @@ from mean_ray.cluster.session import ray_session
 from mean_ray.config.schema import Precision
 from mean_ray.corpus.shards import articles_of, in_shards, table_of, write_shards
 from mean_ray.corpus.sources import open_corpus
-from mean_ray.corpus.survey import Survey, survey_of
+from mean_ray.corpus.survey import Survey, survey_of, unchanged
+from mean_ray.errors import MeanRayError
 from mean_ray.predictor import Predictor
 from mean_ray.progress import stage
 from mean_ray.sealed import Format, fingerprint
 from mean_ray.storage import Location
 from mean_ray.tracking.address import open_model
-from mean_ray.workflows.prepare import work_folder
+from mean_ray.workflows.work import alone_in, work_folder
 
 SCORES = Format("set of scores", "scores.json", version=1)
 
 
 def score(model: str, data: str, out: Location, precision: Precision = "fp32") -> Survey:
-    corpus, bundle = open_corpus(data), open_model(model)
-    predictor, survey = Predictor(bundle, precision, work_folder(out)), survey_of(corpus)
+    corpus, work, bundle = open_corpus(data), work_folder(out, data), open_model(model)
+    predictor, survey = Predictor(bundle, precision, work), survey_of(corpus)
+    if not survey.articles:
+        raise MeanRayError(f"nothing could be judged ({survey.first_refusal})")
     key = fingerprint(bundle.digest, survey.digest, precision)
     SCORES.require_free_or_begun(out, key)
     manifest = {"key": key, "model": bundle.digest, "data": corpus.name}
     SCORES.write_manifest(out, manifest | {"finished": False})
     staging, articles = out / ".staging", survey.articles + survey.refused
-    with ray_session(), stage(f"Scoring {articles:,} articles") as advance:
-        sources = write_shards(map(table_of, in_shards(corpus)), staging)
+    with alone_in(out), ray_session(), stage(f"Scoring {articles:,} articles") as advance:
+        sources = write_shards(map(table_of, in_shards(unchanged(corpus, survey.digest))), staging)
         convert_shards(
             partial(_json_lines, predictor),
             [Shard(file, out / file.name.replace(".parquet", ".jsonl")) for file in sources],
             lambda done: advance(done, len(sources), ""),
         )
-    SCORES.write_manifest(out, manifest | {"finished": True})
-    staging.remove()
+        SCORES.write_manifest(out, manifest | {"finished": True})
+        staging.remove()
     return survey
 
 

@@ -24,7 +24,6 @@ from mean_ray.serving.app import application
 from mean_ray.serving.guard import TOKEN
 from mean_ray.tracking.address import open_model, pinned
 
-APPLICATION = "mean-ray"
 _FOR_REPLICAS = (TOKEN, SPOTLIGHT_URL, "MLFLOW_TRACKING_URI")
 
 
@@ -37,20 +36,30 @@ def serving(model: str, host: str, port: int, precision: Precision = "fp32") -> 
     environment = {name: os.environ[name] for name in _FOR_REPLICAS if name in os.environ}
     with ray_session():
         silence("ray.serve")
-        quiet = {"log_level": "WARNING", "enable_access_log": False}
-        with stage("Starting Ray Serve"):
-            serve.start(http_options={"host": host, "port": port}, logging_config=quiet)
-            app = application(model, 1, total_cpus(), precision, environment=environment)
-            silence("ray.serve")
-            try:
-                serve.run(app, name=APPLICATION, logging_config=quiet)
-            except RuntimeError as error:
-                raise plain(error, "starting the service") from error
+        # A running Serve would keep its own address, and lose its application to ours.
+        if serve.status().proxies:
+            raise MeanRayError(
+                "Ray Serve already runs on this cluster; add to it with `serve deploy`"
+            )
         try:
+            with stage("Starting Ray Serve"):
+                _start(
+                    application(model, 1, total_cpus(), precision, False, environment), host, port
+                )
             yield f"http://{f'[{host}]' if ':' in host else host}:{port}"
         finally:
             if cluster_address():
-                serve.delete(APPLICATION)
+                serve.shutdown()
+
+
+def _start(app: serve.Application, host: str, port: int) -> None:
+    quiet = {"log_level": "WARNING", "enable_access_log": False}
+    try:
+        serve.start(http_options={"host": host, "port": port}, logging_config=quiet)
+        silence("ray.serve")
+        serve.run(app, name="mean-ray", logging_config=quiet)
+    except RuntimeError as error:
+        raise plain(error, "starting the service") from error
 
 
 def _require_usable(host: str, port: int) -> None:

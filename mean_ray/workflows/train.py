@@ -12,9 +12,9 @@ from mean_ray.cluster.session import ray_session
 from mean_ray.config.settings import Settings, settings_of
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.prepared import PreparedCorpus
+from mean_ray.ensemble import Ensemble
 from mean_ray.evaluation.metrics import evaluate
 from mean_ray.evaluation.plots import confusion_plot
-from mean_ray.predictor import Predictor
 from mean_ray.progress import stage
 from mean_ray.sealed import fingerprint, require_free
 from mean_ray.storage import Location
@@ -26,8 +26,8 @@ from mean_ray.training.feed import Feed
 from mean_ray.training.loop import VALIDATION_BATCH, best_epoch
 from mean_ray.workflows.fitting import fit_in_view, library_versions
 from mean_ray.workflows.inputs import gather
-from mean_ray.workflows.prepare import work_folder
 from mean_ray.workflows.pretrain import pretrained_for
+from mean_ray.workflows.work import alone_in, work_folder
 
 
 @dataclass(frozen=True)
@@ -50,13 +50,14 @@ def train(
     require_free(out)
     if register_as is not None:
         require_model_name(register_as)
-    inputs, work = gather(data, settings, pretrained), work_folder(out)
+    work, inputs = work_folder(out, data), gather(data, settings, pretrained)
     inputs.require_classes()
     config, summary = inputs.config, inputs.summary
     key = fingerprint(inputs.pretraining_key, settings_of(config), str(out))
     checkpoints = work / f"training-{key}"
 
-    with tracked(out.name, key) as run:
+    with alone_in(out), tracked(out.name, key) as run:
+        require_free(out)
         run.log_settings(settings_of(config) | {"data": summary.digest})
         with ray_session():
             corpus = inputs.prepared(work)
@@ -68,7 +69,7 @@ def train(
 
         with stage("Validating and saving"):
             bundle = Bundle(parts, list(summary.training), task.result(fitted), provenance={})
-            validation = evaluate(_answered(Predictor(bundle), task.validation), bundle.labels)
+            validation = evaluate(_answered(Ensemble(bundle), task.validation), bundle.labels)
             provenance = {
                 "data": asdict(summary),
                 "validation": validation,
@@ -79,8 +80,8 @@ def train(
             bundle = replace(bundle, provenance=provenance)
             _log_validation(run, validation)
             model_uri = log_bundle(run, bundle)
-            bundle.save(out)
             address = register(run, model_uri, register_as, promote) if register_as else None
+            bundle.save(out)  # Last, as the same command can resume until `out` exists.
     checkpoints.remove()
     return Trained(validation, summary.split_by, run.id, address)
 
@@ -97,12 +98,10 @@ def classifying_task(corpus: PreparedCorpus, parts: Pretrained) -> Classifying:
     )
 
 
-def _answered(predictor: Predictor, feed: Feed) -> Iterator[tuple[Article, Answer]]:
+def _answered(ensemble: Ensemble, feed: Feed) -> Iterator[tuple[Article, Answer]]:
     documents = iter(feed)
     while batch := list(islice(documents, VALIDATION_BATCH)):
-        yield from zip(
-            (document.article for document in batch), predictor.judge(batch), strict=True
-        )
+        yield from zip((document.article for document in batch), ensemble.judge(batch), strict=True)
 
 
 def _log_validation(run: Run, figures: dict[str, Any]) -> None:

@@ -23,9 +23,9 @@ from mean_ray.tracking.runs import Run, tracked
 from mean_ray.training.checkpoint import Metrics
 from mean_ray.training.classifying import Classifying
 from mean_ray.workflows.inputs import Inputs, gather
-from mean_ray.workflows.prepare import work_folder
 from mean_ray.workflows.pretrain import pretrained_for
 from mean_ray.workflows.train import classifying_task
+from mean_ray.workflows.work import work_folder
 
 SWEEP = Format("sweep", "sweep.json", version=1)
 
@@ -41,11 +41,12 @@ def tune(
 ) -> list[dict[str, Any]]:
     """Returns the trials, best first."""
     require_free(out)
+    work = work_folder(out, data)
     starts = {
         fingerprint(shared): gather(data, settings | shared, pretrained)
         for shared in _shared_choices(space)
     }
-    first, work = next(iter(starts.values())), work_folder(out)
+    first = next(iter(starts.values()))
     first.require_classes()
     fixed = {name: v for name, v in settings_of(first.config).items() if name not in space}
     keys = [inputs.pretraining_key for inputs in starts.values()]
@@ -54,12 +55,8 @@ def tune(
     with tracked(f"sweep {out.name}", key) as run:
         run.log_settings(fixed | {"data": first.summary.digest, "trials": trials})
         with ray_session():
-            tasks = _Tasks(
-                {name: _made(start, work, workers, run) for name, start in starts.items()}
-            )
-            sweep = Sweep(
-                tasks, space, trials, workers, _most_epochs(first, space), first.config.seed
-            )
+            made = {name: _made(start, work, workers, run) for name, start in starts.items()}
+            sweep = Sweep(_Tasks(made), space, trials, workers, first.config)
             with stage(f"Searching {trials} trials") as advance:
                 outcomes = sweep.run(work / f"sweep-{key}", _Log(run, key, trials, advance))
         ranked = _ranked(outcomes)
@@ -88,11 +85,6 @@ def _made(
 ) -> tuple[PreparedCorpus, Pretrained]:
     corpus = inputs.prepared(work)
     return corpus, pretrained_for(inputs, corpus, work, workers, run)
-
-
-def _most_epochs(inputs: Inputs, space: Space) -> int:
-    epochs = space.get("train.epochs", [inputs.config.train.epochs])
-    return int(epochs.high if isinstance(epochs, Range) else max(epochs))
 
 
 def _ranked(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:

@@ -30,6 +30,8 @@ def files(small, tmp_path, monkeypatch):
         "empty.txt": "\n",
     }.items():
         (tmp_path / name).write_text(content)
+    (tmp_path / "folder").mkdir()
+    shutil.copy("good.csv", "folder")
     shutil.copytree(small.model, "model")
     shutil.copytree(small.model, "damaged")
     (tmp_path / "damaged/weights.safetensors").write_bytes(b"")
@@ -56,6 +58,9 @@ def files(small, tmp_path, monkeypatch):
         ("train good.csv --out new --set linking.linker=spotlight", "MEAN_RAY_SPOTLIGHT_URL"),
         ("train good.csv --out good.csv/new", "good.csv"),
         ("train good.csv --out runtime_resources/working_dir_files/job/new", "Ray deletes"),
+        ("train folder --out folder/new", "read as articles"),
+        ("train good.csv --out new --set linking.knowledge=s3://a:b@c/d.csv", "credentials"),
+        ("score model empty.txt --out new", "the article is empty"),
         ("train partial --out new", "1 of its 2 shards"),
         ("prepare good.csv --out partial", "already exists"),
         ("pretrain good.csv --out good.csv", "already exists"),
@@ -114,3 +119,15 @@ def test_evaluate_reads_a_prepared_corpus_like_its_source(small, capsys):
     assert (figures["n"], figures["intervals"]["resampled"]) == (480, "outlets")
     assert main(["evaluate", "model", small.corpus.folder.path]) == 0
     assert f"Accuracy {figures['accuracy']:.1%}" in capsys.readouterr().out
+
+
+def test_a_tracking_server_that_is_down_is_named_without_its_password(monkeypatch, capsys):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = "{}:{}".format(*deaf.getsockname())
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://user:secret@{address}")
+        monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+        assert main(["predict", "models:/news@champion", "good.csv"]) == 1
+    message = capsys.readouterr().err
+    assert address in message
+    assert "secret" not in message

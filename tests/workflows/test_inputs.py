@@ -1,13 +1,17 @@
+import threading
 from dataclasses import asdict
 
 import pytest
 
 from mean_ray.config.settings import configure
+from mean_ray.corpus.article import Article
 from mean_ray.corpus.prepared import PreparedCorpus
+from mean_ray.corpus.survey import survey_of, unchanged
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 from mean_ray.workflows.inputs import gather
 from mean_ray.workflows.prepare import Preparation
+from mean_ray.workflows.work import alone_in
 
 
 def test_the_key_follows_the_articles_and_the_settings_that_matter(tmp_path):
@@ -37,3 +41,29 @@ def test_pretrained_vectors_bring_their_settings_and_names(small, tmp_path):
     assert (other.words.width, other.config.model.width) == (16, 5)
     with pytest.raises(MeanRayError, match="was pretrained with vectors="):
         gather("sample", {"vectors": "en_core_web_lg"}, folder)
+    with pytest.raises(MeanRayError, match=r"corpus\.split_seed=0"):
+        gather("sample", {"corpus.split_seed": 1}, folder)
+    assert gather("sample:test", {"corpus.split_seed": 1}, folder).config.corpus.split_seed == 1
+
+
+def test_articles_that_change_after_the_survey_are_noticed():
+    digest = survey_of([Article("One.")]).digest
+    assert list(unchanged([Article("One.")], digest)) == [Article("One.")]
+    with pytest.raises(MeanRayError, match="changed while"):
+        list(unchanged([Article("One."), Article("Two.")], digest))
+
+
+def test_a_second_command_waits_its_turn_at_a_folder(tmp_path):
+    folder, events = Location.of(tmp_path), []
+
+    def second():
+        with alone_in(folder):
+            events.append("second")
+
+    with alone_in(folder):
+        waiting = threading.Thread(target=second)
+        waiting.start()
+        waiting.join(0.2)
+        events.append("first")
+    waiting.join()
+    assert events == ["first", "second"]
