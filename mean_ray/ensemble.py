@@ -1,6 +1,7 @@
 """MEAN_ENT and MEAN_REL together: from linked documents to predictions."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 import torch
 from torch import Tensor
@@ -10,6 +11,7 @@ from mean_ray.bundle import Bundle
 from mean_ray.config.schema import Precision
 from mean_ray.entities.aspects import Aspect
 from mean_ray.entities.documents import Document
+from mean_ray.errors import MeanRayError
 from mean_ray.models.precision import autocast, choose_dtype
 from mean_ray.training.batching import Batcher
 
@@ -18,6 +20,8 @@ CPU = torch.device("cpu")
 
 class Ensemble:
     def __init__(self, bundle: Bundle, precision: Precision = "fp32") -> None:
+        if precision not in get_args(Precision):
+            raise MeanRayError(f"precision must be fp32, bf16 or auto, not {precision!r}")
         parts = bundle.pretrained
         self.labels, self.precision = bundle.labels, precision
         self.batcher = Batcher(parts.config.model, parts.words, parts.aspects)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from mean_ray.answers import Answer, Refusal
@@ -41,19 +42,26 @@ class Predictor:
 
     def predict(self, articles: Iterable[ArticleLike] | ArticleLike) -> list[Answer]:
         """An answer for each text, dict or Article, in order. A refused one has an `error`."""
-        if isinstance(articles, Article | str | Mapping):
-            articles = [articles]
         return [answer for _, answer in self.stream(articles)]
 
-    def stream(self, articles: Iterable[ArticleLike]) -> Iterator[tuple[Article, Answer]]:
+    def stream(
+        self, articles: Iterable[ArticleLike] | ArticleLike
+    ) -> Iterator[tuple[Article, Answer]]:
         """Each article with its answer, holding only a batch at a time."""
-        numbered = (_as_article(item, str(number)) for number, item in enumerate(articles, start=1))
+        numbered = map(_as_article, _items(articles), map(str, count(1)))
         for batch in in_groups(numbered, BATCH_ARTICLES, BATCH_CHARACTERS):
             documents = self._annotate([article for article in batch if not article.refusal])
             judged = iter(self._ensemble.judge(documents))
             for article in batch:
                 refusal = article.refusal
                 yield article, Refusal(id=article.id, error=refusal) if refusal else next(judged)
+
+
+def _items(articles: Any) -> Iterable[Any]:
+    """Iterating over a text would give its letters, and over a data frame its column names."""
+    if isinstance(articles, str | bytes | Mapping) or not isinstance(articles, Iterable):
+        return [articles]
+    return articles.to_dict("records") if hasattr(articles, "iterrows") else articles  # type: ignore[attr-defined]
 
 
 def _as_article(item: ArticleLike, default_id: str) -> Article:
@@ -63,5 +71,4 @@ def _as_article(item: ArticleLike, default_id: str) -> Article:
         return Article(item, default_id)
     if isinstance(item, Mapping):
         return article_from_row(item, default_id)
-    kind = type(item).__name__
-    raise MeanRayError(f"article {default_id} is a {kind}; give a text, a dict or an Article")
+    raise MeanRayError(f"article {default_id} must be a text, dict or Article, not {type(item)}")

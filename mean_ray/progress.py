@@ -27,7 +27,7 @@ def stage(title: str) -> Iterator[Advance]:
     with Progress(
         SpinnerColumn(),
         TextColumn("{task.description}", markup=False),
-        BarColumn(bar_width=24),
+        BarColumn(bar_width=14),
         TimeElapsedColumn(),
         TextColumn("{task.fields[state]}", markup=False),
         console=console,

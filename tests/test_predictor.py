@@ -2,6 +2,7 @@ import pickle
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -66,3 +67,11 @@ mean_ray.load(sys.argv[1]).predict(["Some text."])
 print(sorted({"ray", "mlflow", "torch"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script, small.model]) == b"['torch']\n"
+
+
+def test_a_lone_text_and_a_data_frame_are_not_taken_apart(predictor):
+    rows = [{"text": ARTICLES[0].text, "title": "A title"}, {"text": "Other news."}]
+    assert predictor.predict(pd.DataFrame(rows)) == predictor.predict(rows)
+    assert [article.text for article, _ in predictor.stream("News.")] == ["News."]
+    with pytest.raises(mean_ray.MeanRayError, match="must be a text"):
+        predictor.predict(None)

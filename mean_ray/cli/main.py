@@ -5,30 +5,48 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import NoReturn, TextIO
 
 from mean_ray.cli import verbs
 from mean_ray.cli.parser import build_parser
 from mean_ray.errors import MeanRayError
+
+_ENDINGS = (signal.SIGTERM, signal.SIGHUP)
+_RESUMABLE = ("prepare", "pretrain", "train", "tune", "score")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # The libraries' notices are not for our users.
-    # Being told to stop, or losing the terminal, unwinds like Ctrl-C and so puts Ray away.
-    for ending in (signal.SIGTERM, signal.SIGHUP):
+    for ending in _ENDINGS:
         if signal.getsignal(ending) != signal.SIG_IGN:
-            signal.signal(ending, signal.default_int_handler)
+            signal.signal(ending, _stop)
     try:
         getattr(verbs, arguments.verb)(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
         return 141
     except (MeanRayError, OSError) as error:
         print("error:", *str(error).split(), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("Stopped.", file=sys.stderr)
+        hint = " The same command resumes." if arguments.verb in _RESUMABLE else ""
+        print(f"Stopped.{hint}", file=sys.stderr)
         return 130
     return 0
+
+
+def _stop(received: int, _: object) -> NoReturn:
+    """Unwinds like Ctrl-C, which puts Ray away, even if it is repeated or the terminal is gone."""
+    for ending in _ENDINGS:
+        signal.signal(ending, signal.SIG_IGN)
+    if received == signal.SIGHUP:
+        _discard(sys.stdout)
+        _discard(sys.stderr)
+    raise KeyboardInterrupt
+
+
+def _discard(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -43,7 +43,11 @@ def build_parser() -> argparse.ArgumentParser:
         help="default, paper-semeval, paper-allsides, or a YAML file of settings",
     )
     building.add_argument(
-        "--set", metavar="a.b=c", action="append", default=[], help="change one setting"
+        "--set",
+        metavar="a.b=c",
+        action="append",
+        default=[],
+        help="such as train.epochs=10; docs/training.md lists them",
     )
     fitting = _Parser(add_help=False)
     fitting.add_argument(

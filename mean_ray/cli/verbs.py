@@ -71,8 +71,8 @@ def evaluate(arguments: Namespace) -> None:
     from mean_ray.corpus.sources import open_corpus
     from mean_ray.evaluation.metrics import evaluate
 
-    corpus = open_corpus(arguments.data)
     predictor = mean_ray.load(arguments.model, arguments.precision)
+    corpus = open_corpus(arguments.data)
     figures = evaluate(counted("Evaluating", predictor.stream(corpus)), predictor.labels)
     if arguments.json:
         print(json.dumps(figures))
@@ -84,8 +84,8 @@ def predict(arguments: Namespace) -> None:
     from mean_ray.cli.output import write_answers
     from mean_ray.corpus.sources import open_corpus
 
-    corpora = [open_corpus(data) for data in arguments.inputs]
     predictor = mean_ray.load(arguments.model, arguments.precision)
+    corpora = [open_corpus(data) for data in arguments.inputs]
     answers = (answer for _, answer in predictor.stream(chain(*corpora)))
     write_answers(answers, arguments.json, arguments.out)
 

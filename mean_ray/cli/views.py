@@ -53,7 +53,13 @@ def show_evaluation(figures: dict[str, Any]) -> None:
     )
     by_label = zip(figures["per_class"].items(), figures["confusion_matrix"], strict=True)
     _table(
-        ["true label", "precision", "recall", "F1", *(f"as {name}" for name in figures["labels"])],
+        [
+            "true label",
+            "precision",
+            "recall",
+            "F1",
+            *(f"taken for\n{name}" for name in figures["labels"]),
+        ],
         [
             [label, *(f"{own[key]:.1%}" for key in ("precision", "recall", "f1")), *predicted]
             for (label, own), predicted in by_label
@@ -66,7 +72,10 @@ def show_training(trained: "Trained", out: Location) -> None:
 
     _line(f"\nValidation, on held-out {trained.split_by}s that also chose the epoch:")
     show_evaluation(trained.validation)
+    if trained.validation["macro_f1"] <= 1 / len(trained.validation["labels"]):
+        _line("That is no better than chance; try more articles or epochs.", "yellow")
     _line(f"Model:      {out}")
+    _line(f"Work files: {trained.work} (safe to delete)")
     _line(f"MLflow run: {trained.run_id} in {store_name()}")
     if address := trained.registered_as:
         aside = "" if "@" in address else " (the champion stays; --promote would replace it)"

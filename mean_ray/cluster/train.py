@@ -99,9 +99,7 @@ def _train(config: dict[str, Any]) -> None:
 
 def _waiting_for(workers: Workers) -> str:
     needs = f"{workers.cpus:g} CPU{' and a GPU' if workers.gpu else ''}"
-    return (
-        f"No worker has started. Does the cluster have room for {workers.count} with {needs} each?"
-    )
+    return f"No worker has started. Has the cluster room for {workers.count}, with {needs} each?"
 
 
 def _this_node() -> dict[str, str]:

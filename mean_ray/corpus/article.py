@@ -36,5 +36,5 @@ class Article:
         if self.is_too_long:
             return f"the article has {self.length:,} characters; the limit is {MAX_CHARACTERS:,}"
         if not any(character.isalnum() for character in self.text):
-            return "the article is empty"
+            return "the article has no words" if self.text.strip() else "the article is empty"
         return None

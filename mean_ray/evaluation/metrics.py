@@ -1,7 +1,7 @@
 """Accuracy and F1, with bootstrap intervals."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,8 +46,8 @@ def evaluate(answered: Iterable[tuple[Article, Answer]], labels: Sequence[str]) 
         "accuracy": float(accuracy(confusion)),
         "macro_f1": float(macro_f1(confusion)),
         "intervals": {
-            "accuracy": np.percentile(accuracy(resampled), [2.5, 97.5]).tolist(),
-            "macro_f1": np.percentile(macro_f1(resampled), [2.5, 97.5]).tolist(),
+            "accuracy": _interval(accuracy, confusion, resampled),
+            "macro_f1": _interval(macro_f1, confusion, resampled),
             "resampled": "outlets" if by_outlet else "articles",
         },
         "per_class": _per_class(confusion, labels),
@@ -67,6 +67,17 @@ def macro_f1(confusion: Confusion) -> NDArray[np.float64]:
     right, true, predicted = _counts(confusion)
     f1 = 2 * right / np.maximum(true + predicted, 1)
     return f1.sum(axis=-1) / (true + predicted > 0).sum(axis=-1)
+
+
+def _interval(
+    measure: Callable[[Confusion], NDArray[np.float64]], confusion: Confusion, resampled: Confusion
+) -> list[float]:
+    """The bootstrap's, widened to Wilson's: nine right answers resample to a certain 100%."""
+    low, high = np.percentile(measure(resampled), [2.5, 97.5])
+    share, pull = float(measure(confusion)), 1.96**2 / confusion.sum()
+    centre = (share + pull / 2) / (1 + pull)
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return np.clip([min(low, centre - reach), max(high, centre + reach)], 0, 1).tolist()
 
 
 def _counts(confusion: Confusion) -> tuple[Confusion, Confusion, Confusion]:

@@ -58,6 +58,10 @@ def create_api(
         # FastAPI's own answer would repeat the whole input.
         first = error.errors()[0]
         problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        if first["type"] == "json_invalid":
+            problem = f"invalid JSON at character {first['loc'][-1]}: {first['ctx']['error']}"
+        elif first["type"] == "model_attributes_type":
+            problem = f"{'.'.join(map(str, first['loc']))} must be a JSON object; see /docs"
         if "json" not in request.headers.get("content-type", ""):
             problem = "send JSON, with the header `Content-Type: application/json`"
         return JSONResponse({"error": problem}, 422)

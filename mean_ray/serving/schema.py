@@ -10,14 +10,16 @@ MOST_ARTICLES = 256
 
 
 class ArticleRequest(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, extra="allow")
 
-    text: str = Field(description="The article's text: at most 1,000,000 characters.")
+    text: str | None = Field(description="The article's text: at most 1,000,000 characters.")
     title: str | None = None
     id: str | None = Field(None, description="Comes back unchanged; by default the position.")
 
     def article(self, position: int) -> Article:
-        return article_from_row(vars(self), default_id=str(position))
+        """Read as a table's row is, so that Python and HTTP give the same answer."""
+        given = {name: value for name, value in self if isinstance(value, str)}
+        return article_from_row({"text": ""} | given, default_id=str(position))
 
 
 class BatchRequest(BaseModel):

@@ -15,8 +15,7 @@ class Ensemble(PythonModel):
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
         """Takes a data frame with a `text` column, and gives an answer for each row."""
-        rows = pd.DataFrame(model_input).astype(object)
-        return self.predictor.predict(rows.where(rows.notna(), None).to_dict("records"))
+        return self.predictor.predict(model_input)
 
 
 set_model(Ensemble())

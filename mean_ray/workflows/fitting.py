@@ -7,7 +7,7 @@ import mean_ray
 from mean_ray.cluster.capacity import plan_workers
 from mean_ray.cluster.train import fit
 from mean_ray.cluster.worker import News
-from mean_ray.progress import console, note, stage
+from mean_ray.progress import note, stage
 from mean_ray.storage import Location
 from mean_ray.training.checkpoint import Checkpoint, Metrics
 from mean_ray.training.loop import Task
@@ -29,14 +29,15 @@ def fit_in_view(
             epochs = len(news.history)
             if news.resumed:
                 note(f"Resuming after epoch {epochs}.")
-            elif not console.is_terminal:
+            else:
                 for metrics in news.history[shown:]:
                     note(_in_words(metrics))
             shown = epochs
             log(news.history)
-            state = _in_words(news.history[-1]) if epochs else "epoch 1"
-            advance(epochs + news.articles / articles, task.schedule.epochs, state)
+            most = task.schedule.epochs
+            advance(news.articles, articles, f"epoch {min(epochs + 1, most)} of at most {most}")
 
+        advance(0, None, "starting workers")
         return fit(task, plan_workers(workers, task.width), folder, on_news)
 
 

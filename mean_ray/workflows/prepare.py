@@ -62,8 +62,9 @@ class Preparation:
     @classmethod
     def plan(cls, data: str, config: Config) -> "Preparation":
         corpus, knowledge = open_corpus(data), read_knowledge(config.linking.knowledge)
-        service = without_credentials(spotlight_url()) if config.linking.linker != "alias" else ""
-        if not service and config.linking.ner_words:
+        is_remote = config.linking.linker == "spotlight"
+        service = without_credentials(spotlight_url()) if is_remote else ""
+        if not is_remote and config.linking.ner_words:
             locate(config.linking.pipeline)
         survey = survey_of(corpus)
         if survey.refused:

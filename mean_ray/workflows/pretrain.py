@@ -58,7 +58,7 @@ def _pretrain(
     task, metrics = pretraining_task(inputs, corpus), {}
     aspects = task.start
     if task.corpus_entities:
-        title = f"Pretraining {task.corpus_entities:,} entities and {len(aspects.pairs):,} pairs"
+        title = f"Pretraining {task.corpus_entities:,} entities, {len(aspects.pairs):,} pairs"
         articles = corpus.summary.articles * (1 - config.corpus.validation)
         checkpoint = fit_in_view(
             title, task, articles, workers, checkpoints, run.curves("pretrain")
@@ -103,6 +103,4 @@ def _note_guesses(metrics: Metrics) -> None:
     for task in TASKS:
         if f"{task}_accuracy" in metrics:
             right, commonest = metrics[f"{task}_accuracy"], metrics[f"{task}_frequency_guess"]
-            note(
-                f"Held-out {task} masks: {right:.0%} right (the commonest {task}: {commonest:.0%})."
-            )
+            note(f"Held-out {task} masks: {right:.0%} guessed; by frequency, {commonest:.0%}.")

@@ -38,14 +38,11 @@ def serving(model: str, host: str, port: int, precision: Precision = "fp32") -> 
         silence("ray.serve")
         # A running Serve would keep its own address, and lose its application to ours.
         if serve.status().proxies:
-            raise MeanRayError(
-                "Ray Serve already runs on this cluster; add to it with `serve deploy`"
-            )
+            raise MeanRayError("Ray Serve already runs on this cluster; use `serve deploy`")
+        app = application(model, 1, total_cpus(), precision, environment=environment)
         try:
             with stage("Starting Ray Serve"):
-                _start(
-                    application(model, 1, total_cpus(), precision, False, environment), host, port
-                )
+                _start(app, host, port)
             yield f"http://{f'[{host}]' if ':' in host else host}:{port}"
         finally:
             if cluster_address():

@@ -34,6 +34,7 @@ from mean_ray.workflows.work import alone_in, work_folder
 class Trained:
     validation: dict[str, Any]
     split_by: str
+    work: Location
     run_id: str
     registered_as: str | None
 
@@ -83,7 +84,7 @@ def train(
             address = register(run, model_uri, register_as, promote) if register_as else None
             bundle.save(out)  # Last, as the same command can resume until `out` exists.
     checkpoints.remove()
-    return Trained(validation, summary.split_by, run.id, address)
+    return Trained(validation, summary.split_by, work, run.id, address)
 
 
 def classifying_task(corpus: PreparedCorpus, parts: Pretrained) -> Classifying:

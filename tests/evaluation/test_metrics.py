@@ -42,3 +42,8 @@ def test_errors_that_cluster_by_outlet_widen_the_interval():
 def test_a_label_that_the_model_lacks_is_an_error():
     with pytest.raises(MeanRayError, match="knows only a, b, c"):
         evaluate([answered("z", "a")], LABELS)
+
+
+def test_a_few_right_answers_are_no_certainty():
+    intervals = evaluate([answered("a", "a")] * 9, LABELS)["intervals"]
+    assert intervals["accuracy"] == pytest.approx([0.701, 1], abs=1e-3)

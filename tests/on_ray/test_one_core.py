@@ -19,6 +19,6 @@ def test_two_workers_train_on_one_core_and_ctrl_c_leaves_nothing(small, tmp_path
         assert len(job.family()) > 5
         os.killpg(job.process.pid, signal.SIGINT)
         assert job.finish(expected=130).family() == []
-    assert job.err.endswith("\nStopped.\n")
+    assert job.err.endswith("\nStopped. The same command resumes.\n")
     assert "Traceback" not in job.err
     assert not (tmp_path / "model").exists()

@@ -57,7 +57,7 @@ def test_concurrent_requests_each_get_their_own_answer(call, expected):
 
 
 def test_a_refused_article_keeps_its_place_in_a_batch(call, expected):
-    answers = call("/v1/batch", json={"articles": [ROWS[0], {"text": ""}, ROWS[1]]}).json()
+    answers = call("/v1/batch", json={"articles": [ROWS[0], {"text": None}, ROWS[1]]}).json()
     refusal = {"id": "2", "error": "the article is empty"}
     assert_same_answers(answers["predictions"], [expected[0], refusal, expected[1]])
 
@@ -79,6 +79,12 @@ def test_a_bad_request_gets_its_cause(call, path, body, status, cause):
     response = call(f"/v1/{path}", **body())
     assert response.status_code == status
     assert cause in response.json()["error"]
+
+
+def test_odd_fields_are_read_as_python_reads_them(call, trained):
+    row = {"text": "Half an emoji \ud83d", "id": "\ud83d", "headline": ROWS[0]["text"]}
+    expected = mean_ray.load(trained.folder / "model").predict(row)
+    assert_same_answers([call("/v1/predict", json=row).json()], expected)
 
 
 def test_the_service_describes_itself(call):
