@@ -1,4 +1,4 @@
-"""Tells whether a news article is hyperpartisan, and through whom that shows."""
+"""Tells whether a news article is hyperpartisan, reading it through its main entities."""
 
 import os
 from typing import TYPE_CHECKING

@@ -87,7 +87,7 @@ def show_trials(trials: Sequence[dict[str, Any]]) -> None:
         return f"{value:.3g}" if isinstance(value, float) else value
 
     _table(
-        ["loss", "epochs", *trials[0]["settings"]],
+        ["loss", "epochs", *(name.replace(".", ".\n") for name in trials[0]["settings"])],
         [
             [f"{t['loss']:.3f}", len(t["curve"]), *map(brief, t["settings"].values())]
             for t in trials

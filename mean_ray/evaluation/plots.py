@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 # Labels are users' text: a dollar sign starts no formula.
 _plain_text = rc_context({"text.parse_math": False})
@@ -49,6 +49,7 @@ def sweep_plot(trials: Sequence[Mapping[str, Any]], logarithmic: Sequence[str]) 
         axes.set_xlabel(name)
         if name in logarithmic:
             axes.set_xscale("log")
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter("")
     return _png(figure)
