@@ -1,6 +1,7 @@
 """Running the product as a user would, and watching what it starts."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -59,6 +60,8 @@ class Command:
                 stdout=out,
                 stderr=err,
                 start_new_session=True,
+                # A shell's background job, such as a CI run, would pass on its deafness to Ctrl-C.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         self._seen = set()
 
