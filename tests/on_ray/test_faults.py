@@ -65,8 +65,8 @@ def test_training_outlives_a_worker_and_its_driver_but_not_a_changed_config(clus
         workers[0].kill()
         first.wait_for("Resuming")
         before = epochs(first.err.partition("Resuming")[0], "Training")
-        # An epoch that was only just saved may not yet be on Ray's record.
-        assert resumed_after(first.err) in (before[-1] - 1, before[-1])
+        # An epoch that has only just ended may be missing from the terminal or from Ray's record.
+        assert abs(resumed_after(first.err) - before[-1]) <= 1
         first.wait_for("epoch 4:")
         first.process.kill()
     reached = epochs(first.err, "Training")[-1]

@@ -58,10 +58,11 @@ def test_only_the_first_train_worker_listens_beyond_loopback(trained):
     for title, address in sorted(listening):
         print(f"{address.ip}:{address.port} {title[:90]}")
     assert any("gcs_server" in title for title, _ in listening)
-    beyond = {(title, address) for title, address in listening if not is_loopback(address.ip)}
-    assert all(title.startswith("ray::RayTrainWorker") for title, _ in beyond), beyond
+    beyond = {address for _, address in listening if not is_loopback(address.ip)}
+    # A worker's title changes with its task, so one sighting under its own name is enough.
+    assert beyond <= {address for title, address in listening if "RayTrainWorker" in title}
     # torch's rendezvous store: one port for pretraining and one for training.
-    assert len({address for _, address in beyond}) <= 2
+    assert len(beyond) <= 2
 
 
 def test_ray_is_gone_afterwards(trained):

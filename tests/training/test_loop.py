@@ -87,7 +87,8 @@ def test_the_saved_weights_have_the_loss_that_chose_them(small):
     assert overconfident["ent_temperature"] == max(TEMPERATURES)
     weights = task.result(Checkpoint([overconfident], best=loop.members.state_dict()))
     loop.members.load_state_dict(weights)
-    plain_loss = sum(task.tally(loop.members.eval(), [document]) for document in task.validation)
+    members = loop.members.eval().requires_grad_(False)
+    plain_loss = sum(task.tally(members, [document]) for document in task.validation)
     assert (plain_loss[3] / plain_loss[2]).item() == pytest.approx(overconfident["ent_loss"])
 
 
