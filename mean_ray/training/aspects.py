@@ -44,7 +44,7 @@ class AspectVectors:
         """[aspect_width]. An entity that pretraining never met is placed by its name."""
         vectors = [self._entity(name, words) for name in aspect.entities]
         if len(vectors) == 1:
-            return vectors[0]
+            return vectors[0].detach()
         pair = self.pair_numbers.get(aspect.entities)
         return self.space.compose(*vectors) + (0 if pair is None else self.space.pair_offsets[pair])
 
