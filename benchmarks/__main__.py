@@ -8,7 +8,7 @@ from importlib import import_module
 
 import yaml
 
-NAMES = ("train", "infer", "prepare", "linker", "scale")
+NAMES = ("train", "infer", "prepare", "linker", "tone", "scale")
 
 
 def main() -> None:
