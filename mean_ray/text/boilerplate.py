@@ -1,0 +1,89 @@
+"""Sentences that a publisher puts around an article: bylines, captions, appeals, legal lines."""
+
+import re
+
+from mean_ray.text.outlets import OUTLET
+
+LONGEST_WORDS = 70
+
+_PERSON = r"[A-Z][\w.'-]+(?: [A-Z][\w.'-]*){1,3}"
+_TRADE = (
+    "reporter|writer|editor|columnist|correspondent|contributor|journalist|author|producer|"
+    "blogger|fellow|intern|commentator"
+)
+_POST = r"\.|,| (?:at|for|with|of|in|on|and|based|covering|who)\b"
+_NETWORK = "twitter|facebook|instagram|linkedin|youtube|parler|telegram|social media"
+_AGENCY = "ap|afp|epa|getty|reuters|bloomberg|shutterstock|flickr|istock|wikimedia"
+_PICTURE = r"(?:photo(?:graph)?s?|image|illustration|credit|screenshot)(?::| by\b)"
+
+# Each line is one pattern. These must fit from the sentence's start.
+_BYLINES = rf"""
+    (?:By|BY|Written by|Posted by|Analysis by|Opinion by):? {_PERSON}(?:$|[,|/(]| and | [-|(@])
+    (?:By|BY):? (?:{OUTLET}|Staff)
+    {_PERSON}(?:, [^,]{{1,40}},)? is (?:an?|the) (?:[\w'.-]+ ){{0,5}}(?:{_TRADE})(?:{_POST})
+    {_PERSON} (?:covers|writes (?:about|for|on)|reports (?:on|for)|reported from)\b
+    {_PERSON}(?: and {_PERSON})?, {OUTLET}(?:$|[.,] ?(?:$|Updated|\d))
+    \(?(?:Additional reporting|Reporting|Editing|Writing|With assistance|Contributing)(?: by|:)
+    {OUTLET}\.?$
+    -+ ?.{{1,60}}\(@\w+\)
+    \(?(?:Updated?|UPDATED?|Published|Posted|Last (?:updated|modified))\b.{{0,20}}\d+[:/,]
+    FILE ?[-:]
+"""
+_OPENINGS = rf"""
+    click\b|editor's note|advertisement|(?:\w+ )?{_PICTURE}
+    (?:please )?(?:sign[ -]up|subscribe|donate|log in)\b
+    (?:you can )?(?:follow|like|find|join|connect with)\b.{{0,70}}(?:\b(?:{_NETWORK})\b|@\w)
+    \W*(?:read|see|watch|also|related|more|recommended|trending|don't miss)(?: [\w']+){{0,3}} ?:
+    (?:read more|continue reading|story continue[sd]|share this|read or share)\b
+    (?:download|get) (?:the|our)\b.{{0,40}}\b(?:app|alerts|updates|stories)\b
+    become a (?:member|subscriber|supporter)|thanks? (?:you )?for (?:reading|watching)
+    (?:got|have|do you have) a (?:\w+ )?(?:tip|story)\b
+    (?:like|enjoy(?:ed)?|love) (?:this (?:story|article|post)|what you)
+"""
+# These may start at any word.
+_CAPTIONS = rf"""
+    getty images|ap photo|reuters/|file photo|via (?:{_AGENCY})\b
+    (?:toggle|hide|show|image) caption\b|enlarge this image
+"""
+_NOTICES = r"""
+    copyright (?:\(c\) )?\d{4}|all rights reserved|may not be (?:published|reproduced)
+    re(?:print|publish)(?:ed)?\b.{0,30}\b(?:permission|this article|licen[sc]e)
+    contributed (?:reporting|to th(?:is|e) (?:report|story|article|post))
+    this (?:story|article|post|report|piece|column) (?:\w+ ){0,3}(?:updated|appeared|published)
+    views expressed|opinions expressed
+    our (?:privacy policy|terms of)|we use cookies|site uses cookies
+"""
+_APPEALS = rf"""
+    click (?:here|for more|to )|tap here|sign up (?:here|now|today)|subscribe (?:here|now|today)
+    our\b.{{0,40}}\bnewsletter|free\b.{{0,40}}\bnewsletter|your inbox
+    follow (?:us|him|her|me) (?:on|at|@)|like us on|can be (?:reached|contacted|followed) (?:at|on)
+    support (?:\w+'s |our |independent |quality )(?:\w+ ){{0,2}}journalism
+    our (?:readers|journalism|newsroom)\b|readers like you\b
+    please\b.{{0,40}}\b(?:donat|contribut|subscri|support(?:ing)? us|share this)
+    let us know\b.{{0,50}}\b(?:comments?|{_NETWORK})\b|share your\b.{{0,50}}\bcomments?\b
+"""
+# These may start at any character.
+_SIGNS = rf"""
+    ©|@\w+\.[a-z]{{2}}|/ ?(?:{_AGENCY})\b|\((?:\w+ )?{_PICTURE}|\| ?{_PICTURE}
+"""
+
+
+def _any_line_of(*blocks: str) -> str:
+    return "|".join(line.strip() for block in blocks for line in block.strip().splitlines())
+
+
+_AS_WRITTEN = re.compile(_any_line_of(_BYLINES)).match
+# Lower-casing the sentence once is several times faster than ignoring case in each pattern.
+_IN_LOWER_CASE = (
+    re.compile(rf" (?:{_any_line_of(_OPENINGS)})").match,
+    re.compile(rf" (?:{_any_line_of(_CAPTIONS, _NOTICES, _APPEALS)})").search,
+    re.compile(_any_line_of(_SIGNS)).search,
+)
+
+
+def is_boilerplate(sentence: str) -> bool:
+    """For a sentence with single spaces and plain quotes and dashes."""
+    if sentence.count(" ") >= LONGEST_WORDS:
+        return False
+    lower = f" {sentence.lower()}"
+    return bool(_AS_WRITTEN(sentence)) or any(finds(lower) for finds in _IN_LOWER_CASE)

@@ -1,0 +1,74 @@
+"""Leaves out what tells of the publisher rather than the article. Offsets stay as they were."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mean_ray.text.boilerplate import is_boilerplate
+from mean_ray.text.outlets import OUTLET, SELF_MENTIONS
+from mean_ray.text.tokens import Tokens
+
+# Without a stop at its end, a line this short is a label, a name or a link.
+FRAGMENT_WORDS = 12
+HEADLINE_WORDS = 4
+LEAD_IN_WORDS = 6
+# If less than this is left, the rules have misjudged the text.
+LEAST_TOKENS = 10
+
+_INSERTIONS = (
+    # A hover-card repeats the surname before it, runs on with headlines, and ends in MORE.
+    re.compile(
+        r"\b(?P<surname>[A-Z][\w'’-]{1,30})(?!\s(?P<next>[A-Z][\w'’-]{1,30})\s.{0,50}(?P=next))"
+        r"(\s+(?:[A-Z(][\w.()'’-]{0,30},?\s+){1,5}(?P=surname)(?s:.{20,600}?)\sMORE\b)"
+    ),
+    # Datelines: "WASHINGTON (Reuters) -", "(CNN)".
+    re.compile(rf"((?:^[A-Z][\w., ]{{2,40}})?\((?:{OUTLET})\)\s?[-–—]{{0,2}})", re.MULTILINE),
+    re.compile(r"^([A-Z][A-Z. ]{3,30}(?:, [A-Z][\w. ]{1,20})?\s?(?:[–—]|--|- ))", re.MULTILINE),
+    re.compile(r"((?:https?://|pic\.twitter\.com/|www\.)\S*[\w/])"),
+    *SELF_MENTIONS,
+)
+
+
+@dataclass(frozen=True)
+class Cleaner:
+    tokenize: Callable[[str], Tokens]
+
+    def __call__(self, text: str) -> Tokens:
+        tokens = self.tokenize(_without_insertions(text))
+        lengths = tokens.sentence_lengths
+        sentences = np.fromiter(_belongs(tokens), bool, len(lengths))
+        kept = sentences.repeat(lengths)
+        if kept.sum() < LEAST_TOKENS:
+            return self.tokenize(text)
+        return Tokens(text, tokens.starts[kept], tokens.ends[kept], lengths[sentences])
+
+
+def _without_insertions(text: str) -> str:
+    """Spaces take their place, so that a sentence they interrupted is whole again."""
+    for pattern in _INSERTIONS:
+        text = pattern.sub(_blank_last_group, text)
+    return text
+
+
+def _blank_last_group(match: re.Match[str]) -> str:
+    inserted = match[match.re.groups]
+    return match[0].removesuffix(inserted) + " " * len(inserted)
+
+
+def _belongs(tokens: Tokens) -> Iterator[bool]:
+    """For each sentence. The first line that belongs may be a headline, and so needs no stop."""
+    seen: set[str] = set()
+    headline_end = None
+    for sentence, (start, _) in zip(tokens.sentences, tokens.sentence_spans, strict=True):
+        words = sentence.count(" ") + 1
+        if sentence in seen or is_boilerplate(sentence):
+            yield False
+            continue
+        if headline_end is None and words >= HEADLINE_WORDS:
+            headline_end = tokens.text.find("\n", start)
+        in_headline = headline_end is not None and (start < headline_end or headline_end < 0)
+        seen.add(sentence)
+        stops = (".", "!", "?", ":") if words >= LEAD_IN_WORDS else (".", "!", "?")
+        yield in_headline or words > FRAGMENT_WORDS or sentence.rstrip("\"')] ").endswith(stops)

@@ -1,0 +1,41 @@
+"""Where an outlet names itself: "told CNN", "The Hill has learned", "Fox News' Chad Pergram".
+
+A served article comes without its outlet, so the name goes wherever the wording is an outlet's way
+of speaking of itself, whichever outlet it is. A story about CNN keeps its other mentions.
+"""
+
+import re
+
+_NAMES = """
+    ABC|AFP|AP|Agence France-Presse|Al Jazeera|AlterNet|American Conservative|American Spectator|
+    American Thinker|Associated Press|Atlantic|Axios|BBC|Blaze|Bloomberg|Breitbart|Business Insider|
+    BuzzFeed|CBC|CBN|CBS|CNBC|CNN|CNNMoney|CNSNews|Christian Science Monitor|Circa|Daily Beast|
+    Daily Caller|Daily Kos|Daily Mail|Daily Signal|Daily Wire|DailyMail|Democracy Now|Economist|
+    Express|FOX|Federalist|FiveThirtyEight|Forbes|Fortune|Fox|FoxNews|Free Beacon|Gateway Pundit|
+    Guardian|Hill|HuffPost|Huffington Post|Independent|Infowars|Insider|Intercept|Jacobin|Journal|
+    MSNBC|MailOnline|MarketWatch|Media Matters|Monitor|Mother Jones|NBC|NPR|National Review|
+    New Republic|New Yorker|NewsBusters|Newsmax|Newsweek|PBS|POLITICO|Politico|Post|ProPublica|
+    Raw Story|RealClearPolitics|Reason|Reuters|Roll Call|Rolling Stone|Salon|Sky|Slate|Snopes|
+    TIME|TheBlaze|TheDCNF|ThinkProgress|Times|Townhall|UPI|USA TODAY|USA Today|VICE|Vanity Fair|
+    Verge|Vice News|Vox|WND|WSJ|Wall Street Journal|Wired|Yahoo
+"""
+_MASTHEADS = "Times|Post|News|Tribune|Herald|Gazette|Globe|Chronicle|Examiner|Dispatch|Observer"
+_KNOWN = "|".join(sorted(map(str.strip, _NAMES.split("|")), key=len, reverse=True))
+
+OUTLET = (
+    rf"(?:[Tt]he\s)?(?:(?:[A-Z][\w.]{{1,20}}[\s-]){{1,3}}(?:{_MASTHEADS})|{_KNOWN})"
+    r"(?:\s(?:News|Business|Digital|TV|Radio|Foundation|Magazine)){0,2}(?:\.com|\.co\.uk)?\b"
+)
+_BEFORE = r"""told|tells|telling|(?:obtained|reviewed|seen|contacted|reached|viewed)\s+by
+    |(?:confirmed|provided|spoke|speaking|statement|email|said|comments?)\s+(?:to|with)
+    |interview\s+with|(?:comment|questions|inquiries)\s+from"""
+_AFTER = r"""['’]s?\s+(?:requests?|[A-Z][a-z]+\s+[A-Z])
+    |\s+(?:ha[sd]\s+)?(?:learned|learnt|confirmed|obtained|contacted|reached\s+out
+    |(?:previously|first|earlier)\s+reported|can\s+(?:reveal|confirm)|could\s+not|was\s+unable
+    |correspondent)\b"""
+
+# Each has the name in its first group.
+SELF_MENTIONS = (
+    re.compile(rf"\b(?x:{_BEFORE})\s+({OUTLET}(?:['’]s?(?=\s))?)"),
+    re.compile(rf"\b({OUTLET}(?=(?x:{_AFTER}))(?:['’]s?)?)"),
+)
