@@ -22,6 +22,8 @@ class Location:
     filesystem: fs.FileSystem = field(compare=False)
     path: str
     scheme: str = ""
+    # What messages call a passing copy, whose path would mean nothing to the user.
+    shown: str = field(default="", compare=False)
 
     @classmethod
     def of(cls, place: str | os.PathLike[str]) -> Self:
@@ -39,7 +41,7 @@ class Location:
 
     def __str__(self) -> str:
         # Leaves out a URI's options, which can hold credentials.
-        return f"{self.scheme}://{self.path}" if self.scheme else self.path
+        return self.shown or (f"{self.scheme}://{self.path}" if self.scheme else self.path)
 
     def __truediv__(self, name: str) -> Self:
         return self._at(f"{self.path.rstrip('/')}/{name}")

@@ -12,7 +12,8 @@ from mean_ray.corpus.article import MAX_CHARACTERS
 from mean_ray.corpus.sample import LEFT, RIGHT, sample_articles, write_article
 from tests.answers import assert_same_answers
 
-ARTICLES = [*list(sample_articles("test"))[:8], mean_ray.Article("Nobody is named.", id="bare")]
+PLAIN = "Nobody is named in this short report on the budget vote."
+ARTICLES = [*list(sample_articles("test"))[:8], mean_ray.Article(PLAIN, id="bare")]
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +30,8 @@ def test_an_answer_does_not_depend_on_its_batch(predictor, articles):
 
 @given(st.text(st.characters(), max_size=40))
 def test_any_text_is_answered_or_refused(predictor, text):
-    (answer,) = predictor.predict([text])
-    assert "error" in answer or sum(answer["probabilities"].values()) == pytest.approx(1)
+    for answer in predictor.predict([text, f"{PLAIN} {text}"]):
+        assert "error" in answer or sum(answer["probabilities"].values()) == pytest.approx(1)
 
 
 def test_an_answer_names_entities_and_pairs(predictor):
@@ -43,7 +44,7 @@ def test_an_answer_names_entities_and_pairs(predictor):
 
 
 def test_a_refused_article_keeps_its_place(predictor):
-    texts = ["Fine.", " \n", {"text": "Fine too.", "id": "007"}, "a " * MAX_CHARACTERS]
+    texts = [PLAIN, " \n", {"text": PLAIN, "id": "007"}, "a " * MAX_CHARACTERS]
     answers = predictor.predict(texts)
     assert [answer["id"] for answer in answers] == ["1", "2", "007", "4"]
     assert ["label" in answer for answer in answers] == [True, False, True, False]
@@ -63,14 +64,14 @@ def test_a_predictor_can_be_shipped_to_a_worker(predictor):
 def test_loading_and_predicting_import_no_ray_or_mlflow(small):
     script = """
 import sys, mean_ray
-mean_ray.load(sys.argv[1]).predict(["Some text."])
+mean_ray.load(sys.argv[1]).predict(["The council voted on the budget for the coming year."])
 print(sorted({"ray", "mlflow", "torch"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script, small.model]) == b"['torch']\n"
 
 
 def test_a_lone_text_and_a_data_frame_are_not_taken_apart(predictor):
-    rows = [{"text": ARTICLES[0].text, "title": "A title"}, {"text": "Other news."}]
+    rows = [{"text": ARTICLES[0].text, "title": "A title"}, {"text": PLAIN}]
     assert predictor.predict(pd.DataFrame(rows)) == predictor.predict(rows)
     assert [article.text for article, _ in predictor.stream("News.")] == ["News."]
     with pytest.raises(mean_ray.MeanRayError, match="must be a text"):

@@ -9,6 +9,7 @@ from typing import NoReturn, TextIO
 
 from mean_ray.cli import verbs
 from mean_ray.cli.parser import build_parser
+from mean_ray.cli.receiving import received
 from mean_ray.errors import MeanRayError
 
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP)
@@ -23,7 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, _stop)
     try:
-        getattr(verbs, arguments.verb)(arguments)
+        with received(arguments):
+            getattr(verbs, arguments.verb)(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         _discard(sys.stdout)

@@ -6,7 +6,11 @@ from typing import NoReturn
 import mean_ray
 
 MODEL = "a model's folder or storage URI, or models:/NAME@ALIAS"
-DATA = "a file, a folder, a storage URI, a prepared corpus, or sample, semeval, semeval:test, ..."
+DATA = (
+    "a file, a folder, a URL, - for standard input, a storage URI, a prepared corpus, "
+    "or sample, semeval, semeval:test, ..."
+)
+FORMATS = ("txt", "html", "csv", "tsv", "xlsx", "json", "jsonl", "parquet", "xml")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -26,6 +30,34 @@ def _port(text: str) -> int:
     return int(text)
 
 
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise argparse.ArgumentTypeError(f"{name!r} is not a known encoding") from None
+    return name
+
+
+def _separator(text: str) -> str:
+    separator = "\t" if text in ("tab", r"\t") else text
+    if len(separator) != 1 or separator in ' "\r\n':
+        raise argparse.ArgumentTypeError(f"{text!r} cannot separate cells; give one mark, or tab")
+    return separator
+
+
+def _reading() -> _Parser:
+    """A parent of every verb that has `data` or `inputs`: an option for each of ReadOptions."""
+    reading = _Parser(add_help=False)
+    option = reading.add_argument_group("reading a file").add_argument
+    option("--text-column", metavar="NAME", help="default: text, body, content, ...")
+    option("--label-column", metavar="NAME", help="default: label")
+    option("--sheet", metavar="NAME", help="default: the one sheet that holds articles")
+    option("--separator", metavar="MARK", type=_separator, help="default: as the header shows")
+    option("--encoding", metavar="NAME", type=_encoding, help="such as cp1252 (default: UTF-8)")
+    option("--format", choices=FORMATS, help="default: as the file's name says")
+    return reading
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="mean-ray", description=mean_ray.__doc__)
     parser.add_argument("--version", action="version", version=mean_ray.__version__)
@@ -34,7 +66,8 @@ def build_parser() -> argparse.ArgumentParser:
     def verb(name: str, purpose: str, *parents: _Parser) -> _Parser:
         return verbs.add_parser(name, help=purpose, description=purpose, parents=parents)
 
-    building = _Parser(add_help=False)
+    reading = _reading()
+    building = _Parser(add_help=False, parents=[reading])
     building.add_argument("data", metavar="DATA", help=DATA)
     building.add_argument("--out", metavar="DIR", required=True, help="a new folder, or a URI")
     building.add_argument(
@@ -82,14 +115,18 @@ def build_parser() -> argparse.ArgumentParser:
     tune.add_argument("--trials", metavar="N", type=_count, default=12, help="default: 12")
     tune.add_argument("--space", metavar="FILE", help="YAML; by default heads and learning rate")
 
-    evaluate = verb("evaluate", "Measure a model on labelled articles.", judging, as_json)
+    evaluate = verb("evaluate", "Measure a model on labelled articles.", judging, reading, as_json)
     evaluate.add_argument("data", metavar="DATA", help=DATA)
 
-    predict = verb("predict", "Label articles, without Ray.", judging, as_json)
+    predict = verb("predict", "Label articles, without Ray.", judging, reading, as_json)
     predict.add_argument("inputs", metavar="INPUT", nargs="+", help=DATA)
-    predict.add_argument("--out", metavar="FILE", help="write a new JSON Lines file")
+    predict.add_argument(
+        "--out",
+        metavar="FILE",
+        help="your columns and the answers, as a new .csv, .tsv, .xlsx, .parquet, .json or .jsonl",
+    )
 
-    score = verb("score", "Label a large corpus on Ray, resumably.", judging)
+    score = verb("score", "Label a large corpus on Ray, resumably.", judging, reading)
     score.add_argument("data", metavar="DATA", help=DATA)
     score.add_argument("--out", metavar="DIR", required=True, help="a new folder, or a URI")
 

@@ -5,10 +5,11 @@ import shlex
 import signal
 from argparse import Namespace
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, tee
 from typing import TYPE_CHECKING, Any
 
 import mean_ray
+from mean_ray.corpus.options import Data
 from mean_ray.errors import MeanRayError
 
 if TYPE_CHECKING:
@@ -86,8 +87,9 @@ def predict(arguments: Namespace) -> None:
 
     predictor = mean_ray.load(arguments.model, arguments.precision)
     corpora = [open_corpus(data) for data in arguments.inputs]
-    answers = (answer for _, answer in predictor.stream(chain(*corpora)))
-    write_answers(answers, arguments.json, arguments.out)
+    records, ahead = tee(chain.from_iterable(corpus.records() for corpus in corpora))
+    answers = (answer for _, answer in predictor.stream(record.article for record in ahead))
+    write_answers(zip(records, answers, strict=True), arguments.json, arguments.out)
 
 
 def score(arguments: Namespace) -> None:
@@ -109,7 +111,7 @@ def serve(arguments: Namespace) -> None:
                 signal.pause()
 
 
-def _building(arguments: Namespace) -> tuple[str, "Location", dict[str, Any]]:
+def _building(arguments: Namespace) -> tuple[Data, "Location", dict[str, Any]]:
     """Catches the commonest slips before the seconds that importing Ray and torch takes."""
     from mean_ray.config.presets import chosen_settings
     from mean_ray.corpus.sources import open_corpus

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.columns import article_from_row, host_of
+from mean_ray.corpus.columns import article_from_row
+from mean_ray.corpus.hosts import host_of
 from mean_ray.corpus.rows import read_rows
 from mean_ray.storage import Location
 

@@ -1,8 +1,17 @@
 """One news article."""
 
+import re
 from dataclasses import dataclass
+from itertools import islice
+
+from mean_ray.corpus.language import sample_of, why_not_english
 
 MAX_CHARACTERS = 1_000_000
+MIN_WORDS = 10
+
+_WORD = re.compile(r"[^\W_]\S*")
+# Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese put no spaces between words.
+_UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]")
 
 
 @dataclass(frozen=True)
@@ -16,6 +25,8 @@ class Article:
     outlet: str | None = None
     url: str | None = None
     date: str | None = None
+    # Why its row, file or page could not be read.
+    error: str | None = None
 
     @property
     def content(self) -> str:
@@ -33,8 +44,16 @@ class Article:
     @property
     def refusal(self) -> str | None:
         """Why this article cannot be judged, if it cannot."""
+        if self.error:
+            return self.error
         if self.is_too_long:
             return f"the article has {self.length:,} characters; the limit is {MAX_CHARACTERS:,}"
-        if not any(character.isalnum() for character in self.text):
+        if not _WORD.search(self.text):
             return "the article has no words" if self.text.strip() else "the article is empty"
-        return None
+        content = self.content
+        sample, words = sample_of(content), len(list(islice(_WORD.finditer(content), MIN_WORDS)))
+        if words >= MIN_WORDS:
+            return why_not_english(sample)
+        if _UNSPACED_SCRIPT.search(sample) and (reason := why_not_english(sample)):
+            return reason
+        return f"the article is too short to judge: {words} of the {MIN_WORDS} words needed"

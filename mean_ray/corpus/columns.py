@@ -3,14 +3,27 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from urllib.parse import urlsplit
+from dataclasses import replace
 
 from mean_ray.corpus.article import Article
+from mean_ray.corpus.hosts import host_of
+from mean_ray.corpus.options import DEFAULT_OPTIONS, ReadOptions
+from mean_ray.corpus.pages import article_from_html
 from mean_ray.errors import MeanRayError
 
 # Each field's own name comes first, and wins over the others.
 _COLUMNS = {
-    "text": ("text", "body", "content", "article", "article_text", "body_text", "full_text"),
+    "text": (
+        "text",
+        "body",
+        "content",
+        "article",
+        "article_text",
+        "article_body",
+        "body_text",
+        "full_text",
+    ),
+    "html": ("html",),
     "id": ("id", "article_id"),
     "title": ("title", "headline"),
     "label": ("label",),
@@ -23,62 +36,89 @@ _MISSING = frozenset({"None", "nan", "NaT", "<NA>"})
 # What R, spreadsheets and databases write in a gap. As a label, any of them could be a class.
 _UNKNOWN_OUTLETS = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:\.0+|,00?)?(?:[eE]\+?0+)?")
+_CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
-def article_from_row(row: Mapping[str, object], default_id: str) -> Article:
-    """The article in a row that has `text`, and optionally the other fields of `Article`."""
+def article_from_row(
+    row: Mapping[str, object], default_id: str, options: ReadOptions = DEFAULT_OPTIONS
+) -> Article:
+    """The article in a row that has `text` or `html`, and optionally its other fields."""
     cells = {_column_name(str(name)): value for name, value in row.items()}
+    for name, chosen in (("text", options.text_column), ("label", options.label_column)):
+        if chosen and _column_name(chosen) not in cells:
+            raise MeanRayError(f"no {chosen!r} column for --{name}-column ({_found(cells)})")
+        if chosen:
+            cells[name] = "" if _column_name(chosen) == "html" else cells[_column_name(chosen)]
 
     def field(name: str) -> str:
-        values = (_as_text(cells[column], column) for column in _COLUMNS[name] if column in cells)
-        return next(values, "")
+        return _field(cells, name)
 
     _require_one_text_column(cells)
+    text = field("text")
+    html = "" if text.strip() else field("html")
+    article = article_from_html(html) if html.strip() else Article(text)
     url = field("url").strip()
-    return Article(
-        text=field("text"),
+    return replace(
+        article,
         id=field("id").strip() or default_id,
-        title=field("title").strip(),
+        title=field("title").strip() or article.title,
         label=_label(field("label")),
-        outlet=_outlet(field("outlet")) or host_of(url),
-        url=url or None,
-        date=field("date").strip() or None,
+        outlet=_outlet(field("outlet")) or host_of(url) or article.outlet,
+        url=url or article.url,
+        date=field("date").strip() or article.date,
     )
 
 
-def is_text_column(name: str) -> bool:
-    return _column_name(name) in _COLUMNS["text"]
-
-
-def host_of(url: str) -> str | None:
-    """The URL's host, in lower case and without "www."; None if it has none."""
+def id_in(row: Mapping[str, object]) -> str:
+    """The row's own id; empty if it has none that can be read."""
     try:
-        host = urlsplit(url if "//" in url else f"//{url}").hostname or ""
-    except ValueError:
-        return None
-    return host.removeprefix("www.") if "." in host and " " not in host else None
+        return _field({_column_name(name): value for name, value in row.items()}, "id").strip()
+    except MeanRayError:
+        return ""
+
+
+def is_text_column(name: str, options: ReadOptions = DEFAULT_OPTIONS) -> bool:
+    if options.text_column:
+        return _column_name(name) == _column_name(options.text_column)
+    return _column_name(name) in (*_COLUMNS["text"], *_COLUMNS["html"])
+
+
+def storable(text: str) -> str:
+    """JSON can hold half an emoji, which no file or table could then store."""
+    return _HALF_CHARACTER.sub("\ufffd", text)
 
 
 def _column_name(name: str) -> str:
-    return "_".join(name.lower().replace("-", " ").split())
+    return "_".join(_CAMEL_HUMP.sub(" ", name).lower().replace("-", " ").split())
+
+
+def _field(cells: Mapping[str, object], name: str) -> str:
+    return next((_as_text(cells[key], key) for key in _COLUMNS[name] if key in cells), "")
+
+
+def _found(cells: Mapping[str, object]) -> str:
+    return "found " + (", ".join(repr(name[:30]) for name in list(cells)[:12]) or "none")
 
 
 def _require_one_text_column(cells: Mapping[str, object]) -> None:
     found = [name for name in _COLUMNS["text"] if name in cells]
-    if not found:
-        names = ", ".join(repr(name[:30]) for name in list(cells)[:12]) or "none"
-        raise MeanRayError(f"no 'text' column (found {names}); give the articles' column that name")
+    if not found and "html" not in cells:
+        unsplit = ", or the separator with --separator" if len(cells) == 1 else ""
+        raise MeanRayError(
+            f"no 'text' column ({_found(cells)}); "
+            f"name the articles' column with --text-column{unsplit}"
+        )
     if len(found) > 1 and "text" not in found:
         raise MeanRayError(
-            f"both {found[0]!r} and {found[1]!r} could hold the article; rename one to 'text'"
+            f"both {found[0]!r} and {found[1]!r} could hold the article; "
+            "choose with --text-column, or rename one to 'text'"
         )
 
 
 def _as_text(value: object, column: str) -> str:
     if isinstance(value, str):
-        # JSON can hold half an emoji, which no file or table could then store.
-        return _HALF_CHARACTER.sub("\ufffd", value)
+        return storable(value)
     if isinstance(value, list | tuple | dict | bytes):
         raise MeanRayError(f"{column!r} must be text or a number, not {type(value).__name__}")
     if isinstance(value, bool):

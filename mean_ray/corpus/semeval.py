@@ -7,8 +7,9 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.columns import host_of, is_text_column
+from mean_ray.corpus.columns import is_text_column
 from mean_ray.corpus.formats import SEMEVAL, open_text, suffix_of
+from mean_ray.corpus.hosts import host_of
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 

@@ -10,7 +10,7 @@ from mean_ray.storage import Location
 
 SHARD_ARTICLES = 256
 SHARD_CHARACTERS = 2_000_000
-ARTICLE_COLUMNS = [field.name for field in fields(Article)]
+ARTICLE_COLUMNS = [field.name for field in fields(Article) if field.name != "error"]
 
 
 def in_groups(
@@ -42,9 +42,12 @@ def write_shards(tables: Iterable[pa.Table], folder: Location) -> list[Location]
 
 
 def table_of(articles: Sequence[Article]) -> pa.Table:
-    schema = pa.schema([(name, pa.string()) for name in ARTICLE_COLUMNS])
+    """It has an `error` column only if one is needed, as it never is in a prepared corpus."""
+    errors = ["error"] if any(article.error for article in articles) else []
+    schema = pa.schema([(name, pa.string()) for name in ARTICLE_COLUMNS + errors])
     return pa.Table.from_pylist([vars(article) for article in articles], schema)
 
 
 def articles_of(table: pa.Table) -> list[Article]:
-    return [Article(**row) for row in table.select(ARTICLE_COLUMNS).to_pylist()]
+    errors = ["error"] if "error" in table.column_names else []
+    return [Article(**row) for row in table.select(ARTICLE_COLUMNS + errors).to_pylist()]

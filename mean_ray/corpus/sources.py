@@ -1,23 +1,25 @@
 """From the DATA that a user gives to its articles."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
 
 from mean_ray.corpus.allsides import MEDIA_SPLITS, read_allsides
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.basil import read_basil
-from mean_ray.corpus.files import article_files, read_file, read_folder
+from mean_ray.corpus.files import Record, article_files, read_file, read_folder
 from mean_ray.corpus.formats import ARTICLE_FORMATS, reading, require_format
+from mean_ray.corpus.hosts import host_of, is_url
+from mean_ray.corpus.options import DEFAULT_OPTIONS, Data, ReadOptions, Source
 from mean_ray.corpus.prepared import PreparedCorpus, is_prepared
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.corpus.semeval import read_semeval, semeval_file
 from mean_ray.errors import MeanRayError
 from mean_ray.resources.locate import locate
-from mean_ray.storage import Location
+from mean_ray.storage import Location, without_credentials
 
-Reader = Callable[[], Iterator[Article]]
+Reader = Callable[[], Iterator[Article | Record]]
 
 SPLITS = {
     "sample": ("train", "test"),
@@ -35,16 +37,42 @@ class Corpus:
     read: Reader
 
     def __iter__(self) -> Iterator[Article]:
-        articles = self.read()
-        first = next(articles, None)
+        return (record.article for record in self.records())
+
+    def records(self) -> Iterator[Record]:
+        """Each article with the row that it came from."""
+        records = (item if isinstance(item, Record) else Record(item) for item in self.read())
+        first = next(records, None)
         if first is None:
             raise MeanRayError(f"{self.name} holds no articles")
         yield first
-        yield from articles
+        yield from records
 
 
-def open_corpus(data: str) -> Corpus:
+def open_corpus(data: Data) -> Corpus:
     """Open a file, a folder, a storage URI, a prepared corpus or NAME[:SPLIT]."""
+    source = Source(data) if isinstance(data, str) else data
+    if not source.origin:
+        return _open(source.place, source.options)
+    copy = replace(Location.of(source), shown=without_credentials(source.origin))
+    return Corpus(str(copy), partial(_read_copy, copy, source))
+
+
+def _read_copy(copy: Location, source: Source) -> Iterator[Record]:
+    if source.error:
+        yield Record(Article("", source.origin, error=source.error))
+        return
+    for article, cells in read_file(copy, source.options, source.origin):
+        if is_url(article.id) and cells is None:
+            article = replace(
+                article, url=article.url or article.id, outlet=host_of(article.url or article.id)
+            )
+        yield Record(article, cells)
+
+
+def _open(data: str, options: ReadOptions) -> Corpus:
+    if is_url(data):
+        raise MeanRayError("only the command line fetches a URL; save the page and give its file")
     if not data.strip():
         raise MeanRayError(f"DATA is empty; give a file, a folder or one of {', '.join(SPLITS)}")
     name, _, split = data.partition(":")
@@ -60,18 +88,18 @@ def open_corpus(data: str) -> Corpus:
             )
         if not location.exists():
             raise MeanRayError(_not_found(data, location))
-        return Corpus(str(location), _stored_reader(location))
+        return Corpus(str(location), _stored_reader(location, options))
 
 
-def _stored_reader(location: Location) -> Reader:
+def _stored_reader(location: Location, options: ReadOptions) -> Reader:
     if not location.is_dir():
-        require_format(location, ARTICLE_FORMATS)
-        return partial(read_file, location)
+        require_format(location, ARTICLE_FORMATS, options)
+        return partial(read_file, location, options)
     if is_prepared(location):
         return PreparedCorpus.open(location).articles
     if not article_files(location):
         raise MeanRayError(f"{location} holds no articles: no {', '.join(ARTICLE_FORMATS)} file")
-    return partial(read_folder, location)
+    return partial(read_folder, location, options)
 
 
 def _named_reader(name: str, split: str) -> Reader:
@@ -87,7 +115,7 @@ def _named_reader(name: str, split: str) -> Reader:
     if name == "basil":
         return partial(read_basil, folder)
     if (table := folder / f"{split}.parquet").exists():
-        return partial(read_file, table)
+        return partial(read_file, table, DEFAULT_OPTIONS)
     if (folder / MEDIA_SPLITS).is_dir():
         return partial(read_allsides, folder, split)
     raise MeanRayError(f"{folder} needs {table.name}, or data/jsons and {MEDIA_SPLITS}")

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from mean_ray.corpus.article import Article
+from mean_ray.corpus.shards import ARTICLE_COLUMNS
 from mean_ray.errors import MeanRayError
 
 Counts = dict[str, Counter[str | None]]
@@ -73,4 +74,8 @@ def unchanged(articles: Iterable[Article], surveyed: str) -> Iterator[Article]:
 
 
 def _as_bytes(article: Article) -> bytes:
-    return "".join(f"{len(value or '')}:{value or ''}" for value in vars(article).values()).encode()
+    values = [getattr(article, name) or "" for name in ARTICLE_COLUMNS]
+    # An error's own words hold the file's path, which is no part of the articles.
+    return (
+        "".join(f"{len(value)}:{value}" for value in values) + "!" * bool(article.error)
+    ).encode()

@@ -12,6 +12,8 @@ from mean_ray.cli.main import main
 from mean_ray.corpus.sample import sample_articles
 from tests.answers import assert_same_answers
 
+STORY = "The council voted on the budget for the coming year in round"
+
 
 @pytest.fixture(autouse=True)
 def files(small, tmp_path, monkeypatch):
@@ -19,13 +21,13 @@ def files(small, tmp_path, monkeypatch):
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     monkeypatch.setattr(ray, "init", lambda *_, **__: pytest.fail("Ray was started"))
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    rows = "".join(f"Story {n}.,{'ab'[n % 2]}\n" for n in range(20))
+    rows = "".join(f"{STORY} {n}.,{'ab'[n % 2]}\n" for n in range(20))
     for name, content in {
         "good.csv": f"text,label\n{rows}",
         "no-text.csv": "story,label\nOne.,a\n",
-        "no-labels.csv": "text\nOne.\nTwo.\n",
-        "one-class.csv": "text,label\nOne.,a\nTwo.,A\n",
-        "rare.csv": f"text,label\n{rows}Odd.,c\n",
+        "no-labels.csv": f"text\n{STORY} one.\n{STORY} two.\n",
+        "one-class.csv": f"text,label\n{STORY} one.,a\n{STORY} two.,A\n",
+        "rare.csv": f"text,label\n{rows}{STORY} nil.,c\n",
         "gap.csv": f"text,label\n{rows},a\n",
         "empty.txt": "\n",
     }.items():
@@ -72,6 +74,9 @@ def files(small, tmp_path, monkeypatch):
         ("predict nowhere good.csv", "no model at"),
         ("predict model empty.txt", "the article is empty"),
         ("predict model good.csv --out empty.txt", "already exists"),
+        ("predict model good.csv --out new.txt", "must end in one of .csv"),
+        ("predict model - -", "only once"),
+        ("train no-text.csv --out new --text-column story", "too short to judge"),
         ("serve damaged", "is damaged"),
         ("serve model --host 0.0.0.0", "MEAN_RAY_TOKEN"),
         ("fetch semevel", "choose from"),
@@ -96,19 +101,17 @@ def test_a_busy_port_is_named(capsys):
     assert "cannot listen on 127.0.0.1" in capsys.readouterr().err
 
 
-def test_predict_writes_a_json_line_for_each_article_in_order(capfd, tmp_path):
+def test_predict_writes_a_json_line_for_each_article_in_order(capfd):
     assert main(["predict", "model", "sample:test", "empty.txt", "--json"]) == 0
     printed = capfd.readouterr()
     *answers, refusal = map(json.loads, printed.out.splitlines())
     assert_same_answers(answers, mean_ray.load("model").predict(sample_articles("test")))
     assert refusal == {"id": "empty.txt", "error": "the article is empty"}
     assert "Refused 1 of 161" in printed.err
-    assert main(["predict", "model", "sample:test", "empty.txt", "--out", "all.jsonl"]) == 0
-    assert (tmp_path / "all.jsonl").read_text() == printed.out
 
 
 def test_an_id_stays_text_on_the_terminal(tmp_path, capsys):
-    (tmp_path / "odd.jsonl").write_text(json.dumps({"id": "[red]\x1b[2J", "text": "Some news."}))
+    (tmp_path / "odd.jsonl").write_text(json.dumps({"id": "[red]\x1b[2J", "text": STORY}))
     assert main(["predict", "model", "odd.jsonl"]) == 0
     assert capsys.readouterr().out.startswith("[red]\\x1b[2J: ")
 

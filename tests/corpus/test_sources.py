@@ -8,6 +8,7 @@ from moto.server import ThreadedMotoServer
 from pyarrow import fs
 
 from mean_ray.corpus.article import Article
+from mean_ray.corpus.shards import articles_of, table_of
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
@@ -75,11 +76,17 @@ def test_a_folder_is_read_by_name_with_distinct_ids(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("name", ["story.docx", "story.html", "story"])
-def test_a_folder_never_skips_what_could_be_an_article(tmp_path, name):
-    write(tmp_path, {"a.txt": "One.", name: "Two."})
-    with pytest.raises(MeanRayError, match=f"{name}: .*move it out of the folder"):
-        open_corpus(str(tmp_path))
+@pytest.mark.parametrize("name", ["story.docx", "story.parquet", "story.csv", "story"])
+def test_an_unreadable_file_keeps_its_place_in_a_folder(tmp_path, name):
+    write(tmp_path, {"a.txt": "One.", name: "Two,2\nand,more", "z.txt": "Three."})
+    first, unreadable, last = open_corpus(str(tmp_path))
+    assert (first.text, unreadable.id, last.text) == ("One.", name, "Three.")
+    assert name in unreadable.refusal
+
+
+def test_reading_errors_survive_a_shard():
+    articles = [Article("One.", "1"), Article("", "2", error="line 3: broken")]
+    assert articles_of(table_of(articles)) == articles
 
 
 def test_a_storage_uri_is_read_and_its_credentials_are_never_shown(monkeypatch):

@@ -9,10 +9,13 @@ from mean_ray.corpus.sources import open_corpus
 from mean_ray.corpus.splits import choose_split
 from mean_ray.corpus.survey import survey_of
 
+STORY = "The council voted on the budget for the coming year, in round"
+
 
 def corpus(rows):
     return [
-        Article(f"Text {n}.", label=label, outlet=outlet) for n, (label, outlet) in enumerate(rows)
+        Article(f"{STORY} {n}.", label=label, outlet=outlet)
+        for n, (label, outlet) in enumerate(rows)
     ]
 
 
@@ -39,7 +42,7 @@ def test_one_outlet_a_label_falls_back_to_articles():
 
 
 def test_copies_of_a_text_stay_on_one_side():
-    articles = [Article(f"Text {n % 20}.", id=str(n), label="ab"[n % 2]) for n in range(100)]
+    articles = [Article(f"{STORY} {n % 20}.", id=str(n), label="ab"[n % 2]) for n in range(100)]
     split = split_of(articles)
     assert len({(article.text, split.holds_out(article)) for article in articles}) == 20
 

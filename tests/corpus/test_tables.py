@@ -6,6 +6,7 @@ import json
 import tracemalloc
 
 import numpy as np
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -14,10 +15,11 @@ from hypothesis import strategies as st
 
 from mean_ray.corpus.article import MAX_CHARACTERS, Article
 from mean_ray.corpus.columns import article_from_row
+from mean_ray.corpus.options import ReadOptions, Source
 from mean_ray.corpus.rows import read_rows
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.errors import MeanRayError
-from mean_ray.storage import Location
+from mean_ray.storage import Location, to_parquet
 
 ROWS = [
     {"id": "007", "title": "Café", "text": 'She said "no", twice;\n\nthen left.', "label": "Left"},
@@ -38,14 +40,34 @@ def as_json_lines(rows):
     return "".join(json.dumps(row) + "\n" for row in rows)
 
 
-def read(folder, name, content):
+def as_workbook(**sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+        for cell in sheet["A"]:
+            cell.number_format = "000"
+    book.save(file)
+    return file.getvalue()
+
+
+def read(folder, name, content, **options):
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return list(open_corpus(str(folder / name)))
+    return list(open_corpus(Source(str(folder / name), ReadOptions(**options))))
 
 
 CLEAN = as_csv(ROWS)
 HEADER, _, BODY = CLEAN.partition("\n")
+GRID = [list(ROWS[0]), *(list(row.values()) for row in ROWS)]
 SAVED_FORMS = {
+    "book.xlsx": as_workbook(Notes=[["Made on", "Monday"]], News=[["My export"], [], *GRID]),
+    "numbered.xlsx": as_workbook(News=[GRID[0], *([int(id_), *rest] for id_, *rest in GRID[1:])]),
+    "packed.xlsx.gz": gzip.compress(as_workbook(News=GRID)),
+    "packed.parquet.gz": gzip.compress(to_parquet(pa.Table.from_pylist(ROWS))),
+    "unicode.tsv": as_csv(ROWS, delimiter="\t").encode("utf-16"),
+    "wrapped.json": json.dumps({"count": 2, "articles": ROWS}),
+    "wrapped-and-indented.json": json.dumps({"articles": ROWS}, indent=0),
     "clean.csv": CLEAN,
     "UPPER.CSV": CLEAN,
     "bom.csv": "\ufeff" + CLEAN,
@@ -82,28 +104,26 @@ def test_every_way_of_saving_gives_the_same_articles(tmp_path, name):
 BAD_FILES = {
     "unclosed.csv": ('text,label\nFine.,a\n"Never closed,b\nMore.,a\n', "line 3: a quote"),
     "closed-late.csv": ('text,label\n"Open,a\n"Next one",b\n', "line 2: a quote"),
-    "wide.csv": ('Title\ntext,label\n"A\nB",a\nOne, two,b\n', "line 5: the row has 3"),
     "short.csv": ("id,text,label\n1,Broken\nline,a\n", "line 2: the row has 2"),
-    "no-text.csv": ("id,story\n1,Words\n", "no 'text' column .found 'id', 'story'"),
+    "no-text.csv": ("id,story\n1,Words\n", "found 'id', 'story'.*--text-column"),
     "no-header.csv": ("Words,a\ntext,b\nMore,a\n", "no 'text' column"),
-    "two-texts.csv": ("body,content\na,b\n", "both 'body' and 'content'"),
+    "two-texts.csv": ("body,content\na,b\n", "both 'body' and 'content'.*--text-column"),
     "twice.csv": ("text,Text\na,b\n", "line 1: 2 columns are named 'text'"),
     "header-only.csv": ("text,label\n", "holds no articles"),
     "empty.jsonl": ("", "holds no articles"),
-    "windows.csv": ("text\nCafé\n".encode("cp1252"), "save it as UTF-8"),
-    "wide.txt": ("Café".encode("utf-16"), "save it as UTF-8"),
-    "broken.jsonl": ('{"text": "a"}\n\n{"text": "b\n{"text": "c"}\n', "line 3: .*not valid JSON"),
+    "windows.csv": ("text\nCafé\n".encode("cp1252"), "--encoding cp1252"),
+    "sheets.xlsx": (as_workbook(May=GRID, June=GRID), "one of 'May', 'June' with --sheet"),
+    "carets.csv": ("id^text\n1^Words\n", "--separator"),
     "cut.json": ('[{"text": "a"},\n{"text": "b"}', "line 2: .*not valid JSON"),
     "deep.json": ("[" * 100_000, "nesting"),
     "strings.json": ('["a", "b"]', "must be an object"),
     "twice.json": ('{"text": "a", "Text": "b"}', "two columns are named 'text'"),
-    "list.jsonl": ('{"text": "a"}\n{"text": ["b"]}', "line 2: 'text' must be text"),
     "cut.csv.gz": (gzip.compress(CLEAN.encode())[:-12], "cannot read"),
     "plain.csv.gz": (CLEAN, "cannot read"),
     "fake.parquet": (CLEAN, "cannot read"),
-    "book.xlsx": (b"PK", "save it as CSV"),
-    "page.html": ("<p>Words</p>", "web pages are not read"),
-    "notes.dat": ("Words", "unknown file type"),
+    "book.xlsx": (b"PK", "damaged"),
+    "old.xls": (b"", "save it as .xlsx"),
+    "notes.dat": ("Words", "unknown file type; give --format"),
 }
 
 
@@ -114,6 +134,47 @@ def test_a_bad_file_gets_one_line_with_its_name_and_the_cause(tmp_path, name):
         read(tmp_path, name, content)
     assert name in str(raised.value)
     assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("a.csv", CLEAN.encode("cp1252"), {"encoding": "cp1252"}),
+        ("a.csv", as_csv(ROWS, delimiter="^"), {"separator": "^"}),
+        ("a.dat", CLEAN, {"format": "csv"}),
+        ("a.xlsx", as_workbook(May=GRID[:2], June=GRID), {"sheet": "june"}),
+        ("a.csv", f"id,title,Story,Side\n{BODY}", {"text_column": "story", "label_column": "Side"}),
+    ],
+    ids=["encoding", "separator", "format", "sheet", "columns"],
+)
+def test_an_option_settles_what_a_file_leaves_open(tmp_path, name, content, options):
+    assert read(tmp_path, name, content, **options) == ARTICLES
+
+
+BAD_ROWS = {
+    "wide.csv": ('Title\nid,text\n1,"A\nB"\nx,One, two\n3,C\n', "x", "line 5: the row has 3"),
+    "short.csv": ("text,id\nA,1\nB\nC,3\n", "2", "line 3: the row has 1"),
+    "quote.csv": ('id,text\n1,A\nx,"No" she said\n3,C\n', "x", "line 3: a quote"),
+    "broken.jsonl": ('{"text": "A"}\n\n{"text": "B\n{"text": "C"}\n', "2", "line 3: the record"),
+    "list.jsonl": ('{"text": "A"}\n{"id": 9, "text": []}\n{"text": "C"}', "9", "must be text"),
+    "missing.json": ('[{"text": "A"}, {"id": "x"}, {"text": "C"}]', "x", "no 'text' column"),
+}
+
+
+@pytest.mark.parametrize("name", BAD_ROWS)
+def test_a_bad_row_keeps_its_place(tmp_path, name):
+    content, bad_id, cause = BAD_ROWS[name]
+    first, bad, last = read(tmp_path, name, content)
+    assert (first.error, bad.id, last) == (None, bad_id, Article("C", id="3"))
+    assert cause in bad.refusal
+
+
+def test_a_broken_first_line_spoils_no_other(tmp_path):
+    assert read(tmp_path, "a.jsonl", '{"text": "Cut\n' + as_json_lines(ROWS))[1:] == ARTICLES
+
+
+def test_tab_separated_text_may_open_with_a_quotation(tmp_path):
+    assert read(tmp_path, "a.tsv", 'id\ttext\n1\t"No," she said.\n')[0].text == '"No," she said.'
 
 
 def test_parquet_types_become_text(tmp_path):
@@ -134,10 +195,10 @@ def test_one_json_object_is_one_article(tmp_path):
 
 def test_an_empty_text_keeps_its_row_and_a_blank_row_has_no_number(tmp_path):
     articles = read(tmp_path, "a.csv", "text,label\nOne.,a\n,\n,b\nThree.,a\n")
-    assert [(article.id, article.refusal) for article in articles] == [
-        ("1", None),
-        ("2", "the article is empty"),
-        ("3", None),
+    assert [(article.id, article.text) for article in articles] == [
+        ("1", "One."),
+        ("2", ""),
+        ("3", "Three."),
     ]
 
 
@@ -148,7 +209,7 @@ def test_long_texts_arrive_whole(tmp_path, name, write):
     texts = ["word,\n" * 100 + "x" * (MAX_CHARACTERS - 600), "y" * (MAX_CHARACTERS + 1), "End."]
     articles = read(tmp_path, name, write([{"text": text} for text in texts]))
     assert [article.text for article in articles] == texts
-    assert [article.refusal is None for article in articles] == [True, False, True]
+    assert [article.is_too_long for article in articles] == [False, True, False]
 
 
 @pytest.mark.parametrize(("name", "write"), [("a.csv", as_csv), ("a.json", json.dumps)])

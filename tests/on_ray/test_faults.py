@@ -129,7 +129,8 @@ def test_a_failing_spotlight_fails_the_job(cluster):
 
 def test_losing_a_node_during_preparation_loses_no_article(cluster):
     """Last, as the node stays away. Spotlight holds both actors in mid-shard meanwhile."""
-    articles = [{"id": str(n), "text": f"Story {n} names Obama."} for n in range(1000)]
+    text = "Story {} names Obama, who spoke about the budget on Monday."
+    articles = [{"id": str(n), "text": text.format(n)} for n in range(1000)]
     (cluster.folder / "news.jsonl").write_text("\n".join(map(json.dumps, articles)))
     node_is_gone = threading.Event()
     with SpotlightServer({"Obama": ("Barack_Obama", PERSON)}) as spotlight:

@@ -87,7 +87,8 @@ def test_a_job_trains_from_s3_to_s3_and_registers_its_model(site, small, monkeyp
     monkeypatch.setenv("MLFLOW_TRACKING_URI", site.tracking)
     registered, stored = map(mean_ray.load, ("models:/news@champion", bucket("models/first")))
     assert registered.description == stored.description
-    assert registered.predict(["Some news."])[0]["label"] in ("left", "right")
+    (answer,) = registered.predict("The council voted on the budget for the coming year.")
+    assert answer["label"] in ("left", "right")
 
 
 def test_a_job_sweeps_with_two_workers_a_trial(site, small):

@@ -16,7 +16,9 @@ from mean_ray.workflows.work import alone_in
 
 def test_the_key_follows_the_articles_and_the_settings_that_matter(tmp_path):
     def key(text, changes):
-        (tmp_path / "news.csv").write_text(f"text\n{text}\n")
+        (tmp_path / "news.csv").write_text(
+            f"text\nThe council voted on the budget for the coming year. {text}\n"
+        )
         return Preparation.plan(str(tmp_path / "news.csv"), configure(changes)).summary.key
 
     first = key("One.", {})
