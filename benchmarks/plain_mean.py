@@ -44,7 +44,7 @@ class PlainMean(nn.Module):
         counts = batch.aspect_counts.clamp(min=1)[:, None]
         present = torch.arange(slots) < counts
         document = (views * present[..., None]).sum(1) / counts
-        return Scores(self.classifier(document), self.classifier(views), present)
+        return Scores(self.classifier(document), self.classifier(views), present, present / counts)
 
 
 class _Level(nn.Module):

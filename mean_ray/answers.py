@@ -1,5 +1,7 @@
 """What a prediction says: the same keys in Python, on the command line and over HTTP."""
 
+from typing import Literal
+
 # pydantic, which writes the OpenAPI schema from these, needs this TypedDict on Python 3.11.
 from typing_extensions import TypedDict
 
@@ -26,3 +28,53 @@ class Refusal(TypedDict):
 
 
 Answer = Prediction | Refusal
+
+
+class Span(TypedDict):
+    """`text[start:end]` of the article's text, counted in Unicode code points."""
+
+    start: int
+    end: int
+
+
+class Word(Span):
+    text: str
+    weight: float
+
+
+class Sentence(Span):
+    """`weight` is its share of the evidence, and `favours` the label that it points to."""
+
+    text: str
+    weight: float
+    favours: str
+    words: list[Word]
+
+
+class AspectSentence(TypedDict):
+    """`sentence` is an index into the explanation's `sentences`."""
+
+    sentence: int
+    weight: float
+    tone_score: float
+    words: list[Word]
+
+
+class AspectEvidence(AspectView):
+    """`tone` is that of the wording around it. `spans` are its mentions."""
+
+    tone: Literal["negative", "neutral", "positive"]
+    tone_score: float
+    spans: list[Span]
+    evidence: list[AspectSentence]
+
+
+class Explanation(TypedDict):
+    id: str
+    label: str
+    probabilities: dict[str, float]
+    aspects: list[AspectEvidence]
+    title: str
+    text: str
+    title_weight: float
+    sentences: list[Sentence]

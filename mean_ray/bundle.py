@@ -1,20 +1,23 @@
 """A trained model on disk: safetensors, JSON and Parquet, with no pickle and no training text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import safetensors.torch
 
 from mean_ray.config.schema import Config
 from mean_ray.config.settings import configure, settings_of
+from mean_ray.corpus.seen import Seen
 from mean_ray.entities.aliases import AliasTable
 from mean_ray.errors import MeanRayError
+from mean_ray.linear.members import Linear
 from mean_ray.resources.locate import PIPELINES
 from mean_ray.sealed import Files, Format
 from mean_ray.storage import Location, from_parquet, to_parquet
 from mean_ray.text.vectors import WordVectors, load_vectors
 from mean_ray.training.aspects import AspectVectors
 from mean_ray.training.checkpoint import Weights
+from mean_ray.training.contextual import Projection
 from mean_ray.training.words import Embedder
 
 PRETRAINED = Format("set of pretrained vectors", "pretrained.json", version=1)
@@ -74,18 +77,43 @@ class Bundle:
     weights: Weights
     # The data, library versions and validation figures.
     provenance: dict[str, Any]
+    seen: Seen = field(default_factory=Seen)
+    # Of the encoder's vectors, if the settings name one.
+    projection: Projection | None = None
+    linear: Linear | None = None
     # Known once the bundle is on disk.
     digest: str = ""
 
     def save(self, folder: Location) -> None:
         manifest = {"labels": self.labels, "provenance": self.provenance}
-        files = {"weights.safetensors": safetensors.torch.save(self.weights)}
+        tensors = {
+            "weights": self.weights,
+            "projection": self.projection and vars(self.projection),
+            "linear": self.linear and self.linear.to_weights(),
+        }
+        files = {
+            f"{name}.safetensors": safetensors.torch.save(own)
+            for name, own in tensors.items()
+            if own
+        }
+        files["seen.parquet"] = to_parquet(self.seen.to_table())
         BUNDLE.write(folder, manifest | self.pretrained.manifest(), files | self.pretrained.files())
 
     @classmethod
     def load(cls, folder: Location) -> Self:
         manifest, files = BUNDLE.read(folder)
-        weights = safetensors.torch.load(files["weights.safetensors"])
-        pretrained = Pretrained.restore(manifest, files)
-        labels, provenance = manifest["labels"], manifest["provenance"]
-        return cls(pretrained, labels, weights, provenance, manifest["digest"])
+
+        def tensors(name: str) -> Weights:
+            content = files.get(f"{name}.safetensors")
+            return safetensors.torch.load(content) if content else {}
+
+        return cls(
+            Pretrained.restore(manifest, files),
+            manifest["labels"],
+            tensors("weights"),
+            manifest["provenance"],
+            Seen.from_table(from_parquet(files["seen.parquet"])),
+            Projection(**own) if (own := tensors("projection")) else None,
+            Linear.from_weights(own) if (own := tensors("linear")) else None,
+            manifest["digest"],
+        )

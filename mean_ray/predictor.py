@@ -5,16 +5,18 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from mean_ray.answers import Answer, Refusal
+from mean_ray.answers import Answer, Explanation, Refusal
 from mean_ray.bundle import Bundle
 from mean_ray.config.schema import Precision
 from mean_ray.config.settings import settings_of
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row
 from mean_ray.corpus.shards import in_groups
-from mean_ray.ensemble import Ensemble
+from mean_ray.ensemble import Ensemble, Inspection
 from mean_ray.entities.choice import build_annotator
+from mean_ray.entities.documents import Document
 from mean_ray.errors import MeanRayError
+from mean_ray.evidence.explanation import Explainer
 from mean_ray.storage import Location
 
 BATCH_ARTICLES = 64
@@ -30,14 +32,14 @@ class Predictor:
         self, bundle: Bundle, precision: Precision = "fp32", cache: Location | None = None
     ) -> None:
         parts = bundle.pretrained
-        self.labels = bundle.labels
+        self.labels, self.seen = bundle.labels, bundle.seen
         self.description: dict[str, Any] = {
             "labels": bundle.labels,
             "digest": bundle.digest,
             "settings": settings_of(parts.config),
             **bundle.provenance,
         }
-        self._annotate = build_annotator(parts.config.linking, parts.aliases, cache)
+        self._annotate = build_annotator(parts.config, parts.aliases, cache)
         self._ensemble = Ensemble(bundle, precision)
 
     def predict(self, articles: Iterable[ArticleLike] | ArticleLike) -> list[Answer]:
@@ -55,6 +57,18 @@ class Predictor:
             for article in batch:
                 refusal = article.refusal
                 yield article, Refusal(id=article.id, error=refusal) if refusal else next(judged)
+
+    def explain(self, article: ArticleLike) -> Explanation | Refusal:
+        """The answer, with the sentences and words behind it."""
+        article = _as_article(article, "1")
+        if refusal := article.refusal:
+            return Refusal(id=article.id, error=refusal)
+        return Explainer(*self.inspect(article)).explanation()
+
+    def inspect(self, article: Article) -> tuple[Document, Inspection]:
+        """What an explanation is made from, for an article that is not refused."""
+        (document,) = self._annotate([article])
+        return document, self._ensemble.inspect(document)
 
 
 def _items(articles: Any) -> Iterable[Any]:

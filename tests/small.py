@@ -67,7 +67,7 @@ class Small:
         articles = [replace(article, text=reword(article.text)) for article in plan.corpus]
         texts = [article.content for article in articles if not plan.split.holds_out(article)]
         aliases = learn_aliases(texts, plan.knowledge, "en_core_web_sm", 0)
-        annotator = build_annotator(plan.config.linking, aliases, None)
+        annotator = build_annotator(plan.config, aliases, None)
         corpus = PreparedCorpus(Location.of(folder), plan.summary)
         tables = (
             annotator.annotate_table(table_of(shard)).append_column(

@@ -15,6 +15,7 @@ FILES = [
     "aspects.safetensors",
     "bundle.json",
     "scaling.safetensors",
+    "seen.parquet",
     "weights.safetensors",
     "words.parquet",
 ]

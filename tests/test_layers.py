@@ -15,6 +15,7 @@ LAYERS = [
     {"predictor"},
     {"evidence"},
     {"ensemble", "bundle", "answers"},
+    {"linear"},
     {"training"},
     {"models"},
     {"entities", "text"},

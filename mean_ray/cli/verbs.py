@@ -68,13 +68,16 @@ def tune(arguments: Namespace) -> None:
 
 
 def evaluate(arguments: Namespace) -> None:
-    from mean_ray.cli.views import counted, show_evaluation
+    from mean_ray.cli.evaluation_view import show_evaluation, warn_of_training_articles
+    from mean_ray.cli.views import counted
     from mean_ray.corpus.sources import open_corpus
     from mean_ray.evaluation.metrics import evaluate
 
     predictor = mean_ray.load(arguments.model, arguments.precision)
     corpus = open_corpus(arguments.data)
-    figures = evaluate(counted("Evaluating", predictor.stream(corpus)), predictor.labels)
+    answered = counted("Evaluating", predictor.stream(corpus))
+    figures = evaluate(answered, predictor.labels, predictor.seen)
+    warn_of_training_articles(figures)
     if arguments.json:
         print(json.dumps(figures))
     else:

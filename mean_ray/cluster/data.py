@@ -8,7 +8,7 @@ import pyarrow as pa
 import ray
 from ray.data import ActorPoolStrategy
 
-from mean_ray.cluster.capacity import total_cpus
+from mean_ray.cluster.capacity import total_cpus, total_gpus
 from mean_ray.cluster.failures import plain
 from mean_ray.cluster.session import silence
 from mean_ray.errors import MeanRayError
@@ -46,6 +46,7 @@ def convert_shards(
     shards: Sequence[Shard],
     on_progress: Callable[[int], None],
     workers: int | None = None,
+    on_gpus: bool = False,
 ) -> None:
     """Write every target that is missing. All lie in one folder.
 
@@ -61,7 +62,7 @@ def convert_shards(
         done = len(shards) - len(missing)
         on_progress(done)
         try:
-            for batch in _pool(shipped, missing, workers).iter_batches(batch_size=None):
+            for batch in _pool(shipped, missing, workers, on_gpus).iter_batches(batch_size=None):
                 if problem := batch["problem"][0]:
                     raise MeanRayError(problem)
                 done += 1
@@ -82,15 +83,16 @@ def _missing(shards: Sequence[Shard]) -> list[int]:
 
 
 def _pool(
-    shipped: list[ray.ObjectRef], numbers: list[int], workers: int | None
+    shipped: list[ray.ObjectRef], numbers: list[int], workers: int | None, on_gpus: bool
 ) -> ray.data.Dataset:
-    size = min(workers or total_cpus(), len(numbers))
+    size = min(workers or (total_gpus() if on_gpus else total_cpus()), len(numbers))
     return ray.data.from_items(numbers, override_num_blocks=len(numbers)).map_batches(
         _Converter,
         fn_constructor_args=[shipped],
         batch_size=None,
         compute=ActorPoolStrategy(min_size=1, initial_size=size, max_size=size),
         num_cpus=1,
+        num_gpus=int(on_gpus),
         # A restart would wait for the lost node's CPUs. The next attempt fits those that are left.
         max_restarts=0,
     )

@@ -11,6 +11,7 @@ from mean_ray.storage import Location
 
 # Section 4.3 of the MEAN paper.
 _PAPER: Settings = {
+    "corpus.clean": False,
     "pretrain.aspect_width": 300,
     "pretrain.width": 300,
     "model.width": 300,
@@ -20,8 +21,24 @@ _PAPER: Settings = {
     "train.class_weights": False,
 }
 
+# Chosen on outlet-disjoint folds; docs/models.md has the findings.
+_CONTEXTUAL: Settings = {
+    "encoder.name": "distilbert/distilroberta-base",
+    "encoder.revision": "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",
+    "encoder.layers": 4,
+    "vectors": "en_core_web_md",
+    "pretrain.aspect_width": 64,
+    "pretrain.vocabulary": 4000,
+    "model.width": 32,
+    "train.patience": 3,
+    "linear.members": ["lexical", "pooled"],
+}
+
 PRESETS: dict[str, Settings] = {
     "default": {},
+    "contextual": _CONTEXTUAL,
+    "hyperpartisan": _CONTEXTUAL | {"linear.members": ["pooled"]},
+    "leaning": _CONTEXTUAL | {"corpus.per_outlet": 30},
     "paper-semeval": _PAPER | {"model.word_heads": 1, "model.sentence_heads": 1},
     "paper-allsides": _PAPER
     | {"model.word_heads": 4, "model.sentence_heads": 4, "corpus.validation": 0.05},

@@ -14,6 +14,8 @@ def at_least(low: float, default: float, below: float = float("inf")) -> Any:
 @dataclass(frozen=True)
 class CorpusConfig:
     skip_refused: bool = False
+    clean: bool = True
+    per_outlet: int = at_least(0, default=0)
     validation: float = at_least(0.01, default=0.15, below=0.9)
     split_by: Literal["outlet", "article"] = "outlet"
     split_seed: int = at_least(0, default=0, below=2**32)
@@ -28,6 +30,14 @@ class LinkingConfig:
     confidence: float = at_least(0, default=0.35, below=1)
     timeout: float = at_least(0.01, default=30.0)
     concurrency: int = at_least(1, default=4)
+
+
+@dataclass(frozen=True)
+class EncoderConfig:
+    name: str = ""
+    revision: str = ""
+    layers: int = at_least(0, default=0)
+    width: int = at_least(1, default=128)
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,14 @@ class ModelConfig:
     sentence_heads: int = at_least(1, default=1)
     aspects: int = at_least(1, default=5)
     dropout: float = at_least(0, default=0.5, below=1)
+    aspect_weights: Literal["equal", "learned"] = "equal"
+    aspect_vectors: Literal["real", "shuffled", "none"] = "real"
+
+
+@dataclass(frozen=True)
+class LinearConfig:
+    members: tuple[Literal["lexical", "pooled"], ...] = ()
+    share: float = at_least(0, default=0.7, below=1)
 
 
 @dataclass(frozen=True)
@@ -75,6 +93,8 @@ class Config:
     vectors: str = "en_core_web_lg"
     corpus: CorpusConfig = CorpusConfig()
     linking: LinkingConfig = LinkingConfig()
+    encoder: EncoderConfig = EncoderConfig()
     pretrain: PretrainConfig = PretrainConfig()
     model: ModelConfig = ModelConfig()
     train: TrainConfig = TrainConfig()
+    linear: LinearConfig = LinearConfig()

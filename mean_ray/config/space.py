@@ -47,6 +47,8 @@ def _dimension(name: str, entry: Any) -> list[Any] | Range:
         raise MeanRayError(
             f"{name} cannot be searched: trials must share their validation articles"
         )
+    if name.startswith("linear."):
+        raise MeanRayError(f"{name} cannot be searched: trials train only the networks")
     if isinstance(entry, list) and entry:
         return list(dict.fromkeys(_checked(name, choice) for choice in entry))
     if not (isinstance(entry, dict) and {"low", "high"} <= entry.keys()):

@@ -42,14 +42,21 @@ class Article:
         return self.length > MAX_CHARACTERS
 
     @property
-    def refusal(self) -> str | None:
-        """Why this article cannot be judged, if it cannot."""
+    def fault(self) -> str | None:
+        """A refusal that points to a mistake in the input."""
         if self.error:
             return self.error
         if self.is_too_long:
             return f"the article has {self.length:,} characters; the limit is {MAX_CHARACTERS:,}"
         if not _WORD.search(self.text):
             return "the article has no words" if self.text.strip() else "the article is empty"
+        return None
+
+    @property
+    def refusal(self) -> str | None:
+        """Why this article cannot be judged, if it cannot."""
+        if fault := self.fault:
+            return fault
         content = self.content
         sample, words = sample_of(content), len(list(islice(_WORD.finditer(content), MIN_WORDS)))
         if words >= MIN_WORDS:

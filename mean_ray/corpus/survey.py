@@ -33,6 +33,7 @@ class Survey:
     articles: int = 0
     refused: int = 0
     first_refusal: str = ""
+    first_fault: str = ""
     has_outlets: bool = False
     spellings: Counter[str] = field(default_factory=Counter)
     by_outlet: Counts = field(default_factory=lambda: defaultdict(Counter))
@@ -52,6 +53,8 @@ def survey_of(articles: Iterable[Article]) -> Survey:
         if refusal := article.refusal:
             survey.refused += 1
             survey.first_refusal = survey.first_refusal or f"id {article.id!r}: {refusal}"
+            if article.fault and not survey.first_fault:
+                survey.first_fault = f"id {article.id!r}: {refusal}"
             continue
         survey.articles += 1
         survey.has_outlets |= bool(article.outlet)

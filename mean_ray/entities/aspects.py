@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mean_ray.entities.mentions import Mention
 
@@ -43,3 +43,15 @@ def top_relations(
         tuple(sorted(pair)) for entities in named.values() for pair in combinations(entities, 2)
     )
     return [Aspect(pair, "relation", count) for pair, count in counts.most_common(limit)]
+
+
+def sentences_naming(
+    aspect: Aspect, mentions: Sequence[Mention], sentence_lengths: ArrayLike
+) -> NDArray[np.bool_]:
+    """For each sentence, whether it names the entity, or both of the pair."""
+    ends = np.cumsum(sentence_lengths)
+    names = np.zeros((len(aspect.entities), len(ends)), bool)
+    for own, entity in zip(names, aspect.entities, strict=True):
+        starts = [mention.start for mention in mentions if mention.entity == entity]
+        own[np.searchsorted(ends, starts, side="right")] = True
+    return np.logical_and.reduce(names)

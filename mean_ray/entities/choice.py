@@ -1,8 +1,8 @@
-"""The linker that the settings ask for."""
+"""The cleaning and the linker that the settings ask for."""
 
 import os
 
-from mean_ray.config.schema import LinkingConfig
+from mean_ray.config.schema import Config
 from mean_ray.entities.aliases import AliasTable
 from mean_ray.entities.documents import Annotator
 from mean_ray.entities.linker import AliasLinker
@@ -10,6 +10,7 @@ from mean_ray.entities.mentions import Linker
 from mean_ray.entities.spotlight import SpotlightLinker
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
+from mean_ray.text.cleaning import Cleaner
 from mean_ray.text.tokenizer import Tokenizer
 
 SPOTLIGHT_URL = "MEAN_RAY_SPOTLIGHT_URL"
@@ -23,12 +24,12 @@ def spotlight_url() -> str:
 
 
 def build_annotator(
-    config: LinkingConfig, aliases: AliasTable | None, cache: Location | None
+    config: Config, aliases: AliasTable | None, cache: Location | None
 ) -> Annotator:
     linker: Linker
     if aliases is not None:
         linker = AliasLinker(aliases)
     else:
-        limits = (config.confidence, config.timeout, config.concurrency)
+        limits = (config.linking.confidence, config.linking.timeout, config.linking.concurrency)
         linker = SpotlightLinker(spotlight_url(), *limits, cache=cache and cache / "spotlight")
-    return Annotator(Tokenizer(), linker)
+    return Annotator(Cleaner(Tokenizer()) if config.corpus.clean else Tokenizer(), linker)

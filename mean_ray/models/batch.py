@@ -15,9 +15,27 @@ class Batch(NamedTuple):
     aspect_counts: Tensor  # [articles]; 0 where an article has no aspect
 
 
+class Reading(NamedTuple):
+    """What a network made of a batch. Weights are means over heads."""
+
+    views: Tensor  # [articles, aspects, 2 * width], equation 5
+    word_weights: Tensor  # [tokens, aspects], summing to one over each sentence
+    sentence_weights: Tensor  # [sentences, aspects], summing to one over each article
+    # [sentences, aspects, labels]. Their weighted sum and a bias make the view's logits.
+    sentence_logits: Tensor
+
+    def by_article(self, batch: Batch) -> list["Reading"]:
+        sentences = batch.article_lengths.tolist()
+        tokens = [int(own.sum()) for own in batch.sentence_lengths.split(sentences)]
+        sizes = (1, tokens, sentences, sentences)
+        parts = (part.float().split(size) for part, size in zip(self, sizes, strict=True))
+        return [Reading(*own) for own in zip(*parts, strict=True)]
+
+
 class Scores(NamedTuple):
     """Logits in fp32."""
 
     article: Tensor  # [articles, labels], from the mean aspect view (equation 8)
     aspects: Tensor  # [articles, aspects, labels], equation 6
     present: Tensor  # [articles, aspects]; an article with no aspect has one "no aspect" view
+    shares: Tensor  # [articles, aspects]: each view's part in the article's, summing to one

@@ -1,26 +1,16 @@
 """The Multi-head Entity-aware Attention Network of Li and Goldwasser (2021), section 3.2."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from mean_ray.models.attention import AspectAttention, weighted_sums
-from mean_ray.models.batch import Batch, Scores
+from mean_ray.models.batch import Batch, Reading, Scores
 from mean_ray.models.lstm import BiLSTM
 from mean_ray.models.precision import autocast
 
 # Beyond this many sentence vectors, aspects take turns, so that their number costs no memory.
 SENTENCES_AT_ONCE = 1 << 16
-
-
-class Reading(NamedTuple):
-    """What the network made of a batch. Weights are means over heads."""
-
-    views: Tensor  # [articles, aspects, 2 * width], equation 5
-    word_weights: Tensor  # [tokens, aspects], summing to one over each sentence
-    sentence_weights: Tensor  # [sentences, aspects], summing to one over each article
 
 
 class Mean(nn.Module):
@@ -35,6 +25,7 @@ class Mean(nn.Module):
         word_heads: int,
         sentence_heads: int,
         dropout: float = 0.0,
+        weighs_aspects: bool = False,
     ) -> None:
         super().__init__()
         self.no_aspect = nn.Parameter(torch.zeros(aspect_width))
@@ -43,16 +34,26 @@ class Mean(nn.Module):
         self.sentence_encoder = BiLSTM(2 * width, width)
         self.sentence_attention = AspectAttention(2 * width, aspect_width, width, sentence_heads)
         self.classifier = nn.Linear(2 * width, labels)
+        # The paper averages the views, and leaves learned weights for future work.
+        self.aspect_gate = nn.Linear(2 * width, 1, bias=False) if weighs_aspects else None
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, batch: Batch) -> Scores:
-        views = self.dropout(self.read(batch).views)
+        return self.score(batch, self.read(batch))
+
+    def score(self, batch: Batch, reading: Reading) -> Scores:
+        views = self.dropout(reading.views)
         counts = batch.aspect_counts.clamp(min=1).to(views.device)[:, None]
         present = torch.arange(views.shape[1], device=views.device) < counts
-        document = (views * present[..., None]).sum(1) / counts  # equation 8
         with autocast(views.device, torch.float32):
+            shares = present / counts
+            if self.aspect_gate is not None:
+                shares = (
+                    self.aspect_gate(views)[..., 0].masked_fill(~present, -torch.inf).softmax(1)
+                )
+            document = (views * shares[..., None]).sum(1)  # equation 8
             # Equation 6, short of its softmax.
-            return Scores(self.classifier(document), self.classifier(views), present)
+            return Scores(self.classifier(document), self.classifier(views), present, shares)
 
     def read(self, batch: Batch) -> Reading:
         """Equations 1 to 5. Words are encoded once, as only attention depends on the aspect."""
@@ -70,13 +71,13 @@ class Mean(nn.Module):
             self._read_sentences(weighted_sums(states, weights, lengths), article_lengths, group)
             for weights, group in groups
         ]
-        views, sentence_weights = (torch.cat(part, 1) for part in zip(*parts, strict=True))
-        return Reading(views.to(aspects.dtype), word_weights, sentence_weights)
+        views, weights, logits = (torch.cat(part, 1) for part in zip(*parts, strict=True))
+        return Reading(views.to(aspects.dtype), word_weights, weights, logits)
 
     def _read_sentences(
         self, sentences: Tensor, article_lengths: Tensor, aspects: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """[aspects, sentences, 2 * width] -> views and sentence weights, as in `Reading`."""
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """[aspects, sentences, 2 * width] -> views, weights and logits, as in `Reading`."""
         count = len(sentences)
         # Sentence vectors differ by aspect, so every view is a sequence of its own.
         lengths = article_lengths.repeat(count)
@@ -84,7 +85,9 @@ class Mean(nn.Module):
         states = self.sentence_encoder(sentences.flatten(0, 1), lengths)
         weights = self.sentence_attention(states, lengths, own_aspect, torch.arange(len(lengths)))
         views = weighted_sums(states, weights, lengths)
-        return views.view(count, len(aspects), -1).transpose(0, 1), weights.view(count, -1).T
+        logits = functional.linear(states, self.classifier.weight).unflatten(0, (count, -1))
+        views = views.view(count, len(aspects), -1)
+        return views.transpose(0, 1), weights.view(count, -1).T, logits.transpose(0, 1)
 
 
 def aspect_loss(scores: Scores, labels: Tensor, class_weights: Tensor) -> Tensor:

@@ -44,6 +44,10 @@ class Cleaner:
             return self.tokenize(text)
         return Tokens(text, tokens.starts[kept], tokens.ends[kept], lengths[sentences])
 
+    def kept_text(self, text: str) -> str:
+        """A paragraph for each sentence that is read."""
+        return "\n\n".join(self(text).sentences)
+
 
 def _without_insertions(text: str) -> str:
     """Spaces take their place, so that a sentence they interrupted is whole again."""

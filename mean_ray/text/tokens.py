@@ -65,5 +65,8 @@ class Tokens:
     @property
     def sentence_spans(self) -> list[tuple[int, int]]:
         """Where each sentence starts and ends in `text`."""
-        starts, ends = self.starts[self.sentence_bounds[:-1]], self.ends[self.sentence_bounds[1:] - 1]
+        starts, ends = (
+            self.starts[self.sentence_bounds[:-1]],
+            self.ends[self.sentence_bounds[1:] - 1],
+        )
         return list(zip(starts.tolist(), ends.tolist(), strict=True))

@@ -3,6 +3,7 @@
 import tempfile
 
 from mean_ray.bundle import Bundle
+from mean_ray.resources.ready import ready_made
 from mean_ray.storage import Location
 
 REGISTRY = "models:/"
@@ -10,7 +11,7 @@ REGISTRY = "models:/"
 
 def open_model(model: str) -> Bundle:
     if not model.startswith(REGISTRY):
-        return Bundle.load(Location.of(model))
+        return Bundle.load(Location.of(ready_made(model) or model))
     from mean_ray.tracking.registry import download_bundle
 
     with tempfile.TemporaryDirectory() as folder:
@@ -20,7 +21,7 @@ def open_model(model: str) -> Bundle:
 def pinned(model: str) -> str:
     """An address that means this same model from any folder, even after its alias has moved."""
     if not model.startswith(REGISTRY):
-        return model if "://" in model else Location.of(model).path
+        return model if "://" in model or ready_made(model) else Location.of(model).path
     from mean_ray.tracking.registry import resolve
 
     return resolve(model)

@@ -1,5 +1,6 @@
 """From documents to what each member of the ensemble takes."""
 
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,7 +14,9 @@ from mean_ray.entities.aspects import Aspect, top_entities, top_relations
 from mean_ray.entities.documents import Document
 from mean_ray.models.batch import Batch
 from mean_ray.models.mean import Mean
+from mean_ray.text.tokens import Tokens
 from mean_ray.training.aspects import AspectVectors
+from mean_ray.training.contextual import Contextual
 from mean_ray.training.words import Embedder
 
 
@@ -29,29 +32,43 @@ class Batcher:
     config: ModelConfig
     words: Embedder
     aspects: AspectVectors
+    # With an encoder, the static vectors only place names that pretraining never met.
+    contextual: Contextual | None = None
 
     def build_members(self, labels: int) -> nn.ModuleDict:
         """Untrained networks that fit these batches."""
         config = self.config
-        sizes = (self.words.width, self.aspects.space.width, labels, config.width)
+        word_width = (self.contextual.projection if self.contextual else self.words).width
+        sizes = (word_width, self.aspects.space.width, labels, config.width)
         heads = (config.word_heads, config.sentence_heads)
+        weighs = config.aspect_weights == "learned"
         return nn.ModuleDict(
-            {name: Mean(*sizes, *heads, config.dropout) for name in config.members}
+            {name: Mean(*sizes, *heads, config.dropout, weighs) for name in config.members}
         )
 
+    def word_vectors(self, tokens: Tokens) -> Tensor:
+        return self.contextual.encode(tokens) if self.contextual else self.words(tokens.words)
+
     def __call__(
-        self, documents: Sequence[Document], members: Iterable[str], device: torch.device
+        self,
+        documents: Sequence[Document],
+        members: Iterable[str],
+        device: torch.device,
+        word_vectors: Sequence[Tensor] = (),
     ) -> dict[str, MemberInput]:
+        """A caller that has the documents' `word_vectors` already can pass them."""
         tokens = [document.tokens for document in documents]
-        words = self.words([word for t in tokens for word in t.words]).to(device)
+        vectors = word_vectors or map(self.word_vectors, tokens)
+        narrowed = map(self.contextual.projection, vectors) if self.contextual else vectors
+        words = torch.cat(list(narrowed)).to(device)
         sentence_lengths = torch.from_numpy(np.concatenate([t.sentence_lengths for t in tokens]))
         article_lengths = torch.tensor([len(t.sentence_lengths) for t in tokens])
         inputs = {}
         for member in members:
             aspects = [self._top_aspects(document, member) for document in documents]
             counts = torch.tensor([len(found) for found in aspects])
-            vectors = self._vectors(aspects).to(device)
-            batch = Batch(words, sentence_lengths.long(), article_lengths, vectors, counts)
+            steering = self._aspect_vectors(documents, aspects).to(device)
+            batch = Batch(words, sentence_lengths.long(), article_lengths, steering, counts)
             inputs[member] = MemberInput(batch, aspects)
         return inputs
 
@@ -61,11 +78,21 @@ class Batcher:
         lengths = document.tokens.sentence_lengths
         return top_relations(document.mentions, lengths, self.config.aspects)
 
-    def _vectors(self, aspects: list[list[Aspect]]) -> Tensor:
+    def _aspect_vectors(self, documents: Sequence[Document], aspects: list[list[Aspect]]) -> Tensor:
         vectors = torch.zeros(len(aspects), max(1, *map(len, aspects)), self.aspects.space.width)
+        if self.config.aspect_vectors == "none":
+            return vectors
         with torch.autocast("cpu", enabled=False):
-            for article, found in enumerate(aspects):
+            for article, (document, found) in enumerate(zip(documents, aspects, strict=True)):
                 for slot, aspect in enumerate(found):
+                    if self.config.aspect_vectors == "shuffled":
+                        aspect = self._stranger(aspect, document)
                     vectors[article, slot] = self.aspects.vector(aspect, self.words)
         # A vector's length mostly tells how often pretraining met it, and varies with its source.
         return nn.functional.normalize(vectors, dim=-1)
+
+    def _stranger(self, aspect: Aspect, document: Document) -> Aspect:
+        """Other entities in the aspect's place, and others again in the next article."""
+        known = self.aspects.entities or aspect.entities
+        draws = (zlib.crc32(ascii(name).encode(), len(document.tokens)) for name in aspect.entities)
+        return aspect._replace(entities=tuple(known[draw % len(known)] for draw in draws))

@@ -36,7 +36,12 @@ class Classifying(Task):
     def losses(self, members: dict[str, nn.Module], documents: list[Document]) -> dict[str, Tensor]:
         scores, labels, weights = self._forward(members, documents)
         weights = weights if self.schedule.class_weights else torch.ones_like(weights)
-        return {name: aspect_loss(scores[name], labels, weights) for name in members}
+        losses = {name: aspect_loss(scores[name], labels, weights) for name in members}
+        if self.batcher.config.aspect_weights == "learned":
+            # Equation 7 never meets the views' weights, so the article's own loss must teach them.
+            for name, own in scores.items():
+                losses[name] += cross_entropy(own.article, labels, weights, reduction="sum")
+        return losses
 
     def tally(self, members: nn.ModuleDict, documents: list[Document]) -> Tensor:
         """Articles, right answers, class weight, and each member's loss at each temperature."""

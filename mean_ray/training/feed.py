@@ -1,15 +1,19 @@
 """Batches of documents, streamed from a prepared corpus."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mean_ray.corpus.prepared import PreparedCorpus
+from mean_ray.corpus.shards import articles_of
 from mean_ray.entities.documents import Document, documents_of
 from mean_ray.storage import Location
+from mean_ray.training.sampling import Sample
 
 # Articles are shuffled within this many shards, which bounds memory.
 WINDOW_SHARDS = 16
@@ -29,10 +33,17 @@ class Feed:
     shards: Sequence[Location]
     held_out: bool
     labelled_only: bool = False
+    sample: Sample = field(default_factory=Sample)
 
     def __iter__(self) -> Iterator[Document]:
-        for shard in self.shards:
-            yield from documents_of(self._read(shard))
+        for table in self.tables():
+            yield from documents_of(table)
+
+    def tables(self) -> Iterator[pa.Table]:
+        return map(self._read, self.shards)
+
+    def label_counts(self) -> Counter[str | None]:
+        return Counter(label for table in self.tables() for label in table["label"].to_pylist())
 
     def shares(
         self, batch_size: int, seed: Sequence[int], rank: int = 0, workers: int = 1
@@ -59,4 +70,11 @@ class Feed:
         wanted = pc.equal(table["held_out"], self.held_out)
         if self.labelled_only:
             wanted = pc.and_(wanted, pc.is_valid(table["label"]))
-        return table.filter(wanted)
+        table = table.filter(wanted)
+        return table.filter(pa.array(map(self.sample.holds, articles_of(table)), pa.bool_()))
+
+
+def feeds_of(corpus: PreparedCorpus, per_outlet: int, labelled_only: bool) -> tuple[Feed, Feed]:
+    """For training and for validation."""
+    shards, sample = corpus.shards(), Sample.of(corpus.articles(), per_outlet)
+    return Feed(shards, False, labelled_only, sample), Feed(shards, True, labelled_only, sample)

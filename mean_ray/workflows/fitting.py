@@ -16,12 +16,11 @@ from mean_ray.training.loop import Task
 def fit_in_view(
     title: str,
     task: Task,
-    articles: float,
     workers: int,
     folder: Location,
     log: Callable[[Sequence[Metrics]], None],
 ) -> Checkpoint:
-    shown = 0
+    shown, articles = 0, task.training.label_counts().total()
     with stage(title) as advance:
 
         def on_news(news: News) -> None:

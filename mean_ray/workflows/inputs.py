@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from mean_ray.bundle import PRETRAINED, Pretrained
 from mean_ray.config.schema import Config
 from mean_ray.config.settings import Settings, configure, settings_of
+from mean_ray.corpus.options import Data
 from mean_ray.corpus.prepared import PreparedCorpus, Summary, is_prepared
 from mean_ray.errors import MeanRayError
+from mean_ray.resources.hub import is_folder, locate_encoder
 from mean_ray.sealed import fingerprint
 from mean_ray.storage import Location
 from mean_ray.text.vectors import WordVectors, load_vectors
@@ -47,18 +49,28 @@ class Inputs:
                 )
 
 
-def gather(data: str, settings: Settings, pretrained: Location | None = None) -> Inputs:
+def gather(data: Data, settings: Settings, pretrained: Location | None = None) -> Inputs:
     """Prepared and pretrained input brings its own settings, which the user's then change."""
+    settings = _with_pinned_encoder(settings)
     if pretrained:
         return _gather_onto(pretrained, data, settings)
     config, source = _source(data, {}, settings)
     words, wikipedia = load_vectors(config.vectors), _stamp(config.pretrain.wikipedia2vec)
-    own = settings_of(config, "seed", "pretrain")
+    own = settings_of(config, "seed", "corpus", "pretrain")
     key = fingerprint(source.summary.key, words.digest, own, wikipedia)
     return Inputs(config, source, words, None, key)
 
 
-def _gather_onto(folder: Location, data: str, settings: Settings) -> Inputs:
+def _with_pinned_encoder(settings: Settings) -> Settings:
+    encoder = configure(settings).encoder
+    if not encoder.name:
+        return settings
+    folder, revision = locate_encoder(encoder.name, encoder.revision)
+    name = str(folder) if is_folder(encoder.name) else encoder.name
+    return settings | {"encoder.name": name, "encoder.revision": revision}
+
+
+def _gather_onto(folder: Location, data: Data, settings: Settings) -> Inputs:
     manifest, files = PRETRAINED.read(folder)
     pretrained, original = Pretrained.restore(manifest, files), Summary(**manifest["data"])
     inherited = settings_of(pretrained.config, "vectors", "corpus", "linking", "pretrain")
@@ -81,7 +93,7 @@ def _gather_onto(folder: Location, data: str, settings: Settings) -> Inputs:
 
 
 def _source(
-    data: str, defaults: Settings, settings: Settings
+    data: Data, defaults: Settings, settings: Settings
 ) -> tuple[Config, PreparedCorpus | Preparation]:
     if not is_prepared(location := Location.of(data)):
         config = configure(defaults, settings)

@@ -13,6 +13,7 @@ from mean_ray.cluster.session import ray_session
 from mean_ray.config.schema import Config
 from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.corpus.article import Article
+from mean_ray.corpus.options import Data
 from mean_ray.corpus.prepared import PREPARED, PreparedCorpus, Summary
 from mean_ray.corpus.shards import in_shards, table_of, write_shards
 from mean_ray.corpus.sources import Corpus, open_corpus
@@ -28,12 +29,14 @@ from mean_ray.progress import note, stage
 from mean_ray.resources.locate import locate
 from mean_ray.sealed import fingerprint
 from mean_ray.storage import Location, to_parquet, without_credentials
+from mean_ray.text.cleaning import Cleaner
+from mean_ray.text.tokenizer import Tokenizer
 from mean_ray.workflows.work import alone_in, work_folder
 
 ALIAS_ARTICLES = 2000
 ALIAS_CHARACTERS = 20_000
-# How Spotlight is reached doesn't change what it answers.
-_IMMATERIAL = ("linking.timeout", "linking.concurrency")
+# How Spotlight is reached doesn't change what it answers, and sampling comes later.
+_IMMATERIAL = ("linking.timeout", "linking.concurrency", "corpus.per_outlet")
 
 
 def preparation_settings(config: Config) -> Settings:
@@ -41,7 +44,7 @@ def preparation_settings(config: Config) -> Settings:
     return {name: value for name, value in settings.items() if name not in _IMMATERIAL}
 
 
-def prepare(data: str, out: Location, settings: Settings, workers: int | None) -> PreparedCorpus:
+def prepare(data: Data, out: Location, settings: Settings, workers: int | None) -> PreparedCorpus:
     work, plan = work_folder(out, data), Preparation.plan(data, configure(settings))
     PREPARED.require_free_or_begun(out, plan.summary.key)
     return plan.run(out, work, workers)
@@ -60,7 +63,7 @@ class Preparation:
     known_aliases: AliasTable | None = None
 
     @classmethod
-    def plan(cls, data: str, config: Config) -> "Preparation":
+    def plan(cls, data: Data, config: Config) -> "Preparation":
         corpus, knowledge = open_corpus(data), read_knowledge(config.linking.knowledge)
         is_remote = config.linking.linker == "spotlight"
         service = without_credentials(spotlight_url()) if is_remote else ""
@@ -69,10 +72,11 @@ class Preparation:
         survey = survey_of(corpus)
         if survey.refused:
             problem = f"{survey.refused} of the articles in {corpus.name} cannot be used"
-            problem += f" ({survey.first_refusal})"
+            problem += f" ({survey.first_fault or survey.first_refusal})"
             if not survey.articles:
                 raise MeanRayError(problem)
-            if not config.corpus.skip_refused:
+            # Any real corpus has a few short or foreign articles; an empty one may be a misreading.
+            if survey.first_fault and not config.corpus.skip_refused:
                 raise MeanRayError(f"{problem}; mend that, or --set corpus.skip_refused=true")
             note(f"Left out: {problem}.")
         split, settings = choose_split(survey, config.corpus), preparation_settings(config)
@@ -111,7 +115,7 @@ class Preparation:
         if self.config.linking.linker == "alias" and not prepared.aliases_file.exists():
             with stage("Learning names"):
                 prepared.aliases_file.write_table(self._learn_aliases().to_table())
-        annotator = build_annotator(self.config.linking, aliases_of(prepared), work)
+        annotator = build_annotator(self.config, aliases_of(prepared), work)
         staging = prepared.folder / ".staging"
         with ray_session(), stage(f"Preparing {self.summary.articles:,} articles") as advance:
             sources = write_shards(self._tables(), staging)
@@ -142,6 +146,8 @@ class Preparation:
         texts = [
             article.content[:ALIAS_CHARACTERS] for article in islice(training, 0, None, stride)
         ]
+        if self.config.corpus.clean:
+            texts = list(map(Cleaner(Tokenizer()).kept_text, texts))
         linking = self.config.linking
         learnt = learn_aliases(texts, self.knowledge, linking.pipeline, linking.ner_words)
         return learnt if self.known_aliases is None else self.known_aliases.merged(learnt)

@@ -7,6 +7,7 @@ import torch
 from mean_ray.bundle import PRETRAINED, Pretrained
 from mean_ray.cluster.session import ray_session
 from mean_ray.config.settings import Settings, settings_of
+from mean_ray.corpus.options import Data
 from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.entities.wikipedia2vec import read_entity_vectors
 from mean_ray.errors import MeanRayError
@@ -15,7 +16,7 @@ from mean_ray.sealed import fingerprint, require_free
 from mean_ray.storage import Location
 from mean_ray.tracking.runs import Run, tracked
 from mean_ray.training.checkpoint import Metrics
-from mean_ray.training.feed import Feed
+from mean_ray.training.feed import feeds_of
 from mean_ray.training.loop import best_epoch
 from mean_ray.training.pretraining import MEMBER, TASKS, Pretraining
 from mean_ray.training.vocabulary import choose_vocabulary, initial_vectors
@@ -26,7 +27,7 @@ from mean_ray.workflows.prepare import aliases_of
 from mean_ray.workflows.work import alone_in, work_folder
 
 
-def pretrain(data: str, out: Location, settings: Settings, workers: int = 1) -> None:
+def pretrain(data: Data, out: Location, settings: Settings, workers: int = 1) -> None:
     require_free(out)
     work, inputs = work_folder(out, data), gather(data, settings)
     logged = settings_of(inputs.config, "seed", "vectors", "corpus", "linking", "pretrain")
@@ -59,10 +60,7 @@ def _pretrain(
     aspects = task.start
     if task.corpus_entities:
         title = f"Pretraining {task.corpus_entities:,} entities, {len(aspects.pairs):,} pairs"
-        articles = corpus.summary.articles * (1 - config.corpus.validation)
-        checkpoint = fit_in_view(
-            title, task, articles, workers, checkpoints, run.curves("pretrain")
-        )
+        checkpoint = fit_in_view(title, task, workers, checkpoints, run.curves("pretrain"))
         aspects = task.result(checkpoint)
         metrics = checkpoint.history[best_epoch(checkpoint.history, MEMBER) - 1]
         _note_guesses(metrics)
@@ -76,8 +74,8 @@ def _pretrain(
 
 
 def pretraining_task(inputs: Inputs, corpus: PreparedCorpus) -> Pretraining:
-    config, shards = inputs.config, corpus.shards()
-    training, validation = Feed(shards, held_out=False), Feed(shards, held_out=True)
+    config = inputs.config
+    training, validation = feeds_of(corpus, config.corpus.per_outlet, labelled_only=False)
     with stage("Counting words, entities and pairs"):
         mentioned, pairs = choose_vocabulary(training, config.pretrain.vocabulary)
         words = Embedder.fit(inputs.words, training)

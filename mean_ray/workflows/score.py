@@ -8,6 +8,7 @@ import pyarrow as pa
 from mean_ray.cluster.data import Shard, convert_shards
 from mean_ray.cluster.session import ray_session
 from mean_ray.config.schema import Precision
+from mean_ray.corpus.options import Data
 from mean_ray.corpus.shards import articles_of, in_shards, table_of, write_shards
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.corpus.survey import Survey, survey_of, unchanged
@@ -22,7 +23,7 @@ from mean_ray.workflows.work import alone_in, work_folder
 SCORES = Format("set of scores", "scores.json", version=1)
 
 
-def score(model: str, data: str, out: Location, precision: Precision = "fp32") -> Survey:
+def score(model: str, data: Data, out: Location, precision: Precision = "fp32") -> Survey:
     corpus, work, bundle = open_corpus(data), work_folder(out, data), open_model(model)
     predictor, survey = Predictor(bundle, precision, work), survey_of(corpus)
     if not survey.articles:

@@ -13,6 +13,7 @@ from mean_ray.cluster.session import ray_session
 from mean_ray.cluster.tune import Outcome, Sweep
 from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.config.space import Range, Space, shared_part
+from mean_ray.corpus.options import Data
 from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.plots import sweep_plot
@@ -22,6 +23,8 @@ from mean_ray.storage import Location
 from mean_ray.tracking.runs import Run, tracked
 from mean_ray.training.checkpoint import Metrics
 from mean_ray.training.classifying import Classifying
+from mean_ray.training.contextual import Contextual
+from mean_ray.workflows.encode import contextual_for
 from mean_ray.workflows.inputs import Inputs, gather
 from mean_ray.workflows.pretrain import pretrained_for
 from mean_ray.workflows.train import classifying_task
@@ -29,9 +32,11 @@ from mean_ray.workflows.work import work_folder
 
 SWEEP = Format("sweep", "sweep.json", version=1)
 
+_Made = tuple[PreparedCorpus, Pretrained, Contextual | None]
+
 
 def tune(
-    data: str,
+    data: Data,
     out: Location,
     settings: Settings,
     space: Space,
@@ -80,11 +85,10 @@ def _shared_choices(space: Space) -> list[Settings]:
     return [dict(zip(shared, values, strict=True)) for values in product(*shared.values())]
 
 
-def _made(
-    inputs: Inputs, work: Location, workers: int, run: Run
-) -> tuple[PreparedCorpus, Pretrained]:
+def _made(inputs: Inputs, work: Location, workers: int, run: Run) -> _Made:
     corpus = inputs.prepared(work)
-    return corpus, pretrained_for(inputs, corpus, work, workers, run)
+    parts = pretrained_for(inputs, corpus, work, workers, run)
+    return corpus, parts, contextual_for(corpus, inputs.config, work)
 
 
 def _ranked(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
@@ -110,12 +114,12 @@ def _ranked(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
 class _Tasks:
     """From a trial's settings to its task, on data that was made once."""
 
-    made: dict[str, tuple[PreparedCorpus, Pretrained]]
+    made: dict[str, _Made]
 
     def __call__(self, settings: Settings) -> Classifying:
-        corpus, parts = self.made[fingerprint(shared_part(settings))]
+        corpus, parts, contextual = self.made[fingerprint(shared_part(settings))]
         config = configure(settings_of(parts.config), settings)
-        return classifying_task(corpus, replace(parts, config=config))
+        return classifying_task(corpus, replace(parts, config=config), contextual)
 
 
 @dataclass

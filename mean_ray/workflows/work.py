@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
+from mean_ray.corpus.options import Data
 from mean_ray.errors import MeanRayError
 from mean_ray.progress import stage
 from mean_ray.resources.locate import cache_folder
@@ -12,7 +13,7 @@ from mean_ray.sealed import fingerprint
 from mean_ray.storage import Location
 
 
-def work_folder(out: Location, data: str) -> Location:
+def work_folder(out: Location, data: Data) -> Location:
     """Beside the output, so that it is shared among the nodes whenever the output is."""
     source = Location.of(data)
     if source.is_dir() and f"{out}/".startswith(f"{source}/"):

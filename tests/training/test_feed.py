@@ -36,7 +36,7 @@ def test_workers_share_the_same_batches_and_no_article_is_lost(feed, size, worke
 
 def test_a_stored_document_equals_a_fresh_one(feed, small):
     stored = list(feed)
-    annotate = build_annotator(small.parts().config.linking, small.aliases, None)
+    annotate = build_annotator(small.parts().config, small.aliases, None)
     for old, new in zip(stored, annotate([d.article for d in stored]), strict=True):
         assert (old.tokens.words, old.mentions) == (new.tokens.words, new.mentions)
         assert old.tokens.sentence_lengths.tolist() == new.tokens.sentence_lengths.tolist()

@@ -1,0 +1,84 @@
+"""A model card, written from what the model records about itself."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from mean_ray.bundle import Bundle
+
+CARD = "README.md"
+
+_LIMITS = (
+    "It reads English only, and refuses text of fewer than 10 words.",
+    "It judges wording, as its labels did. It is not a fact check.",
+    "A row for a person or an organisation describes the article, not them.",
+    "It tends to do worse on outlets, topics and years unlike those it learnt from.",
+)
+
+
+def model_card(
+    name: str,
+    bundle: Bundle,
+    about: str = "",
+    sections: Mapping[str, str] | None = None,
+    limits: Sequence[str] = (),
+) -> str:
+    """Markdown. `sections` go between the validation figures and the limits."""
+    labels = ", ".join(map(_code, bundle.labels))
+    parts = {
+        "Data": _data(bundle.provenance["data"]),
+        "Model": _model(bundle),
+        "Validation": _validation(bundle.provenance),
+        **(sections or {}),
+        "Limits": _listed([*limits, *_LIMITS]),
+    }
+    opening = f"# {_code(name)}\n\nA mean-ray model that labels a news article as one of {labels}."
+    body = (f"## {heading}\n\n{text}" for heading, text in parts.items())
+    return "\n\n".join(filter(None, [opening, about, *body])) + "\n"
+
+
+def with_interval(value: float, interval: Sequence[float], sign: str = "") -> str:
+    """In per cent, or in points with `sign` "+"."""
+    return "{:{s}.1f} ({:{s}.1f} to {:{s}.1f})".format(
+        *(100 * v for v in (value, *interval)), s=sign
+    )
+
+
+def _data(data: Mapping[str, Any]) -> str:
+    counts = ", ".join(
+        f"{count + data['validation'][label]:,} {_code(label)}"
+        for label, count in data["training"].items()
+    )
+    return f"{data['articles']:,} articles from {_code(data['source'])}: {counts}."
+
+
+def _model(bundle: Bundle) -> str:
+    config = bundle.pretrained.config
+    encoder = config.encoder
+    members = [*(f"MEAN_{name.upper()}" for name in config.model.members), *config.linear.members]
+    facts = [f"Members: {', '.join(members)}", f"Static word vectors: {_code(config.vectors)}"]
+    if encoder.name:
+        layers = f"the lowest {encoder.layers} layers of " if encoder.layers else ""
+        facts.append(f"Encoder: {layers}{_code(encoder.name)} at `{encoder.revision}`, frozen")
+    versions = ", ".join(map(" ".join, bundle.provenance["versions"].items()))
+    return _listed([*facts, f"Trained with {versions}; `bundle.json` has every setting"])
+
+
+def _validation(provenance: Mapping[str, Any]) -> str:
+    figures, unit = provenance["validation"], provenance["data"]["split_by"]
+    accuracy, macro_f1 = (
+        with_interval(figures[name], figures["intervals"][name])
+        for name in ("accuracy", "macro_f1")
+    )
+    return (
+        f"On {figures['n']:,} articles held out by {unit}, which also chose the networks' epoch: "
+        f"accuracy {accuracy} and macro F1 {macro_f1}, in per cent with 95% intervals."
+    )
+
+
+def _listed(items: Sequence[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def _code(text: str) -> str:
+    """A user's label or file name stays text."""
+    return "`{}`".format(" ".join(text.replace("`", "'").split()))

@@ -1,0 +1,51 @@
+"""From a prepared corpus to its linear members."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mean_ray.corpus.survey import outlet_of
+from mean_ray.linear.features import Examples, lexical_features, pooled_features
+from mean_ray.linear.fitting import LinearFit
+from mean_ray.linear.members import Linear, mean_vector
+from mean_ray.text.ngrams import ngram_keys
+from mean_ray.training.classifying import Classifying
+from mean_ray.training.sampling import Sample
+
+
+class Learnt(NamedTuple):
+    """They have no epoch to choose, so the ones to keep learn from the held-out articles too."""
+
+    for_validation: Linear
+    to_keep: Linear
+
+
+def learn_linear(task: Classifying, members: Sequence[str]) -> Learnt:
+    """The lexical member reads every article, the pooled one only the networks' sample."""
+    names, labels, outlets, is_training, keys, means = list(task.label_counts), [], [], [], [], []
+    for feed in (task.training, task.validation):
+        for document in replace(feed, sample=Sample()):
+            article, tokens = document.article, document.tokens
+            labels.append(names.index(str(article.label)))
+            outlets.append(outlet_of(article))
+            is_training.append(not feed.held_out)
+            if "lexical" in members:
+                keys.append(np.unique(ngram_keys(tokens)))
+            if "pooled" in members:
+                is_read = feed.sample.holds(article)
+                means.append(mean_vector(task.batcher.word_vectors(tokens)) if is_read else None)
+
+    def fitted(count: int) -> Linear:
+        """On the first `count` articles."""
+        examples = Examples.of(labels[:count], outlets[:count])
+        features = {
+            name: lexical_features(keys[:count], examples.outlets)
+            if name == "lexical"
+            else pooled_features(means[:count])
+            for name in members
+        }
+        return LinearFit(examples, features, len(names), task.schedule.class_weights).result()
+
+    return Learnt(fitted(sum(is_training)), fitted(len(labels)))

@@ -1,0 +1,12 @@
+"""The models that come with the package."""
+
+from pathlib import Path
+
+READY_MADE = ("hyperpartisan", "leaning")
+FOLDER = Path(__file__).parents[1] / "ready"
+
+
+def ready_made(model: str) -> Path | None:
+    """The folder that a name stands for. A model of the user's own by that name comes first."""
+    is_shadowed = (Path(model) / "bundle.json").is_file() if model in READY_MADE else True
+    return None if is_shadowed else FOLDER / model
