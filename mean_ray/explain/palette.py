@@ -1,9 +1,9 @@
-"""A colour for each label, the same in the terminal, on the page and in reports."""
+"""A colour for each label, the same on the page and in reports."""
 
 from collections.abc import Sequence
 from itertools import cycle
 
-# After Okabe and Ito's colours for colour-blind readers, darkened to show on light and dark paper.
+# Hues chosen for colour-blind readers, mid-toned so that they show on light and dark paper.
 _BLUE, _VERMILION, _GREY = "#2f7cc4", "#d5512b", "#8b8d92"
 _COLOURS = (_BLUE, _VERMILION, "#169c78", "#c76fa3", "#d9a013", "#62b6e8", "#7356b8", _GREY)
 

@@ -1,6 +1,5 @@
 """The Ray Serve application. Linking and both members share a replica: each hop costs time."""
 
-import asyncio
 import os
 from typing import Any
 
@@ -13,6 +12,7 @@ from mean_ray.errors import MeanRayError
 from mean_ray.predictor import Predictor
 from mean_ray.serving.api import create_api
 from mean_ray.serving.guard import TOKEN
+from mean_ray.serving.turns import TakingTurns
 from mean_ray.storage import without_credentials
 from mean_ray.tracking.address import open_model, pinned
 
@@ -31,16 +31,17 @@ class Ensemble:
         self.token = os.environ.get(TOKEN)
         if require_token and not self.token:
             raise MeanRayError(f"this deployment needs a token: set {TOKEN}")
-        self.predictor = Predictor(open_model(model), precision)
-        self.description = {"model": without_credentials(model), **self.predictor.description}
+        predictor = Predictor(open_model(model), precision)
+        self.predictor = TakingTurns(predictor)
+        self.description = {"model": without_credentials(model), **predictor.description}
 
     def __serve_build_asgi_app__(self) -> FastAPI:
-        return create_api(self.answer, self.description, self.token)
+        return create_api(self.answer, self.predictor.explain, self.description, self.token)
 
     @serve.batch(max_batch_size=BATCH_ARTICLES, batch_wait_timeout_s=0.002)
     async def answer(self, articles: list[Article]) -> list[Answer]:
         # In a thread, so that the next batch gathers meanwhile.
-        return await asyncio.to_thread(self.predictor.predict, articles)
+        return await self.predictor.predict(articles)
 
 
 def build(arguments: dict[str, Any]) -> serve.Application:

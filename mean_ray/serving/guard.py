@@ -9,6 +9,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 TOKEN = "MEAN_RAY_TOKEN"
 MOST_BYTES = 10_000_000
+# The page holds nothing of the model, and must load to ask for the token.
+_OPEN_PATHS = ("/", "/healthz")
 _TOO_LARGE = f"the request body is larger than {MOST_BYTES:,} bytes"
 
 
@@ -35,7 +37,7 @@ class Guard:
 
     def _refusal(self, scope: Scope) -> JSONResponse | None:
         headers = Headers(scope=scope)
-        if self.token and scope["path"] != "/healthz":
+        if self.token and scope["path"] not in _OPEN_PATHS:
             offered = headers.get("authorization", "").encode()
             if not hmac.compare_digest(offered, f"Bearer {self.token}".encode()):
                 problem = {"error": "send the header `Authorization: Bearer TOKEN`"}

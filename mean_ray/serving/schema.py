@@ -1,6 +1,9 @@
 """The bodies of requests and responses."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
 
 from mean_ray.answers import Answer
 from mean_ray.corpus.article import Article
@@ -12,9 +15,22 @@ MOST_ARTICLES = 256
 class ArticleRequest(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, extra="allow")
 
-    text: str | None = Field(description="The article's text: at most 1,000,000 characters.")
+    text: str | None = Field(None, description="The article's text: at most 1,000,000 characters.")
+    html: str | None = Field(
+        None, description="In place of `text`: a web page's source, not a URL."
+    )
     title: str | None = None
     id: str | None = Field(None, description="Comes back unchanged; by default the position.")
+
+    @model_validator(mode="after")
+    def _require_an_article(self) -> Self:
+        if not self.model_fields_set & {"text", "html"}:
+            raise PydanticCustomError("missing", "give `text` or `html`; a URL is never fetched")
+        return self
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self.text and self.text.strip())
 
     def article(self, position: int) -> Article:
         """Read as a table's row is, so that Python and HTTP give the same answer."""

@@ -56,6 +56,11 @@ def test_concurrent_requests_each_get_their_own_answer(call, expected):
     assert all(answer["aspects"] for answer in answers)
 
 
+def test_an_explanation_has_the_prediction(call, expected):
+    explanation = call("/v1/explain", json=ROWS[0]).json()
+    assert explanation["probabilities"] == pytest.approx(expected[0]["probabilities"], abs=1e-5)
+
+
 def test_a_refused_article_keeps_its_place_in_a_batch(call, expected):
     answers = call("/v1/batch", json={"articles": [ROWS[0], {"text": None}, ROWS[1]]}).json()
     refusal = {"id": "2", "error": "the article is empty"}
@@ -65,7 +70,7 @@ def test_a_refused_article_keeps_its_place_in_a_batch(call, expected):
 @pytest.mark.parametrize(
     ("path", "body", "status", "cause"),
     [
-        ("predict", lambda: {"json": {"title": "No text"}}, 422, "body.text"),
+        ("predict", lambda: {"json": {"title": "No text"}}, 422, "`text` or `html`"),
         ("predict", lambda: {"json": {"text": " "}}, 422, "empty"),
         ("predict", lambda: {"json": {"text": "a" * 1_000_001}}, 413, "1,000,000"),
         ("predict", lambda: {"data": b"{broken"}, 422, "JSON"),
@@ -91,11 +96,12 @@ def test_the_service_describes_itself(call):
     model = call("/v1/model").json()
     assert (model["model"], model["labels"]) == ("models:/sample/1", ["left", "right"])
     paths = call("/openapi.json").json()["paths"]
-    assert set(paths) == {"/v1/predict", "/v1/batch", "/v1/model", "/healthz"}
+    assert set(paths) == {"/v1/predict", "/v1/batch", "/v1/explain", "/v1/model", "/healthz"}
     assert call("/docs").ok
 
 
-def test_only_the_health_check_needs_no_token(call):
+def test_only_the_page_and_the_health_check_need_no_token(call):
+    assert "<title>mean-ray</title>" in call("/", token="wrong").text
     assert call("/healthz", token="wrong").json() == {"status": "ok"}
     assert call("/v1/model", token="wrong").status_code == 401
     assert call("/v1/predict", token="wrong", json=ROWS[0]).status_code == 401
