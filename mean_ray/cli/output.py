@@ -1,4 +1,4 @@
-"""Where `predict` sends its answers."""
+"""Where answers go: to standard output, or into a new file."""
 
 import gzip
 import json
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from tempfile import TemporaryFile
 
-from mean_ray.answers import Answer
+from mean_ray.answers import Answer, Explanation
 from mean_ray.cli.results import Results
 from mean_ray.cli.views import counted, show_answer
 from mean_ray.cli.writers import WRITERS
@@ -19,31 +19,50 @@ from mean_ray.sealed import require_free
 from mean_ray.storage import Location
 
 
-def write_answers(answers: Iterable[tuple[Record, Answer]], as_json: bool, out: str | None) -> None:
+class Refusals:
     """A refused article keeps its place. The command fails only if every one was refused."""
-    total = refused = 0
-    cause = ""
+
+    def __init__(self) -> None:
+        self.total = self.refused = 0
+        self.cause = ""
+
+    def count(self, answer: Answer | Explanation) -> None:
+        self.total += 1
+        if error := answer.get("error"):
+            self.refused += 1
+            self.cause = self.cause or f"{answer['id']!r}: {error}"
+
+    def require_an_answer(self) -> None:
+        if self.refused == self.total:
+            raise MeanRayError(f"nothing could be judged ({self.cause})")
+
+    def mention(self) -> None:
+        if self.refused:
+            note(f"Refused {self.refused:,} of {self.total:,} articles (the first, {self.cause}).")
+
+
+def print_json(answer: Answer | Explanation) -> None:
+    sys.stdout.buffer.write(f"{json.dumps(answer)}\n".encode())
+
+
+def write_answers(answers: Iterable[tuple[Record, Answer]], as_json: bool, out: str | None) -> None:
+    refusals = Refusals()
     with _saved_as(Location.of(out)) if out else nullcontext() as results:
         for record, answer in counted("Predicting", answers) if out else answers:
             if results is not None:
                 results.add(record, answer)
             if as_json:
-                sys.stdout.buffer.write(f"{json.dumps(answer)}\n".encode())
+                print_json(answer)
             elif not out:
                 show_answer(answer)
-            total += 1
-            if error := answer.get("error"):
-                refused += 1
-                cause = cause or f"{answer['id']!r}: {error}"
-        if refused == total:
-            raise MeanRayError(f"nothing could be judged ({cause})")
-    if refused:
-        note(f"Refused {refused:,} of {total:,} articles (the first, {cause}).")
+            refusals.count(answer)
+        refusals.require_an_answer()
+    refusals.mention()
 
 
 @contextmanager
 def _saved_as(target: Location) -> Iterator[Results]:
-    _require_new(target)
+    require_new(target)
     if suffix_of(target) not in WRITERS:
         raise MeanRayError(f"--out must end in one of {', '.join(WRITERS)}, and optionally .gz")
     with TemporaryFile() as spool:
@@ -54,13 +73,13 @@ def _saved_as(target: Location) -> Iterator[Results]:
                 is_gzipped = target.name.lower().endswith(".gz")
                 with gzip.open(file, "wb") if is_gzipped else nullcontext(file) as sink:
                     WRITERS[suffix_of(target)](results, sink)
-            _require_new(target)
+            require_new(target)
             draft.filesystem.move(draft.path, target.path)
         finally:
             draft.remove()
 
 
-def _require_new(target: Location) -> None:
+def require_new(target: Location) -> None:
     require_free(target)
     if target.is_dir():
         raise MeanRayError(f"{target} is a folder; give --out the name of a new file")

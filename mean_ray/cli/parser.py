@@ -4,8 +4,14 @@ import argparse
 from typing import NoReturn
 
 import mean_ray
+from mean_ray.resources.ready import READY_MADE
 
-MODEL = "a model's folder or storage URI, or models:/NAME@ALIAS"
+MODEL = f"{', '.join(READY_MADE)}, a model's folder or storage URI, or models:/NAME@ALIAS"
+# Spelt out, as importing the presets would slow --help.
+PRESET = (
+    "default, contextual, hyperpartisan, leaning, paper-semeval, paper-allsides, "
+    "or a YAML file of settings"
+)
 DATA = (
     "a file, a folder, a URL, - for standard input, a storage URI, a prepared corpus, "
     "or sample, semeval, semeval:test, ..."
@@ -70,11 +76,7 @@ def build_parser() -> argparse.ArgumentParser:
     building = _Parser(add_help=False, parents=[reading])
     building.add_argument("data", metavar="DATA", help=DATA)
     building.add_argument("--out", metavar="DIR", required=True, help="a new folder, or a URI")
-    building.add_argument(
-        "--preset",
-        default="default",
-        help="default, paper-semeval, paper-allsides, or a YAML file of settings",
-    )
+    building.add_argument("--preset", default="default", help=PRESET)
     building.add_argument(
         "--set",
         metavar="a.b=c",
@@ -99,8 +101,13 @@ def build_parser() -> argparse.ArgumentParser:
     as_json = _Parser(add_help=False)
     as_json.add_argument("--json", action="store_true", help="write JSON to standard output")
 
-    fetch = verb("fetch", "Download corpora and spaCy pipelines ahead of time.")
-    fetch.add_argument("names", metavar="NAME", nargs="+", help="semeval, en_core_web_lg, ...")
+    fetch = verb("fetch", "Download corpora, and what models need, ahead of time.")
+    fetch.add_argument(
+        "names",
+        metavar="NAME",
+        nargs="+",
+        help=f"{', '.join(READY_MADE)}, semeval, en_core_web_lg, ...",
+    )
 
     prepare = verb("prepare", "Split, tokenise and link a corpus.", building)
     prepare.add_argument("--workers", metavar="N", type=_count, help="default: one for each CPU")
@@ -126,11 +133,28 @@ def build_parser() -> argparse.ArgumentParser:
         help="your columns and the answers, as a new .csv, .tsv, .xlsx, .parquet, .json or .jsonl",
     )
 
+    explain = verb("explain", "Show the evidence behind a label.", judging, reading, as_json)
+    explain.add_argument("inputs", metavar="INPUT", nargs="+", help=DATA)
+    explain.add_argument(
+        "--out",
+        metavar="FILE.html",
+        help="a new, self-contained page of one article, or of two side by side",
+    )
+
+    report = verb("report", "Sum up a corpus in plots and tables.", judging, reading)
+    report.add_argument("data", metavar="DATA", help=DATA)
+    report.add_argument(
+        "--out",
+        metavar="FILE.html",
+        required=True,
+        help="a new file; its tables go in FILE-tables/",
+    )
+
     score = verb("score", "Label a large corpus on Ray, resumably.", judging, reading)
     score.add_argument("data", metavar="DATA", help=DATA)
     score.add_argument("--out", metavar="DIR", required=True, help="a new folder, or a URI")
 
-    serve = verb("serve", "Answer over HTTP.", judging)
+    serve = verb("serve", "Answer over HTTP, and show the page.", judging)
     serve.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
     serve.add_argument("--port", type=_port, default=8000, help="default: 8000")
     return parser

@@ -17,10 +17,18 @@ if TYPE_CHECKING:
 
 
 def fetch(arguments: Namespace) -> None:
-    from mean_ray.resources.locate import locate
+    from mean_ray.resources.locate import NAMES, locate
+    from mean_ray.resources.ready import READY_MADE
 
+    known = (*READY_MADE, "sample", *NAMES)
+    if unknown := [name for name in arguments.names if name not in known]:
+        raise MeanRayError(f"cannot fetch {unknown[0]!r}; choose from {', '.join(known)}")
     for name in arguments.names:
-        print(f"{name}: {'built in' if name == 'sample' else locate(name)}")
+        if name in READY_MADE:
+            mean_ray.load(name)  # Downloads its encoder and word vectors.
+            print(f"{name}: ready")
+        else:
+            print(f"{name}: {'built in' if name == 'sample' else locate(name)}")
 
 
 def prepare(arguments: Namespace) -> None:
@@ -95,6 +103,28 @@ def predict(arguments: Namespace) -> None:
     write_answers(zip(records, answers, strict=True), arguments.json, arguments.out)
 
 
+def explain(arguments: Namespace) -> None:
+    from mean_ray.cli.explaining import print_explanations, save_explanations
+    from mean_ray.corpus.sources import open_corpus
+    from mean_ray.storage import Location
+
+    articles = chain.from_iterable([open_corpus(data) for data in arguments.inputs])
+    predictor = mean_ray.load(arguments.model, arguments.precision)
+    if arguments.out:
+        save_explanations(predictor, articles, arguments.json, Location.of(arguments.out))
+    else:
+        print_explanations(predictor, articles, arguments.json)
+
+
+def report(arguments: Namespace) -> None:
+    from mean_ray.storage import Location
+    from mean_ray.workflows.report import report
+
+    predictor = mean_ray.load(arguments.model, arguments.precision)
+    for file in report(predictor, arguments.data, Location.of(arguments.out)):
+        print(file)
+
+
 def score(arguments: Namespace) -> None:
     from mean_ray.storage import Location
     from mean_ray.workflows.score import score
@@ -108,7 +138,7 @@ def serve(arguments: Namespace) -> None:
     from mean_ray.workflows.serve import serving
 
     with serving(arguments.model, arguments.host, arguments.port, arguments.precision) as url:
-        print(f"Serving at {url} (see {url}/docs). Ctrl-C stops it.", flush=True)
+        print(f"Serving at {url} (open it, or {url}/docs). Ctrl-C stops it.", flush=True)
         with suppress(KeyboardInterrupt):
             while True:
                 signal.pause()

@@ -1,0 +1,56 @@
+"""Where `explain` sends its explanations."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import cast
+
+from mean_ray.answers import Explanation, Refusal
+from mean_ray.cli.explanation_view import show_explanation
+from mean_ray.cli.output import Refusals, print_json, require_new
+from mean_ray.cli.views import show_answer
+from mean_ray.corpus.article import Article
+from mean_ray.errors import MeanRayError
+from mean_ray.explain.documents import explanation_file
+from mean_ray.predictor import Predictor
+from mean_ray.progress import note
+from mean_ray.storage import Location
+
+SIDE_BY_SIDE = 2
+
+
+def print_explanations(predictor: Predictor, articles: Iterable[Article], as_json: bool) -> None:
+    refusals = Refusals()
+    for answer in map(predictor.explain, articles):
+        if as_json:
+            print_json(answer)
+        elif "error" in answer:
+            show_answer(cast(Refusal, answer))
+        else:
+            show_explanation(answer)
+        refusals.count(answer)
+    refusals.require_an_answer()
+    refusals.mention()
+
+
+def save_explanations(
+    predictor: Predictor, articles: Iterable[Article], as_json: bool, target: Location
+) -> None:
+    require_new(target)
+    if not target.name.lower().endswith((".html", ".htm")):
+        raise MeanRayError("--out must end in .html; for JSON, use --json")
+    chosen = list(islice(articles, SIDE_BY_SIDE + 1))
+    if len(chosen) > SIDE_BY_SIDE:
+        raise MeanRayError(
+            "--out holds one article, or two side by side; for more, use --json or mean-ray report"
+        )
+    for article in chosen:
+        if refusal := article.refusal:
+            raise MeanRayError(f"cannot explain {article.id!r}: {refusal}")
+    explanations = [cast(Explanation, predictor.explain(article)) for article in chosen]
+    content = explanation_file(explanations).encode(errors="replace")
+    require_new(target)
+    target.write_bytes(content)
+    note(f"Wrote {target}")
+    if as_json:
+        for explanation in explanations:
+            print_json(explanation)
