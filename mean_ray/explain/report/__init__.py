@@ -1,0 +1,1 @@
+"""A whole corpus as one page, with the tables behind it."""

@@ -1,0 +1,125 @@
+"""Dates as people have them, counted by day, month or year."""
+
+import re
+from collections import Counter, defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+Unit = Literal["day", "month", "year"]
+Order = Literal["month/day/year", "day/month/year"]
+
+_ISO_LENGTHS = {"day": 10, "month": 7, "year": 4}
+_MOST_DAYS, _MOST_MONTHS = 31, 36
+# Earlier dates are a database's stand-ins for none, such as 0001-01-01.
+_EARLIEST = date(1800, 1, 1)
+_CLOCK = re.compile(r"(?:T|,? (?:at )?)\d\d?:\d\d.*")
+_ASIDES = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b")
+_PLAIN_FORMS = ("%Y %m %d", "%b %d %Y", "%d %b %Y", "%d %b %y")
+
+
+class Written(NamedTuple):
+    """What a date can mean: 3/4/20 means either of two days, and 13/4/20 only one."""
+
+    month_first: date | None
+    day_first: date | None
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """`periods` are in order, named in ISO form. `order` is how a date like 3/4/20 was read."""
+
+    unit: Unit
+    periods: dict[str, Counter[str]]
+    order: Order | None
+    missing: int
+    unreadable: int
+    ambiguous: int
+
+    def with_gaps(self) -> list[str | None]:
+        """Every period from the first to the last, with one None for a long run of empty ones."""
+        first, last = np.datetime64(min(self.periods)), np.datetime64(max(self.periods))
+        shown: list[str | None] = []
+        every = map(str, np.arange(first, last + 1))
+        for has_articles, run in groupby(every, self.periods.__contains__):
+            names = list(run)
+            shown += names if has_articles or len(names) <= 3 else [None]
+        return shown
+
+
+class Calendar:
+    """Only the whole column shows whether the day or the month comes first, so it waits."""
+
+    def __init__(self) -> None:
+        self._counts: dict[Written, Counter[str]] = defaultdict(Counter)
+        self._missing = self._unreadable = 0
+
+    def add(self, text: str | None, label: str) -> None:
+        if not text or not text.strip():
+            self._missing += 1
+        elif _is_possible(written := read_date(text)):
+            self._counts[written][label] += 1
+        else:
+            self._unreadable += 1
+
+    def timeline(self) -> Timeline:
+        order, ambiguous = self._order(), 0
+        meanings = {written: _meanings(written, order) for written in self._counts}
+        unit = _unit([(min(meanings[one]), mix.total()) for one, mix in self._counts.items()])
+        periods: dict[str, Counter[str]] = defaultdict(Counter)
+        for written, labels in self._counts.items():
+            period, *others = {day.isoformat()[: _ISO_LENGTHS[unit]] for day in meanings[written]}
+            if others:
+                ambiguous += labels.total()
+            else:
+                periods[period] += labels
+        in_order = dict(sorted(periods.items()))
+        return Timeline(unit, in_order, order, self._missing, self._unreadable, ambiguous)
+
+    def _order(self) -> Order | None:
+        """None if no date shows the order, or if they contradict one another."""
+        month_first = any(one.day_first is None for one in self._counts)
+        if month_first == any(one.month_first is None for one in self._counts):
+            return None
+        return "month/day/year" if month_first else "day/month/year"
+
+
+def read_date(text: str) -> Written:
+    bare = _ASIDES.sub("", _CLOCK.sub("", text).lower())
+    parts = re.findall(r"\d+|[a-z]+", re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", bare))
+    plain = " ".join(part if part.isdigit() else part[:3] for part in parts)
+    if day := _parse(plain, *_PLAIN_FORMS):
+        return Written(day, day)
+    return Written(_parse(plain, "%m %d %Y", "%m %d %y"), _parse(plain, "%d %m %Y", "%d %m %y"))
+
+
+def _parse(text: str, *forms: str) -> date | None:
+    for form in forms:
+        with suppress(ValueError):
+            return datetime.strptime(text, form).date()
+    return None
+
+
+def _is_possible(written: Written) -> bool:
+    # It is tomorrow somewhere.
+    return any(day and _EARLIEST <= day <= date.today() + timedelta(days=1) for day in written)
+
+
+def _meanings(written: Written, order: Order | None) -> set[date]:
+    wanted = {"month/day/year": written[:1], "day/month/year": written[1:], None: written}[order]
+    return {day for day in wanted if day}
+
+
+def _unit(days: list[tuple[date, int]]) -> Unit:
+    """By the span of the middle 98% of the articles, so that a stray date does not decide."""
+    if not days:
+        return "month"
+    ordinals, weights = [day.toordinal() for day, _ in days], [count for _, count in days]
+    first, last = np.quantile(ordinals, (0.01, 0.99), weights=weights, method="inverted_cdf")
+    if last - first < _MOST_DAYS:
+        return "day"
+    return "month" if last - first < _MOST_MONTHS * 30.5 else "year"

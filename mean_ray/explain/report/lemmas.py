@@ -1,0 +1,98 @@
+"""The most attended sentiment lemmas for each entity and pair: table 5 of the paper."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import IO
+
+import spacy
+
+from mean_ray.ensemble import Inspection
+from mean_ray.entities.aspects import sentences_naming
+from mean_ray.entities.documents import Document
+from mean_ray.evidence.tone import sentiment_of
+from mean_ray.resources.locate import locate
+
+# Every lemma starts with this many unattended uses, so that one lucky use cannot lead a list.
+PRIOR_USES = 2
+
+
+@dataclass
+class Attended:
+    """Attention is in multiples of an even share, since a short article has more for each word."""
+
+    lemma: str
+    articles: int = 0
+    uses: int = 0
+    total: float = 0.0
+
+    @property
+    def sentiment(self) -> float:
+        return sentiment_of(self.lemma)
+
+    @property
+    def score(self) -> float:
+        return self.total / (self.uses + PRIOR_USES)
+
+
+Rankings = dict[tuple[str, str], list[Attended]]
+"""By the aspect's name and the articles' predicted label; the most attended first."""
+
+
+class Lemmas:
+    """Words wait on disk until it is known which aspects are the most discussed."""
+
+    def __init__(self, spool: IO[str]) -> None:
+        self._spool = spool
+        self._pipeline = spacy.load(locate("en_core_web_sm"), exclude=("parser", "senter", "ner"))
+        self.lemma_of = cache(self._lemma_of)
+
+    def add(self, document: Document, inspection: Inspection) -> None:
+        lengths, found = document.tokens.sentence_lengths, dict(_sentiment_words(document))
+        attention = inspection.aspect_attention.numpy() * len(document.tokens)
+        by_aspect = {}
+        for column, aspect in enumerate(inspection.aspects):
+            is_near = sentences_naming(aspect, document.mentions, lengths).repeat(lengths)
+            by_aspect[aspect.name] = [
+                (word, float(attention[token, column]))
+                for token, word in found.items()
+                if is_near[token]
+            ]
+        print(json.dumps([inspection.prediction["label"], by_aspect]), file=self._spool)
+
+    def rankings(self, names: Collection[str]) -> Rankings:
+        tallies: dict[tuple[str, str], dict[str, Attended]] = defaultdict(dict)
+        self._spool.seek(0)
+        for label, by_aspect in map(json.loads, self._spool):
+            for name in filter(names.__contains__, by_aspect):
+                own, met = tallies[name, label], set()
+                for word, attention in by_aspect[name]:
+                    lemma = self.lemma_of(word)
+                    attended = own.setdefault(lemma, Attended(lemma))
+                    attended.articles += lemma not in met
+                    attended.uses += 1
+                    attended.total += attention
+                    met.add(lemma)
+        return {
+            key: sorted(own.values(), key=lambda one: (-one.score, one.lemma))
+            for key, own in tallies.items()
+        }
+
+    def _lemma_of(self, word: str) -> str:
+        """The word itself, where its lemma lacks its feeling: "caring" is not "care"."""
+        lemma = self._pipeline(word)[0].lemma_.lower()
+        return lemma if sentiment_of(lemma) * sentiment_of(word) > 0 else word
+
+
+def _sentiment_words(document: Document) -> Iterator[tuple[int, str]]:
+    """Not those in names. A capital inside a sentence of the text marks one: "Freedom Caucus"."""
+    tokens, title_length = document.tokens, len(document.article.title)
+    named = {token for one in document.mentions for token in range(one.start, one.end)}
+    firsts = set(tokens.sentence_bounds.tolist())
+    for token, word in enumerate(tokens.words):
+        if token in named or not sentiment_of(word):
+            continue
+        if not word.istitle() or token in firsts or tokens.starts[token] < title_length:
+            yield token, word.lower()
