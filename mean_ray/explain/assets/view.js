@@ -198,7 +198,7 @@ function aspectCell(aspect, colours) {
 function aspectTable(explanations, colours, choose) {
   const rows = alignedRows(explanations);
   if (!rows.length) return element("p", "", "No person or organisation was found.");
-  const columns = explanations.length > 1 ? ORDINALS.map((name) => `${name} reads as`) : ["The article reads as"];
+  const columns = explanations.length > 1 ? ORDINALS.map((name) => `${name}\nreads as`) : ["The article reads as"];
   const headings = ["Through", ...columns].map((text) => element("th", "", text));
   const [entities, pairs] = [element("tbody"), element("tbody")];
   const table = element("table", "", element("thead", "", element("tr", "", ...headings)), entities, pairs);
