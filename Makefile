@@ -2,10 +2,11 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test install lint
+.PHONY: demo test install lint hyperpartisan leaning
 
 # The demo keeps to its own folder, Ray and registry, whatever the shell points at.
 demo: $(INSTALLED)
+	.venv/bin/mean-ray explain hyperpartisan mean_ray/explain/assets/example-slanted.txt
 	rm -rf demo/model && mkdir -p demo
 	cd demo && unset RAY_ADDRESS MLFLOW_TRACKING_URI MEAN_RAY_TOKEN \
 	&& "$(BIN)/mean-ray" train sample --out model --register sample --promote \
@@ -21,9 +22,17 @@ lint: $(INSTALLED)
 
 install: $(INSTALLED)
 
+# Each trains a ready-made model anew, puts it in the package, and measures it for its card.
+hyperpartisan: CORPUS = semeval
+leaning: CORPUS = allsides
+hyperpartisan leaning: $(INSTALLED)
+	.venv/bin/mean-ray train $(CORPUS) --preset $@ --out build/$@
+	rm -rf mean_ray/ready/$@ && mv build/$@ mean_ray/ready/$@
+	.venv/bin/python -m benchmarks $@
+
 # The only step that needs the network.
 $(INSTALLED): pyproject.toml infra/constraints.txt
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install --quiet --constraint infra/constraints.txt --editable '.[dev]'
-	.venv/bin/mean-ray fetch en_core_web_sm en_core_web_md en_core_web_lg
+	.venv/bin/mean-ray fetch en_core_web_sm en_core_web_md en_core_web_lg hyperpartisan leaning
 	touch $@

@@ -8,7 +8,17 @@ from importlib import import_module
 
 import yaml
 
-NAMES = ("train", "infer", "prepare", "linker", "tone", "scale")
+NAMES = (
+    "hyperpartisan",
+    "leaning",
+    "evidence",
+    "tone",
+    "linker",
+    "train",
+    "infer",
+    "prepare",
+    "scale",
+)
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from benchmarks.alias_tables import PIPELINE, learn_table, shuffled_allsides
 from mean_ray.entities.linker import AliasLinker
+from mean_ray.text.cleaning import Cleaner
 from mean_ray.text.pipelines import load_ner
 from mean_ray.text.tokenizer import Tokenizer
 
@@ -18,7 +19,7 @@ def measure() -> dict[str, Any]:
     started = time.process_time()
     linker = AliasLinker(learn_table(unseen))
     learning_seconds = time.process_time() - started
-    tokenizer, ner = Tokenizer(), load_ner(PIPELINE)
+    tokenizer, ner = Cleaner(Tokenizer()), load_ner(PIPELINE)
 
     started = time.process_time()
     articles = list(map(tokenizer, timed))
@@ -34,9 +35,9 @@ def measure() -> dict[str, Any]:
         "ratio": round(ner_seconds / seconds, 1),
         "method": (
             f"CPU time of {PIPELINE}'s tokeniser and NER (nlp.pipe, no other component) over that "
-            f"of tokenising and linking, on the same {_TIMED} AllSides training articles, both "
-            f"with cold caches. The alias table is learnt beforehand from {_LEARNT_FROM} others; "
-            "that one-off cost, like loading the pipeline, is outside the ratio."
+            f"of cleaning, tokenising and linking, on the same {_TIMED} AllSides training "
+            "articles, both with cold caches. The alias table is learnt beforehand from "
+            f"{_LEARNT_FROM} others; that one-off cost, like loading the pipeline, is left out."
         ),
         "tokens": tokens,
         "tokens_per_second": round(tokens / seconds),

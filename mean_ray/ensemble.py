@@ -44,8 +44,6 @@ class _Vote(NamedTuple):
 
 
 class Ensemble:
-    """`encode` stands in for the model's encoder, where its vectors are at hand."""
-
     def __init__(
         self, bundle: Bundle, precision: Precision = "fp32", encode: Encode | None = None
     ) -> None:

@@ -18,6 +18,7 @@ from mean_ray.entities.documents import Document
 from mean_ray.errors import MeanRayError
 from mean_ray.evidence.explanation import Explainer
 from mean_ray.storage import Location
+from mean_ray.text.encoded import Encode
 
 BATCH_ARTICLES = 64
 BATCH_CHARACTERS = 150_000
@@ -26,10 +27,17 @@ ArticleLike = Article | str | Mapping[str, Any]
 
 
 class Predictor:
-    """`cache` is where Spotlight's answers are kept, for a model that links with it."""
+    """`cache` is where Spotlight's answers are kept, for a model that links with it.
+
+    `encode` stands in for the model's encoder, where its vectors are at hand.
+    """
 
     def __init__(
-        self, bundle: Bundle, precision: Precision = "fp32", cache: Location | None = None
+        self,
+        bundle: Bundle,
+        precision: Precision = "fp32",
+        cache: Location | None = None,
+        encode: Encode | None = None,
     ) -> None:
         parts = bundle.pretrained
         self.labels, self.seen = bundle.labels, bundle.seen
@@ -40,7 +48,7 @@ class Predictor:
             **bundle.provenance,
         }
         self._annotate = build_annotator(parts.config, parts.aliases, cache)
-        self._ensemble = Ensemble(bundle, precision)
+        self._ensemble = Ensemble(bundle, precision, encode)
 
     def predict(self, articles: Iterable[ArticleLike] | ArticleLike) -> list[Answer]:
         """An answer for each text, dict or Article, in order. A refused one has an `error`."""

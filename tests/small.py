@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from string import ascii_lowercase
 
 import numpy as np
 import pyarrow as pa
@@ -93,6 +94,25 @@ class Small:
 
     def classifying(self, changes=None):
         return classifying_task(self.corpus, self.parts(changes))
+
+    @cached_property
+    def encoder(self):
+        """The folder of an untrained BERT, whose subwords are letters."""
+        import torch
+        from transformers import BertConfig, BertModel, BertTokenizer
+
+        special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+        pieces = [*special, *ascii_lowercase, *(f"##{letter}" for letter in ascii_lowercase), "."]
+        sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 1}
+        torch.manual_seed(0)
+        folder = self.folder / "encoder"
+        BertModel(BertConfig(vocab_size=len(pieces), num_hidden_layers=2, **sizes)).save_pretrained(
+            folder
+        )
+        BertTokenizer({piece: number for number, piece in enumerate(pieces)}).save_pretrained(
+            folder
+        )
+        return folder
 
     @cached_property
     def model(self):

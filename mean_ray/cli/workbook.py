@@ -7,8 +7,8 @@ from datetime import date, time
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from mean_ray.cli.cells import as_text
 from mean_ray.cli.results import Results
+from mean_ray.corpus.cells import as_text
 from mean_ray.corpus.workbooks import CONTINUED
 from mean_ray.progress import note
 

@@ -4,7 +4,6 @@ import codecs
 import csv
 import json
 import math
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
@@ -13,15 +12,13 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mean_ray.cli.cells import as_text
 from mean_ray.cli.results import Results
 from mean_ray.cli.workbook import write_workbook
+from mean_ray.corpus.cells import as_text, never_a_formula
 from mean_ray.corpus.columns import storable
 from mean_ray.corpus.tables import Row
 
 _BATCH_ROWS = 1024
-_FORMULA = re.compile(r"\s*[=+@-]")
-_NUMBER = re.compile(r"[+-][\d.,]+([eE][+-]?\d+)?%?")
 _UNFIT = (pa.ArrowException, OverflowError, UnicodeError, TypeError)
 
 
@@ -29,13 +26,8 @@ def _write_delimited(delimiter: str, results: Results, file: IO[bytes]) -> None:
     writer = csv.writer(codecs.getwriter("utf-8")(file), delimiter=delimiter)
     for index, row in enumerate(results.flat_rows()):
         if index == 0:
-            writer.writerow(map(_never_a_formula, row))
-        writer.writerow(map(_never_a_formula, row.values()))
-
-
-def _never_a_formula(value: object) -> str:
-    text = as_text(value)
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+            writer.writerow(map(never_a_formula, row))
+        writer.writerow(map(never_a_formula, row.values()))
 
 
 def _write_json_lines(results: Results, file: IO[bytes]) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from spacy.lang.en.stop_words import STOP_WORDS
 
 from mean_ray.answers import AspectEvidence, AspectSentence, Explanation, Sentence, Span, Word
 from mean_ray.ensemble import Inspection
@@ -91,7 +92,7 @@ class Explainer:
         own = {
             token: float(scores[token])
             for token in range(first, end)
-            if scores[token] > 0 and tokens.words[token][0].isalnum()
+            if scores[token] > 0 and _is_content(tokens.words[token])
         }
         total, words = sum(own.values()), []
         for token in sorted(own, key=own.__getitem__, reverse=True)[:WORDS_A_SENTENCE]:
@@ -106,3 +107,8 @@ class Explainer:
 
     def _text(self, span: Span) -> str:
         return self.document.article.text[span["start"] : span["end"]]
+
+
+def _is_content(word: str) -> bool:
+    """A word's vector carries its context, so "the" can score high, and would tell nobody why."""
+    return word[0].isalnum() and word.lower() not in STOP_WORDS

@@ -18,11 +18,11 @@ _PICTURE = r"(?:photo(?:graph)?s?|image|illustration|credit|screenshot)(?::| by\
 
 # Each line is one pattern. These must fit from the sentence's start.
 _BYLINES = rf"""
-    (?:By|BY|Written by|Posted by|Analysis by|Opinion by):? {_PERSON}(?:$|[,|/(]| and | [-|(@])
+    (?:By|BY|(?:Written|Posted|Analysis|Opinion) by):? {_PERSON}(?:$|[,|/(]| and | for | [-|(@])
     (?:By|BY):? (?:{OUTLET}|Staff)
     {_PERSON}(?:, [^,]{{1,40}},)? is (?:an?|the) (?:[\w'.-]+ ){{0,5}}(?:{_TRADE})(?:{_POST})
     {_PERSON} (?:covers|writes (?:about|for|on)|reports (?:on|for)|reported from)\b
-    {_PERSON}(?: and {_PERSON})?, {OUTLET}(?:$|[.,] ?(?:$|Updated|\d))
+    {_PERSON}(?: and {_PERSON})?, {OUTLET}(?: U[SK])?(?:$|[.,] ?(?:$|Updated|\d))
     \(?(?:Additional reporting|Reporting|Editing|Writing|With assistance|Contributing)(?: by|:)
     {OUTLET}\.?$
     -+ ?.{{1,60}}\(@\w+\)
@@ -66,6 +66,17 @@ _APPEALS = rf"""
 _SIGNS = rf"""
     ©|@\w+\.[a-z]{{2}}|/ ?(?:{_AGENCY})\b|\((?:\w+ )?{_PICTURE}|\| ?{_PICTURE}
 """
+# Ordinary in an article's body, but at its end they are the publisher's own voice.
+_SHOP_TALK = r"""
+    subscri|newsletter|paywall|podcast|newsroom|email address|javascript
+    transcript (?:is|was|has|may)|rush (?:transcript|dead)
+    readers?\b|journalism|editorial (?:standards|policy)
+    our (?:standards|mission|staff|work|content)
+    chip in|donate (?:now|today)|your (?:email|support|contribution|financial)
+    (?:this|our) (?:article|column|content|page|site)|stories like this|final form|contributed\.
+    is (?:a|the) (?:\w+ )?(?:host|column)\b|content created by|join (?:us|now|today)
+"""
+_OF_ITSELF = r"you\b|your\b|our\b|we\b|support|visit|for more|more from|is an? |members\b"
 
 
 def _any_line_of(*blocks: str) -> str:
@@ -79,6 +90,17 @@ _IN_LOWER_CASE = (
     re.compile(rf" (?:{_any_line_of(_CAPTIONS, _NOTICES, _APPEALS)})").search,
     re.compile(_any_line_of(_SIGNS)).search,
 )
+_HAS_SHOP_TALK = re.compile(rf" (?:{_any_line_of(_SHOP_TALK)})").search
+_IS_OF_ITSELF = re.compile(rf" (?:{_OF_ITSELF})").search
+_NAMES_AN_OUTLET = re.compile(rf"\b{OUTLET}").search
+_REPORTS_SPEECH = re.compile(r'^"|[,.]"| (?:said|says|told|wrote|reported|according to)\b').search
+
+
+def is_publishers_voice(sentence: str) -> bool:
+    """A looser test than `is_boilerplate`, for the end of an article."""
+    lower = f" {sentence.lower()}"
+    speaks = _HAS_SHOP_TALK(lower) or (_IS_OF_ITSELF(lower) and _NAMES_AN_OUTLET(sentence))
+    return bool(speaks) and not _REPORTS_SPEECH(sentence)
 
 
 def is_boilerplate(sentence: str) -> bool:

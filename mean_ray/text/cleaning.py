@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mean_ray.text.boilerplate import is_boilerplate
+from mean_ray.text.boilerplate import is_boilerplate, is_publishers_voice
 from mean_ray.text.outlets import OUTLET, SELF_MENTIONS
 from mean_ray.text.tokens import Tokens
 
@@ -14,6 +15,8 @@ from mean_ray.text.tokens import Tokens
 FRAGMENT_WORDS = 12
 HEADLINE_WORDS = 4
 LEAD_IN_WORDS = 6
+# The article proper has ended where this many sentences from the end have passed the looser test.
+CLOSING_SENTENCES = 3
 # If less than this is left, the rules have misjudged the text.
 LEAST_TOKENS = 10
 
@@ -39,6 +42,7 @@ class Cleaner:
         tokens = self.tokenize(_without_insertions(text))
         lengths = tokens.sentence_lengths
         sentences = np.fromiter(_belongs(tokens), bool, len(lengths))
+        _trim_footer(sentences, tokens.sentences)
         kept = sentences.repeat(lengths)
         if kept.sum() < LEAST_TOKENS:
             return self.tokenize(text)
@@ -76,3 +80,12 @@ def _belongs(tokens: Tokens) -> Iterator[bool]:
         seen.add(sentence)
         stops = (".", "!", "?", ":") if words >= LEAD_IN_WORDS else (".", "!", "?")
         yield in_headline or words > FRAGMENT_WORDS or sentence.rstrip("\"')] ").endswith(stops)
+
+
+def _trim_footer(belongs: NDArray[np.bool_], sentences: list[str]) -> None:
+    """Never the first quarter, or a short piece about the press would go whole."""
+    candidates, passed = np.flatnonzero(belongs), 0
+    for index in candidates[: (len(candidates) - 1) // 4 : -1]:
+        belongs[index] = not is_publishers_voice(sentences[index])
+        if (passed := passed + belongs[index]) == CLOSING_SENTENCES:
+            return

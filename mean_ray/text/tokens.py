@@ -56,7 +56,7 @@ class Tokens:
         """Each sentence's first token, and then the number of tokens."""
         return np.append(0, self.sentence_lengths.cumsum())
 
-    @property
+    @cached_property
     def sentences(self) -> list[str]:
         """In plain typography."""
         bounds = pairwise(self.sentence_bounds.tolist())

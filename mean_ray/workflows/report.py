@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, TemporaryFile
 
-from mean_ray.cli.writers import _never_a_formula
+from mean_ray.corpus.cells import never_a_formula
 from mean_ray.corpus.options import Data
 from mean_ray.corpus.sources import Corpus, open_corpus
 from mean_ray.corpus.tables import Row
@@ -71,7 +71,7 @@ def _write_csv(path: Path, rows: Iterator[Row]) -> list[Path]:
         return []
     lines: Iterable[Iterable[object]] = chain([first, first.values()], map(dict.values, rows))
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(map(_never_a_formula, line) for line in lines)
+        csv.writer(file).writerows(map(never_a_formula, line) for line in lines)
     return [path]
 
 

@@ -2,8 +2,12 @@
 
 import json
 import math
+import re
 
 from mean_ray.corpus.columns import storable
+
+_FORMULA = re.compile(r"\s*[=+@-]")
+_NUMBER = re.compile(r"[+-][\d.,]+([eE][+-]?\d+)?%?")
 
 
 def as_text(value: object) -> str:
@@ -12,3 +16,8 @@ def as_text(value: object) -> str:
     if isinstance(value, list | tuple | dict | bool):
         value = json.dumps(value, default=str, ensure_ascii=False)
     return storable(str(value))
+
+
+def never_a_formula(value: object) -> str:
+    text = as_text(value)
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

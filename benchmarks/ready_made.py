@@ -1,0 +1,134 @@
+"""A ready-made model on its test set, beside TF-IDF. It also writes the model's card."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+from torch import Tensor
+
+from benchmarks.mastheads import dressed, mastheads
+from mean_ray.answers import Answer
+from mean_ray.bundle import Bundle
+from mean_ray.corpus.article import Article
+from mean_ray.corpus.sources import open_corpus
+from mean_ray.evaluation.card import CARD, model_card, with_interval
+from mean_ray.evaluation.metrics import evaluate
+from mean_ray.evaluation.paired import paired_difference
+from mean_ray.predictor import Predictor
+from mean_ray.resources.locate import cache_folder
+from mean_ray.resources.ready import FOLDER
+from mean_ray.storage import Location
+from mean_ray.text.encoded import Encoded
+from mean_ray.text.encoder import Encoder
+from mean_ray.text.tokens import Tokens
+
+DRESSED_ARTICLES = 400
+# A line in more training articles than this is left out of the baseline's.
+MOST_REPEATS = 2
+
+METHOD = (
+    "Figures are in per cent, with 95% intervals over outlets; the difference is paired. "
+    "A refused article counts as wrong. TF-IDF is words and word pairs with sublinear counts and a "
+    "class-weighted linear SVM, trained on the same articles without their repeated lines. The "
+    f"byline check takes {DRESSED_ARTICLES} evenly spaced test articles. Each gets a made-up "
+    "reporter's byline, and the opening and closing lines that an AllSides training outlet with "
+    "another label repeats most. The cleaning rules were written with those outlets in view."
+)
+
+
+@dataclass(frozen=True)
+class ReadyMade:
+    name: str
+    corpus: str
+    headline: str
+    about: str
+    limits: Sequence[str]
+
+    def measure(self) -> dict[str, Any]:
+        bundle = Bundle.load(Location.of(FOLDER / self.name))
+        predictor, articles = remembering(bundle), list(open_corpus(f"{self.corpus}:test"))
+        ours, theirs = predictor.predict(articles), _tfidf(list(open_corpus(self.corpus)), articles)
+        figures = evaluate(zip(articles, ours, strict=True), bundle.labels, bundle.seen)
+        triples = zip(articles, ours, theirs, strict=True)
+        result = {
+            "ratio": figures[self.headline],
+            "method": METHOD,
+            "model": figures,
+            "tfidf": evaluate(zip(articles, theirs, strict=True), bundle.labels),
+            "difference": paired_difference(triples, bundle.labels),
+            "changed_by_bylines": _changed_by_bylines(predictor, articles),
+        }
+        for system in ("model", "tfidf"):
+            del result[system]["by_outlet"]
+        card = model_card(self.name, bundle, self.about, {"Test": self._test(result)}, self.limits)
+        (FOLDER / self.name / CARD).write_text(card)
+        return result
+
+    def _test(self, result: dict[str, Any]) -> str:
+        def row(title: str, key: str, sign: str = "") -> str:
+            own = result[key]
+            cells = (
+                with_interval(own[m], own["intervals"][m], sign) for m in ("accuracy", "macro_f1")
+            )
+            return f"| {title} | {' | '.join(cells)} |"
+
+        ours = result["model"]
+        calibration = ours["calibration"]
+        low, high = calibration["ece_interval"]
+        by_label = ", ".join(f"`{name}` {own['f1']:.1%}" for name, own in ours["per_class"].items())
+        return "\n".join(
+            [
+                f"`python -m benchmarks {self.name}` scores the {ours['n']:,} articles of "
+                f"`{self.corpus}:test`. Of them, {ours['unseen_outlets']['n']:,} are from outlets "
+                f"that the model has not seen, {ours['in_training']} repeat a training text and "
+                f"{ours['refused']} are refused.\n",
+                "| | Accuracy | Macro F1 |\n|---|---|---|",
+                row("This model", "model"),
+                row("TF-IDF", "tfidf"),
+                row("Difference", "difference", "+"),
+                f"\n- F1 by label: {by_label}",
+                f"- Expected calibration error: {calibration['ece']:.3f} ({low:.3f} to {high:.3f})",
+                "- Labels changed by another outlet's byline and footer: "
+                f"{result['changed_by_bylines']:.1%}",
+                f"\n{METHOD}",
+            ]
+        )
+
+
+def remembering(bundle: Bundle) -> Predictor:
+    """Keeps the encoder's vectors in the cache, so that a benchmark resumes and repeats fast."""
+    config = bundle.pretrained.config.encoder
+    encoder, encoded = Encoder(config), Encoded.within(Location.of(cache_folder()), config)
+
+    def encode(tokens: Tokens) -> Tensor:
+        encoded.add(tokens, encoder)
+        return encoded(tokens)
+
+    return Predictor(bundle, encode=encode)
+
+
+def _tfidf(training: Sequence[Article], articles: Sequence[Article]) -> list[Answer]:
+    repeats = Counter(line for article in training for line in set(article.text.splitlines()))
+
+    def content(article: Article) -> str:
+        lines = (line for line in article.text.splitlines() if repeats[line] <= MOST_REPEATS)
+        return replace(article, text="\n".join(lines)).content
+
+    model = make_pipeline(
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=3),
+        LinearSVC(class_weight="balanced", random_state=0),
+    )
+    model.fit(list(map(content, training)), [article.label for article in training])
+    return [cast(Answer, {"label": label}) for label in model.predict(list(map(content, articles)))]
+
+
+def _changed_by_bylines(predictor: Predictor, articles: Sequence[Article]) -> float:
+    chosen = [articles[n * len(articles) // DRESSED_ARTICLES] for n in range(DRESSED_ARTICLES)]
+    before = predictor.predict(chosen)
+    after = predictor.predict(dressed(chosen, mastheads(open_corpus("allsides"))))
+    pairs = zip(before, after, strict=True)
+    return sum(old.get("label") != new.get("label") for old, new in pairs) / len(chosen)

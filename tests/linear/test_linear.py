@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+import torch
+
+from mean_ray.linear.features import Examples, lexical_features, pooled_features
+from mean_ray.linear.fitting import LinearFit
+from mean_ray.linear.members import Linear, Words, mean_vector
+from mean_ray.text.ngrams import ngram_keys
+from mean_ray.text.tokenizer import Tokenizer
+
+tokenize = Tokenizer()
+
+
+def corpus(labels, noise=0.0, articles=240):
+    """A word and a direction tell the label, and each outlet has a word of its own."""
+    rng = np.random.default_rng(0)
+    outlets = np.arange(articles) % 24
+    truth = outlets % labels
+    told = np.where(rng.random(articles) < noise, rng.integers(labels, size=articles), truth)
+    words = []
+    for outlet, label in zip(outlets, told, strict=True):
+        filler = " ".join(rng.choice(["vote", "late", "plan", "town"], 6))
+        tokens = tokenize(f"Site{outlet} {filler}. Side{label} {filler}.")
+        vectors = torch.from_numpy(rng.normal(size=(len(tokens), 6))).float()
+        words.append(Words(ngram_keys(tokens), vectors + torch.eye(6)[label]))
+    return words, Examples.of(truth, outlets)
+
+
+def features_of(words, examples):
+    return {
+        "lexical": lexical_features([np.unique(own.keys) for own in words], examples.outlets),
+        "pooled": pooled_features([mean_vector(own.vectors) for own in words]),
+    }
+
+
+@pytest.mark.parametrize("labels", [2, 3])
+def test_the_words_effects_add_up_to_the_fitted_regression(labels):
+    words, examples = corpus(labels)
+    features = features_of(words, examples)
+    linear = Linear.from_weights(LinearFit(examples, features, labels, True).result().to_weights())
+    expected = linear.bias.numpy() + sum(
+        own.values @ linear.members[name].weights.numpy() for name, own in features.items()
+    )
+    logits = torch.stack([linear.logits(own) for own in words]).numpy()
+    np.testing.assert_allclose(logits, expected, atol=1e-3)
+    assert (logits.argmax(axis=1) == examples.labels).all()
+
+
+def test_a_word_of_one_outlet_is_no_feature():
+    keys = features_of(*corpus(2))["lexical"].member.keys.tolist()
+    assert ngram_keys(tokenize("side1"))[0, 0] in keys
+    assert ngram_keys(tokenize("site1"))[0, 0] not in keys
+
+
+def test_confidence_matches_what_the_words_can_tell():
+    words, examples = corpus(2, noise=0.5, articles=600)
+    linear = LinearFit(examples, features_of(words, examples), 2, True).result()
+    confidence = torch.stack([linear.logits(own).softmax(0).max() for own in words]).mean()
+    assert confidence == pytest.approx(0.75, abs=0.06)
+
+
+def test_folds_keep_outlets_whole_and_hold_every_label():
+    _, examples = corpus(3)
+    folds = examples.folds(4)
+    assert len(set(zip(examples.outlets, folds, strict=True))) == 24
+    assert len(set(zip(examples.labels, folds, strict=True))) == 12
