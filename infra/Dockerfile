@@ -33,6 +33,6 @@ ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64 \
 
 USER 1000:1000
 WORKDIR /home/ray
-RUN mean-ray fetch en_core_web_sm en_core_web_lg
+RUN mean-ray fetch en_core_web_sm en_core_web_lg hyperpartisan leaning
 COPY jobs jobs
 CMD ["mean-ray", "--help"]

@@ -30,6 +30,7 @@ _CONTEXTUAL: Settings = {
     "pretrain.aspect_width": 64,
     "pretrain.vocabulary": 4000,
     "model.width": 32,
+    "model.aspect_weights": "learned",
     "train.patience": 3,
     "linear.members": ["lexical", "pooled"],
 }
@@ -38,7 +39,7 @@ PRESETS: dict[str, Settings] = {
     "default": {},
     "contextual": _CONTEXTUAL,
     "hyperpartisan": _CONTEXTUAL | {"linear.members": ["pooled"]},
-    "leaning": _CONTEXTUAL | {"corpus.per_outlet": 30},
+    "leaning": _CONTEXTUAL | {"corpus.per_outlet": 15},
     "paper-semeval": _PAPER | {"model.word_heads": 1, "model.sentence_heads": 1},
     "paper-allsides": _PAPER
     | {"model.word_heads": 4, "model.sentence_heads": 4, "corpus.validation": 0.05},

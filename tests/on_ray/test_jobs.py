@@ -76,17 +76,20 @@ def test_the_jobs_api_needs_the_token(site):
     assert answers(f"{site.jobs}/api/jobs/") == 401
 
 
-def test_a_job_trains_from_s3_to_s3_and_registers_its_model(site, small, monkeypatch):
+def test_a_job_encodes_and_trains_from_s3_to_s3_and_registers_its_model(site, small, monkeypatch):
     rows = (json.dumps(asdict(article)) for article in sample_articles("test"))
     Location.of(bucket("articles.jsonl")).write_bytes("\n".join(rows).encode())
     places = [bucket("articles.jsonl"), "--out", bucket("models/first")]
-    site.submit("jobs/train.py", *places, "--register=news", *small.options())
+    contextual = {"encoder.name": small.encoder, "linear.members": "lexical,pooled"}
+    options = small.options(contextual | {"corpus.per_outlet": 3})
+    site.submit("jobs/train.py", *places, "--register=news", *options)
 
     version = site.store.get_model_version_by_alias("news", "champion")
     assert site.store.get_run(version.run_id).info.status == "FINISHED"
     monkeypatch.setenv("MLFLOW_TRACKING_URI", site.tracking)
     registered, stored = map(mean_ray.load, ("models:/news@champion", bucket("models/first")))
     assert registered.description == stored.description
+    assert b"MEAN_REL, lexical, pooled" in Location.of(bucket("models/first/README.md")).read_bytes()
     (answer,) = registered.predict("The council voted on the budget for the coming year.")
     assert answer["label"] in ("left", "right")
 
