@@ -1,15 +1,15 @@
 """How well the tone toward an entity agrees with BASIL's human labels."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.stats import rankdata
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from benchmarks.alias_tables import learn_table, shuffled_allsides
 from benchmarks.basil_spans import Annotated, linked_entity, load_half
+from benchmarks.intervals import RESAMPLES, Column, Resampler, Rows, as_columns, auc, with_interval
 from mean_ray.entities.aspects import top_entities
 from mean_ray.entities.documents import Annotator, Document
 from mean_ray.entities.linker import AliasLinker
@@ -18,11 +18,7 @@ from mean_ray.evidence.tone import Tones
 from mean_ray.text.cleaning import Cleaner
 from mean_ray.text.tokenizer import Tokenizer
 
-Column = NDArray[Any]
-Rows = dict[str, Column]
-
 _LEARNT_FROM = 2_000
-_RESAMPLES = 1_000
 _SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
 _BASELINES = ("sentence_vader", "article_vader", "fewer_mentions")
 
@@ -40,7 +36,7 @@ def score(annotated: Sequence[Annotated], linker: Linker) -> dict[str, Any]:
         "method": (
             "The AUC of the tone, between main entities whose bias spans are on balance negative "
             "and those whose spans are positive, on BASIL's held-out events. Intervals are 95%, "
-            f"from {_RESAMPLES:,} resamples of events. The alias table is learnt from "
+            f"from {RESAMPLES:,} resamples of events. The alias table is learnt from "
             f"{_LEARNT_FROM:,} AllSides training articles."
         ),
         "main_entities": sum(len(one.feelings) for one in annotated),
@@ -58,7 +54,7 @@ def rows_of(annotated: Sequence[Annotated], linker: Linker) -> Rows:
         for number, (one, document) in enumerate(zip(annotated, documents, strict=True))
         for row in _rows(one, document, vader)
     ]
-    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    return as_columns(rows)
 
 
 def _rows(
@@ -87,16 +83,9 @@ def _rows(
 
 def _check(rows: Rows, truth: str) -> dict[str, Any]:
     signs, labels = np.sign(rows[truth]), rows["label"]
-    events = [np.flatnonzero(rows["event"] == event) for event in np.unique(rows["event"])]
-    draws = np.random.default_rng(0).integers(len(events), size=(_RESAMPLES, len(events)))
-    samples = [np.arange(len(signs))] + [
-        np.concatenate([events[n] for n in draw]) for draw in draws
-    ]
+    resampled = Resampler(rows["event"])
     # Each row against the rows of its own article that have a lower label.
     pairs = (rows["article"][:, None] == rows["article"]) & (signs[:, None] > signs)
-
-    def resampled(statistic: Callable[..., float], *columns: Column) -> Column:
-        return np.array([statistic(*(column[kept] for column in columns)) for kept in samples])
 
     def ranking(scores: Column) -> Rows:
         right = ((np.sign(scores[:, None] - scores) + 1) / 2 * pairs).sum(axis=1)
@@ -120,7 +109,7 @@ def _check(rows: Rows, truth: str) -> dict[str, Any]:
         "labels": counts,
         "within_article_pairs": int(pairs.sum()),
         **{
-            name: {key: _with_interval(values) for key, values in group.items()}
+            name: {key: with_interval(values) for key, values in group.items()}
             for name, group in figures.items()
         },
         "human_labels_by_tone": {
@@ -131,8 +120,7 @@ def _check(rows: Rows, truth: str) -> dict[str, Any]:
 
 
 def _auc(scores: Column, signs: Column) -> float:
-    wins = (np.sign(scores[signs > 0, None] - scores[signs < 0]) + 1) / 2
-    return float(wins.mean()) if wins.size else np.nan
+    return auc(scores[signs > 0], scores[signs < 0])
 
 
 def _spearman(scores: Column, truth: Column) -> float:
@@ -141,9 +129,3 @@ def _spearman(scores: Column, truth: Column) -> float:
 
 def _share(right: Column, tried: Column) -> float:
     return float(right.sum() / tried.sum())
-
-
-def _with_interval(values: Column) -> dict[str, Any]:
-    """The first is the whole sample's. A resample that lacks a label has no AUC."""
-    interval = np.nanpercentile(values[1:], [2.5, 97.5])
-    return {"value": round(float(values[0]), 3), "interval": interval.round(3).tolist()}
