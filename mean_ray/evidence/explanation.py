@@ -9,7 +9,7 @@ from spacy.lang.en.stop_words import STOP_WORDS
 from mean_ray.answers import AspectEvidence, AspectSentence, Explanation, Sentence, Span, Word
 from mean_ray.ensemble import Inspection
 from mean_ray.entities.documents import Document
-from mean_ray.evidence.ranking import Array, aspect_weights, by_sentence, sentence_weights
+from mean_ray.evidence.ranking import Array, aspect_weights, favoured_labels, sentence_weights
 from mean_ray.evidence.tone import Tones
 
 WORDS_A_SENTENCE = 3
@@ -46,7 +46,7 @@ class Explainer:
 
     def _sentences(self, weights: Array) -> list[Sentence]:
         labels, effects = list(self.inspection.prediction["probabilities"]), self.inspection.effects
-        favoured = by_sentence(effects.numpy(), self.document).argmax(axis=1)
+        favoured = favoured_labels(self.inspection, self.document)
         bounds, sentences = self.document.tokens.sentence_bounds, []
         for index in range(self._first, len(weights)):
             span = self._span(bounds[index], bounds[index + 1])

@@ -1,0 +1,105 @@
+"""A BASIL article as a model explains it, with other ways to rank its sentences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+from benchmarks.basil_spans import Annotated, Span, linked_entity
+from benchmarks.deletion import Occluder, change
+from benchmarks.intervals import Column, Rows
+from mean_ray.answers import Explanation
+from mean_ray.ensemble import Inspection
+from mean_ray.entities.documents import Document
+from mean_ray.evidence.explanation import Explainer
+from mean_ray.evidence.ranking import by_sentence
+
+SLANTED = "hyperpartisan"
+
+_vader = cache(SentimentIntensityAnalyzer)
+
+
+@dataclass(frozen=True)
+class Case:
+    """Every column has a value for each sentence below the title, as an explanation has."""
+
+    annotated: Annotated
+    document: Document
+    inspection: Inspection
+    occluder: Occluder
+
+    @cached_property
+    def explanation(self) -> Explanation:
+        return Explainer(self.document, self.inspection).explanation()
+
+    @cached_property
+    def rankings(self) -> Rows:
+        sentences, tokens = self.explanation["sentences"], self.document.tokens
+        weights = np.array([one["weight"] for one in sentences])
+        is_slanted = np.array([one["favours"] == SLANTED for one in sentences])
+        effects = self._summed(self.inspection.effects.numpy())
+        texts = tokens.sentences[self._first :]
+        falls = self.occluded(list(np.arange(len(sentences))[:, None]))[:, 1]
+        return {
+            "weight": weights,
+            "weight_toward_hyperpartisan": np.where(is_slanted, weights, -weights),
+            "attention": self._summed(self.inspection.attention.numpy()),
+            "effect": effects.max(axis=1),
+            "occlusion": np.abs(falls),
+            "occlusion_toward_verdict": falls,
+            "length": tokens.sentence_lengths[self._first :],
+            "vader": np.abs([_vader().polarity_scores(text)["compound"] for text in texts]),
+            "chance": np.zeros(len(sentences)),
+        }
+
+    @cached_property
+    def entity_rankings(self) -> dict[str, Rows]:
+        """By the name of each row that is not a pair's."""
+        return {
+            aspect["name"]: self._rankings_for(number)
+            for number, aspect in enumerate(self.explanation["aspects"])
+            if aspect["kind"] != "relation"
+        }
+
+    def holding(self, spans: Sequence[Span]) -> Column:
+        """Whether each sentence overlaps one of the spans."""
+        below = [span for span in spans if not span.in_title]
+        return np.array(
+            [
+                any(one["start"] < span.end and span.start < one["end"] for span in below)
+                for one in self.explanation["sentences"]
+            ]
+        )
+
+    def targets(self) -> Iterator[tuple[str, list[Span]]]:
+        """Each entity that has a row, with the spans aimed at it."""
+        spans = self.annotated.spans
+        aims = [linked_entity(span.target, self.entity_rankings) for span in spans]
+        for name in self.entity_rankings:
+            yield name, [span for span, aim in zip(spans, aims, strict=True) if aim == name]
+
+    def occluded(self, choices: Sequence[Column]) -> Column:
+        """[choices, 2]: the `change` without each choice of sentences."""
+        after = self.occluder(self.document, [choice + self._first for choice in choices])
+        return np.array([change(self.inspection.prediction, one) for one in after])
+
+    def _rankings_for(self, number: int) -> Rows:
+        weights = np.zeros(len(self.explanation["sentences"]))
+        for one in self.explanation["aspects"][number]["evidence"]:
+            weights[one["sentence"]] = one["weight"]
+        return {
+            "evidence": weights,
+            "naming": np.sign(weights),
+            "naming_by_length": np.sign(weights) * self.rankings["length"],
+            "attention": self._summed(self.inspection.aspect_attention[:, number].numpy()),
+            **{name: self.rankings[name] for name in ("length", "vader", "chance")},
+        }
+
+    @cached_property
+    def _first(self) -> int:
+        return len(self.document.tokens.sentence_lengths) - len(self.explanation["sentences"])
+
+    def _summed(self, values: Column) -> Column:
+        return by_sentence(values, self.document)[self._first :]
