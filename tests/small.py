@@ -48,6 +48,7 @@ class Small:
             "train.epochs": 1,
             "train.batch_size": 32,
             "train.precision": "fp32",
+            "linear.members": "",
         }
 
     def options(self, changes=None):

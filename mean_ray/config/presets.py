@@ -19,6 +19,7 @@ _PAPER: Settings = {
     "train.batch_size": 10,
     "train.learning_rate": 1e-3,
     "train.class_weights": False,
+    "linear.members": [],
 }
 
 # Chosen on outlet-disjoint folds; docs/models.md has the findings.
@@ -32,7 +33,6 @@ _CONTEXTUAL: Settings = {
     "model.width": 32,
     "model.aspect_weights": "learned",
     "train.patience": 3,
-    "linear.members": ["lexical", "pooled"],
 }
 
 PRESETS: dict[str, Settings] = {

@@ -78,7 +78,7 @@ class ModelConfig:
 
 @dataclass(frozen=True)
 class LinearConfig:
-    members: tuple[Literal["lexical", "pooled"], ...] = ()
+    members: tuple[Literal["lexical", "pooled"], ...] = ("lexical", "pooled")
     share: float = at_least(0, default=0.7, below=1)
 
 

@@ -53,8 +53,8 @@ def _data(data: Mapping[str, Any]) -> str:
 
 def _model(bundle: Bundle) -> str:
     config = bundle.pretrained.config
-    encoder = config.encoder
-    members = [*(f"MEAN_{name.upper()}" for name in config.model.members), *config.linear.members]
+    encoder, linear = config.encoder, bundle.linear.members if bundle.linear else ()
+    members = [*(f"MEAN_{name.upper()}" for name in config.model.members), *linear]
     facts = [f"Members: {', '.join(members)}", f"Static word vectors: {_code(config.vectors)}"]
     if encoder.name:
         layers = f"the lowest {encoder.layers} layers of " if encoder.layers else ""

@@ -1,18 +1,23 @@
 """From a prepared corpus to its linear members."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from mean_ray.corpus.survey import outlet_of
+from mean_ray.entities.documents import Document
 from mean_ray.linear.features import Examples, lexical_features, pooled_features
 from mean_ray.linear.fitting import LinearFit
 from mean_ray.linear.members import Linear, mean_vector
 from mean_ray.text.ngrams import ngram_keys
 from mean_ray.training.classifying import Classifying
+from mean_ray.training.feed import Feed
 from mean_ray.training.sampling import Sample
+
+# For training, and again for validation.
+MOST_ARTICLES = 30_000
 
 
 class Learnt(NamedTuple):
@@ -23,10 +28,10 @@ class Learnt(NamedTuple):
 
 
 def learn_linear(task: Classifying, members: Sequence[str]) -> Learnt:
-    """The lexical member reads every article, the pooled one only the networks' sample."""
+    """The lexical member reads all outlets in full, the pooled one only the networks' sample."""
     names, labels, outlets, is_training, keys, means = list(task.label_counts), [], [], [], [], []
     for feed in (task.training, task.validation):
-        for document in replace(feed, sample=Sample()):
+        for document in _documents(feed):
             article, tokens = document.article, document.tokens
             labels.append(names.index(str(article.label)))
             outlets.append(outlet_of(article))
@@ -49,3 +54,10 @@ def learn_linear(task: Classifying, members: Sequence[str]) -> Learnt:
         return LinearFit(examples, features, len(names), task.schedule.class_weights).result()
 
     return Learnt(fitted(sum(is_training)), fitted(len(labels)))
+
+
+def _documents(feed: Feed) -> Iterator[Document]:
+    """Those outside the feed's sample too, thinned at random if they would not fit in memory."""
+    whole, rng = replace(feed, sample=Sample()), np.random.default_rng(0)
+    share = MOST_ARTICLES / max(whole.label_counts().total(), 1)
+    return (document for document in whole if rng.random() < share)

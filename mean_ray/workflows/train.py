@@ -1,42 +1,32 @@
 """Everything from articles to a registered model."""
 
-import json
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from typing import Any
 
-from mean_ray.answers import Answer
-from mean_ray.bundle import Bundle, Pretrained
+from mean_ray.bundle import Pretrained
 from mean_ray.cluster.session import ray_session
 from mean_ray.cluster.task import on_a_worker
 from mean_ray.config.settings import Settings, settings_of
-from mean_ray.corpus.article import Article
 from mean_ray.corpus.options import Data
 from mean_ray.corpus.prepared import PreparedCorpus
-from mean_ray.corpus.seen import Seen
-from mean_ray.ensemble import Ensemble
 from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.card import CARD, model_card
-from mean_ray.evaluation.metrics import evaluate
-from mean_ray.evaluation.plots import confusion_plot
 from mean_ray.linear.learning import Learnt, learn_linear
 from mean_ray.progress import stage
 from mean_ray.sealed import fingerprint, require_free
 from mean_ray.storage import Location
 from mean_ray.tracking.registry import log_bundle, register, require_model_name
-from mean_ray.tracking.runs import Run, tracked
+from mean_ray.tracking.runs import tracked
 from mean_ray.training.batching import Batcher
-from mean_ray.training.checkpoint import Checkpoint
 from mean_ray.training.classifying import Classifying
 from mean_ray.training.contextual import Contextual
-from mean_ray.training.feed import Feed, feeds_of
-from mean_ray.training.loop import VALIDATION_BATCH, best_epoch
+from mean_ray.training.feed import feeds_of
 from mean_ray.workflows.encode import contextual_for
-from mean_ray.workflows.fitting import fit_in_view, library_versions
+from mean_ray.workflows.fitting import fit_in_view
 from mean_ray.workflows.inputs import gather
 from mean_ray.workflows.pretrain import pretrained_for
+from mean_ray.workflows.validating import validated
 from mean_ray.workflows.work import alone_in, work_folder
 
 
@@ -79,7 +69,7 @@ def train(
             linear = _linear_members(task, config.linear.members)
 
         with stage("Validating and saving"):
-            bundle = _validated(parts, corpus, task, fitted, linear, run)
+            bundle = validated(parts, corpus, task, fitted, linear, run)
             model_uri = log_bundle(run, bundle)
             address = register(run, model_uri, register_as, promote) if register_as else None
             bundle.save(out)  # Last, as the same command can resume until `out` exists.
@@ -113,42 +103,3 @@ def _linear_members(task: Classifying, members: tuple[str, ...]) -> Learnt | Non
         return None
     with stage(f"Fitting linear members: {', '.join(members)}"):
         return on_a_worker(partial(learn_linear, task, members), "fitting the linear members")
-
-
-def _validated(
-    parts: Pretrained,
-    corpus: PreparedCorpus,
-    task: Classifying,
-    fitted: Checkpoint,
-    linear: Learnt | None,
-    run: Run,
-) -> Bundle:
-    encode, projection = task.batcher.contextual or (None, None)
-    bundle = Bundle(parts, list(task.label_counts), task.result(fitted), {}, projection=projection)
-    on_trial = replace(bundle, linear=linear.for_validation if linear else None)
-    ensemble = Ensemble(on_trial, encode=encode)
-    validation = evaluate(_answered(ensemble, task.validation), bundle.labels)
-    _log_validation(run, validation)
-    provenance = {
-        "data": asdict(corpus.summary),
-        # A model that is handed on shouldn't list its owner's sources.
-        "validation": {name: own for name, own in validation.items() if name != "by_outlet"},
-        "best_epochs": {m: best_epoch(fitted.history, m) for m in parts.config.model.members},
-        "versions": library_versions(),
-        "mlflow_run": run.id,
-    }
-    kept = linear.to_keep if linear else None
-    return replace(bundle, provenance=provenance, seen=Seen.of(corpus.articles()), linear=kept)
-
-
-def _answered(ensemble: Ensemble, feed: Feed) -> Iterator[tuple[Article, Answer]]:
-    documents = iter(feed)
-    while batch := list(islice(documents, VALIDATION_BATCH)):
-        yield from zip((document.article for document in batch), ensemble.judge(batch), strict=True)
-
-
-def _log_validation(run: Run, figures: dict[str, Any]) -> None:
-    run.log_metrics({f"validation/{name}": figures[name] for name in ("accuracy", "macro_f1")})
-    plot = confusion_plot(figures["labels"], figures["confusion_matrix"])
-    details = json.dumps(figures, indent=2).encode()
-    run.log_files({"confusion_matrix.png": plot, "validation.json": details})

@@ -89,7 +89,9 @@ def test_a_job_encodes_and_trains_from_s3_to_s3_and_registers_its_model(site, sm
     monkeypatch.setenv("MLFLOW_TRACKING_URI", site.tracking)
     registered, stored = map(mean_ray.load, ("models:/news@champion", bucket("models/first")))
     assert registered.description == stored.description
-    assert b"MEAN_REL, lexical, pooled" in Location.of(bucket("models/first/README.md")).read_bytes()
+    assert (
+        b"MEAN_REL, lexical, pooled" in Location.of(bucket("models/first/README.md")).read_bytes()
+    )
     (answer,) = registered.predict("The council voted on the budget for the coming year.")
     assert answer["label"] in ("left", "right")
 

@@ -72,7 +72,9 @@ def test_ray_is_gone_afterwards(trained):
 
 def test_the_terminal_shows_stages_and_a_result(trained):
     for line in trained.command.err.splitlines():
-        assert line.startswith(("✓ ", "  epoch ", "  Held-out ")) or line.endswith(" ..."), line
+        assert line.startswith(
+            ("✓ ", "  epoch ", "  Held-out ", "  The networks alone")
+        ) or line.endswith(" ..."), line
     assert trained.command.out.split("\n")[1].startswith("Validation")
     assert "Registered: models:/sample@champion" in trained.command.out
 
