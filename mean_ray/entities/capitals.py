@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from spacy.lang.en.stop_words import STOP_WORDS
@@ -136,8 +137,10 @@ def _has_capital(word: str) -> bool:
 def _is_headline(words: list[str], capitals: int) -> bool:
     if capitals < 3:
         return False
+    # Title Case may leave a compound's second half as it is: "Soul-searching".
+    free = (word for before, word in pairwise(["", *words]) if before not in _HYPHENS)
     return not any(
-        word.islower() and word.isalpha() and (len(word) > 4 or _is_content(word)) for word in words
+        word.islower() and word.isalpha() and (len(word) > 4 or _is_content(word)) for word in free
     )
 
 

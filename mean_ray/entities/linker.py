@@ -7,7 +7,7 @@ from mean_ray.entities.capitals import Run, Sentence, Word, read_sentences
 from mean_ray.entities.cast import Cast, fits
 from mean_ray.entities.lexicon import FEMALE_TITLES, MALE_TITLES, TITLES
 from mean_ray.entities.mentions import Mention
-from mean_ray.entities.names import fold, letters
+from mean_ray.entities.names import PersonName, fold, letters
 from mean_ray.entities.recognition import Name, Recogniser
 from mean_ray.text.tokens import Tokens
 
@@ -58,12 +58,25 @@ class _Reading:
             and (len(run) == 1 or run[-2].key in TITLES)
             and sentence.word(run[0].start - 1).lower() != "the"
         }
-        for sentence, run in runs:
-            if name := self._recogniser.introduced(sentence, run, lone_words):
+        found = [self._recogniser.introduced(sentence, run, lone_words) for sentence, run in runs]
+        everyone = [*(name for _, name in self._names), *filter(None, found)]
+        for (sentence, run), name in zip(runs, found, strict=True):
+            if name and not self._is_epithet(sentence, name, everyone):
                 self._names.append((sentence, name))
                 run = [word for word in run if word.start < name.start]
             if run:
                 yield sentence, run
+
+    def _is_epithet(self, sentence: Sentence, name: Name, everyone: list[Name]) -> bool:
+        """Whether a headline opens as "Defiant Okafor" does, above a text on Ngozi Okafor."""
+        opens_headline = sentence.offset == name.start == 0 and sentence.words[-1] != "."
+        if not (opens_headline and name.is_new and name.entity.kind == "person"):
+            return False
+        own = PersonName.of(name.text)
+        others = (one for one in everyone if one is not name and one.entity.kind == "person")
+        people = (PersonName.of(one.text) for one in others)
+        given = {person.given for person in people if person.surname == own.surname}
+        return bool(given) and not (own.given in given or self._recogniser.is_given_name(own.given))
 
     def _admit_the_famous(self) -> None:
         """A "Trump" who comes before any "Ivanka Trump" is the table's Trump, not she."""

@@ -37,6 +37,9 @@ class Recogniser:
     def is_ordinary(self, key: str) -> bool:
         return key in self._ordinary
 
+    def is_given_name(self, key: str) -> bool:
+        return key in self._given
+
     def lookup(self, word: Word) -> Entity | None:
         acronym = self._entities.get(letters(word.text)) if word.text.isupper() else None
         return acronym or self._entities.get(word.key)

@@ -139,3 +139,17 @@ def test_mentions_are_ordered_apart_and_within_sentences(pieces):
     assert all(first.end <= second.start for first, second in pairwise(mentions))
     assert all(m.start < m.end and sentence[m.start] == sentence[m.end - 1] for m in mentions)
     assert all(m.entity.encode() and m.kind in ("person", "organisation") for m in mentions)
+
+
+@pytest.mark.parametrize(
+    ("headline", "expected"),
+    [
+        ("Defiant Okafor faces questions", ["Ngozi Okafor"]),
+        ("Peter Okafor faces questions", ["Peter Okafor"]),
+        ("Ngozi Okafor faces questions", ["Ngozi Okafor"]),
+        ("Anchor Who Accused Trump Needs Some Soul-searching", [TRUMP]),
+    ],
+)
+def test_a_headlines_capitals_make_no_new_person(headline, expected):
+    text = f"{headline}\n\nThey heard Mayor Ngozi Okafor speak. Okafor left, and so did Trump."
+    assert entities(text)[:-3] == expected
