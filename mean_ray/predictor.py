@@ -10,7 +10,8 @@ from mean_ray.bundle import Bundle
 from mean_ray.config.schema import Precision
 from mean_ray.config.settings import settings_of
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.columns import article_from_row
+from mean_ray.corpus.columns import article_from_row, is_missing
+from mean_ray.corpus.markup import article_from_text
 from mean_ray.corpus.shards import in_groups
 from mean_ray.ensemble import Ensemble, Inspection
 from mean_ray.entities.choice import build_annotator
@@ -81,6 +82,8 @@ class Predictor:
 
 def _items(articles: Any) -> Iterable[Any]:
     """Iterating over a text would give its letters, and over a data frame its column names."""
+    if articles is None:
+        raise MeanRayError("an article must be a text, dict or Article, not None")
     if isinstance(articles, str | bytes | Mapping) or not isinstance(articles, Iterable):
         return [articles]
     return articles.to_dict("records") if hasattr(articles, "iterrows") else articles  # type: ignore[attr-defined]
@@ -90,7 +93,9 @@ def _as_article(item: ArticleLike, default_id: str) -> Article:
     if isinstance(item, Article):
         return item if item.id else replace(item, id=default_id)
     if isinstance(item, str):
-        return Article(item, default_id)
+        return article_from_text(item, default_id)
     if isinstance(item, Mapping):
         return article_from_row(item, default_id)
+    if is_missing(item):
+        return Article("", default_id)
     raise MeanRayError(f"article {default_id} must be a text, dict or Article, not {type(item)}")

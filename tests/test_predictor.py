@@ -43,6 +43,22 @@ def test_an_answer_names_entities_and_pairs(predictor):
     assert answer["label"] == max(answer["probabilities"], key=answer["probabilities"].get)
 
 
+@pytest.mark.parametrize("gap", [None, float("nan"), pd.NA])
+def test_a_gap_in_a_series_is_refused(predictor, gap):
+    first, second = predictor.predict(pd.Series([PLAIN, gap], dtype=object))
+    assert "label" in first and second == {"id": "2", "error": "the article is empty"}
+
+
+def test_a_string_of_html_gets_its_texts_answer(predictor):
+    assert_same_answers(predictor.predict(f"<p>{PLAIN}</p>"), predictor.predict(PLAIN))
+
+
+@pytest.mark.parametrize("name", ["hyperpartisian", "Hyperpartisan"])
+def test_a_mistyped_model_names_the_ready_made_ones(name):
+    with pytest.raises(mean_ray.MeanRayError, match="models are hyperpartisan and leaning"):
+        mean_ray.load(name)
+
+
 def test_a_refused_article_keeps_its_place(predictor):
     texts = [PLAIN, " \n", {"text": PLAIN, "id": "007"}, "a " * MAX_CHARACTERS]
     answers = predictor.predict(texts)

@@ -48,6 +48,8 @@ def _show_aspects(explanation: Explanation) -> None:
             for aspect in explanation["aspects"]
         ],
     )
+    show_line("A row rests mostly on the sentences that name it, so it can differ", "dim")
+    show_line("from the verdict.", "dim")
     show_line("A row describes the article, not the person. The wording around a name", "dim")
     show_line("is a weak signal from a word list, and not the author's opinion.", "dim")
 

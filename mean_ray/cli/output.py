@@ -57,6 +57,8 @@ def write_answers(answers: Iterable[tuple[Record, Answer]], as_json: bool, out: 
                 show_answer(answer)
             refusals.count(answer)
         refusals.require_an_answer()
+    if out:
+        note(f"Wrote {Location.of(out)}")
     refusals.mention()
 
 

@@ -33,6 +33,7 @@ def _read_split(repository: Location, part: str) -> Iterator[Article]:
         for row in read_rows(repository / f"data/jsons/{listed['id']}.json"):
             # "content" is a tokenised copy, with spaces around its punctuation.
             fields = {**row, "text": row["content_original"], "label": row["bias_text"]}
+            fields.pop("source", None)  # A name, where the outlet must be a site.
             article = article_from_row(fields, str(listed["id"]))
             host = article.outlet or host_of(str(row["source_url"]))
             yield replace(article, outlet=host and _site_of(host))

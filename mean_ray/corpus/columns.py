@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.hosts import host_of
+from mean_ray.corpus.markup import article_from_text
 from mean_ray.corpus.options import DEFAULT_OPTIONS, ReadOptions
 from mean_ray.corpus.pages import article_from_html
 from mean_ray.errors import MeanRayError
@@ -57,14 +58,14 @@ def article_from_row(
     _require_one_text_column(cells)
     text = field("text")
     html = "" if text.strip() else field("html")
-    article = article_from_html(html) if html.strip() else Article(text)
+    article = article_from_html(html) if html.strip() else article_from_text(text)
     url = field("url").strip()
     return replace(
         article,
         id=field("id").strip() or default_id,
         title=field("title").strip() or article.title,
         label=_label(field("label")),
-        outlet=_outlet(field("outlet")) or host_of(url) or article.outlet,
+        outlet=_outlet(field("outlet")) or host_of(url) or _source(cells) or article.outlet,
         url=url or article.url,
         date=field("date").strip() or article.date,
     )
@@ -82,6 +83,10 @@ def is_text_column(name: str, options: ReadOptions = DEFAULT_OPTIONS) -> bool:
     if options.text_column:
         return _column_name(name) == _column_name(options.text_column)
     return _column_name(name) in (*_COLUMNS["text"], *_COLUMNS["html"])
+
+
+def is_missing(value: object) -> bool:
+    return not isinstance(value, str) and str(value) in _MISSING
 
 
 def storable(text: str) -> str:
@@ -125,7 +130,7 @@ def _as_text(value: object, column: str) -> str:
         return str(value).lower()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if str(value) in _MISSING else str(value)
+    return "" if is_missing(value) else str(value)
 
 
 def _label(cell: str) -> str | None:
@@ -133,6 +138,12 @@ def _label(cell: str) -> str | None:
     # A column of whole numbers with a gap in it is often saved as 1.0, 0.0.
     number = _WHOLE_NUMBER.fullmatch(label)
     return number[1] if number else label or None
+
+
+def _source(cells: Mapping[str, object]) -> str | None:
+    """A last resort, since such a column can also hold a wire service or a nested record."""
+    names = (cells.get(column) for column in ("source_name", "source"))
+    return next(filter(None, (_outlet(storable(n)) for n in names if isinstance(n, str))), None)
 
 
 def _outlet(cell: str) -> str | None:

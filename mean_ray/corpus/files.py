@@ -19,6 +19,7 @@ from mean_ray.corpus.formats import (
     require_format,
     suffix_of,
 )
+from mean_ray.corpus.markup import article_from_text
 from mean_ray.corpus.options import ReadOptions
 from mean_ray.corpus.pages import MAX_PAGE_BYTES, article_from_html
 from mean_ray.corpus.rows import read_raw_rows
@@ -33,6 +34,7 @@ _NEVER_ARTICLES = (
 )
 # When a table opens with this many bad rows, the fault lies with the file.
 _MOST_OPENING_BAD_ROWS = 100
+_LONGEST_HEADER = 10_000
 
 
 class Record(NamedTuple):
@@ -46,8 +48,10 @@ def read_file(location: Location, options: ReadOptions, name: str = "") -> Itera
     suffix = require_format(location, ARTICLE_FORMATS, options)
     if suffix == SEMEVAL:
         yield from map(Record, read_semeval(location))
+    elif suffix == ".txt" and not options.format and _has_tabbed_header(location, options):
+        yield from _read_table(location, replace(options, format="tsv"))
     elif suffix in PLAIN_TEXT:
-        yield Record(Article(_read_plain_text(location, options), name or location.name))
+        yield Record(article_from_text(_read_plain_text(location, options), name or location.name))
     elif suffix in PAGES:
         yield Record(article_from_html(_read_page(location, options), name or location.name))
     else:
@@ -78,7 +82,7 @@ def read_folder(folder: Location, options: ReadOptions) -> Iterator[Record]:
         try:
             is_one_article = require_format(file, ARTICLE_FORMATS, own) in (*PLAIN_TEXT, *PAGES)
             for article, cells in read_file(file, own):
-                name = path if is_one_article else f"{path}:{article.id}"
+                name = path if is_one_article and cells is None else f"{path}:{article.id}"
                 yield Record(replace(article, id=name), cells)
         except MeanRayError as error:
             yield Record(Article("", path, error=str(error)))
@@ -86,6 +90,13 @@ def read_folder(folder: Location, options: ReadOptions) -> Iterator[Record]:
 
 def _is_page(location: Location) -> bool:
     return suffix_of(location) in PAGES
+
+
+def _has_tabbed_header(location: Location, options: ReadOptions) -> bool:
+    """Excel saves a table as "Unicode Text" under the name .txt."""
+    with open_text(location, options.encoding) as file:
+        names = file.readline(_LONGEST_HEADER).strip().split("\t")
+    return len(names) > 1 and any(is_text_column(name.strip('"'), options) for name in names)
 
 
 def _read_plain_text(location: Location, options: ReadOptions) -> str:

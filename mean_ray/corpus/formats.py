@@ -98,10 +98,14 @@ def open_text(location: Location, encoding: str = "") -> Iterator[TextIO]:
             with io.TextIOWrapper(stream, encoding_of(stream.peek(4), encoding)) as text:
                 yield text
         except UnicodeError as error:
-            raise MeanRayError(
-                f"{location} is not {encoding or 'UTF-8'} text; save it as UTF-8, "
-                "or give its encoding, such as --encoding cp1252 for Western Windows"
-            ) from error
+            # The option applies to every file, and would garble the UTF-8 ones beside this one.
+            advice = (
+                "leave out --encoding if it is UTF-8, or else give the one it was saved in"
+                if encoding
+                else "save it as UTF-8, or read this file alone, apart from any UTF-8 files, "
+                "with its encoding, such as --encoding cp1252 for Western Windows"
+            )
+            raise MeanRayError(f"{location} is not {encoding or 'UTF-8'} text; {advice}") from error
 
 
 def encoding_of(opening: bytes, chosen: str) -> str:

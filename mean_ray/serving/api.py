@@ -45,7 +45,7 @@ def create_api(
         def articles() -> list[Article]:
             return [item.article(position) for position, item in enumerate(requests, 1)]
 
-        if all(item.has_text for item in requests):
+        if all(item.is_plain_text for item in requests):
             return articles()
         return await asyncio.wrap_future(extractor.submit(articles))
 

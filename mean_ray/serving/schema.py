@@ -8,6 +8,7 @@ from pydantic_core import PydanticCustomError
 from mean_ray.answers import Answer
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row
+from mean_ray.corpus.markup import is_html
 
 MOST_ARTICLES = 256
 
@@ -29,8 +30,8 @@ class ArticleRequest(BaseModel):
         return self
 
     @property
-    def has_text(self) -> bool:
-        return bool(self.text and self.text.strip())
+    def is_plain_text(self) -> bool:
+        return bool(self.text and self.text.strip() and not is_html(self.text))
 
     def article(self, position: int) -> Article:
         """Read as a table's row is, so that Python and HTTP give the same answer."""

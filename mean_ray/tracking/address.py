@@ -3,7 +3,8 @@
 import tempfile
 
 from mean_ray.bundle import Bundle
-from mean_ray.resources.ready import ready_made
+from mean_ray.errors import MeanRayError
+from mean_ray.resources.ready import READY_MADE, ready_made
 from mean_ray.storage import Location
 
 REGISTRY = "models:/"
@@ -11,7 +12,11 @@ REGISTRY = "models:/"
 
 def open_model(model: str) -> Bundle:
     if not model.startswith(REGISTRY):
-        return Bundle.load(Location.of(ready_made(model) or model))
+        place = Location.of(ready_made(model) or model)
+        if "/" not in model and model not in READY_MADE and not place.exists():
+            names = " and ".join(READY_MADE)
+            raise MeanRayError(f"there is no model at {place}; the ready-made models are {names}")
+        return Bundle.load(place)
     from mean_ray.tracking.registry import download_bundle
 
     with tempfile.TemporaryDirectory() as folder:

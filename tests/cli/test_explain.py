@@ -48,6 +48,7 @@ def test_the_terminal_view_is_plain_text_with_its_caveats(capsys):
         "13 characters were left out",
         "not a fact check",
         "describes the article, not the person",
+        "rests mostly on the sentences that name it",
         "short.txt: refused",
     ):
         assert part in shown

@@ -44,6 +44,12 @@ def test_own_columns_come_first_and_unchanged(suffix, packing):
     assert list(row.items())[:5] == [*own.items(), ("predicted_label", "a")]
 
 
+def test_the_file_written_is_named(capsys):
+    save([{"text": TEXT}], "out.csv")
+    printed = capsys.readouterr()
+    assert "Wrote " in printed.err and "out.csv" in printed.err and not printed.out
+
+
 def test_a_bad_row_keeps_its_place_and_is_counted(small, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)
     (tmp_path / "in.csv").write_text(f'Ref;Story\n1;"{TEXT}"\n2;Too;many\n3;Short.\n')

@@ -195,6 +195,21 @@ def test_an_outlets_bar_has_its_shares(page, tables):
         assert widths == pytest.approx([share for share in shares if share], abs=2e-4)
 
 
+def test_outlets_give_the_same_labels_share(page, tables):
+    assert f"Read as {LABELS[0]} (95% interval)" in words_of(page, "outlets")
+    cells = page.xpath("//*[@id='outlets']//tbody/tr/td[last()]")
+    shares = [f"{float(row[f'share_{LABELS[0]}']):.0%}" for row in tables["outlets"]]
+    assert [cell.text.strip() for cell in cells] == shares
+
+
+def test_a_word_from_one_of_several_articles_is_left_out(page, tables):
+    articles = mixes(tables["entities"] + tables["pairs"], "name")
+    for row in page.xpath("//*[@id='words']//tbody/tr"):
+        for label, cell in zip(LABELS, row.findall("td"), strict=True):
+            assert articles[row[0].text, label] == 1 or not cell.find_class("once")
+    assert page.xpath("//*[@id='words']//small")
+
+
 def test_users_text_stays_text(page, files):
     assert not page.xpath("//script | //link | //*[@src]")
     assert {link for link in page.xpath("//@href") if link[0] != "#"} == {URLS[1]}

@@ -235,7 +235,7 @@ function explanationView(explanations, colours) {
     "aside",
     "",
     element("h3", "", "Through whom"),
-    element("p", "note", "A row describes the article, not the person. Choose one to light up its sentences."),
+    element("p", "note", "A row describes the article, not the person. It rests mostly on the sentences that name it, so it can differ from the verdict. Choose one to light up its sentences."),
     aspectTable(explanations, colours, choose),
     element("p", "note", "The wording around a name, quotations included, is rated by a word list. It is a weak signal, and not the author’s opinion."),
     element("p", "note", "A shaded sentence has the colour of the label it points to, and its weightiest words underlined. The figure is its share of the evidence: the whole article’s, or the chosen row’s."),
