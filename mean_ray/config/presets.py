@@ -25,7 +25,6 @@ _PAPER: Settings = {
 # Chosen on outlet-disjoint folds; docs/models.md has the findings.
 _CONTEXTUAL: Settings = {
     "encoder.name": "distilbert/distilroberta-base",
-    "encoder.revision": "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",
     "encoder.layers": 4,
     "vectors": "en_core_web_md",
     "pretrain.aspect_width": 64,

@@ -70,8 +70,10 @@ def _validation(provenance: Mapping[str, Any]) -> str:
         for name in ("accuracy", "macro_f1")
     )
     return (
-        f"On {figures['n']:,} articles held out by {unit}, which also chose the networks' epoch: "
-        f"accuracy {accuracy} and macro F1 {macro_f1}, in per cent with 95% intervals."
+        f"On {figures['n']:,} articles held out by {unit}: accuracy {accuracy} and macro F1 "
+        f"{macro_f1}, in per cent with 95% intervals. These articles also chose the networks' "
+        "epoch and temperature, and whether to keep any linear members, so the figures are "
+        "optimistic. Linear members were then fitted again with them."
     )
 
 

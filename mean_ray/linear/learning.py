@@ -1,12 +1,13 @@
 """From a prepared corpus to its linear members."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from mean_ray.corpus.survey import outlet_of
+from mean_ray.corpus.survey import bucket_of, outlet_of
 from mean_ray.entities.documents import Document
 from mean_ray.linear.features import Examples, lexical_features, pooled_features
 from mean_ray.linear.fitting import LinearFit
@@ -18,6 +19,13 @@ from mean_ray.training.sampling import Sample
 
 # For training, and again for validation.
 MOST_ARTICLES = 30_000
+LEAST_OUTLETS_A_LABEL = 3
+
+
+class _Origin(NamedTuple):
+    outlet: str
+    bucket: str
+    held_out: bool
 
 
 class Learnt(NamedTuple):
@@ -29,13 +37,12 @@ class Learnt(NamedTuple):
 
 def learn_linear(task: Classifying, members: Sequence[str]) -> Learnt:
     """The lexical member reads all outlets in full, the pooled one only the networks' sample."""
-    names, labels, outlets, is_training, keys, means = list(task.label_counts), [], [], [], [], []
+    names, labels, articles, keys, means = list(task.label_counts), [], [], [], []
     for feed in (task.training, task.validation):
         for document in _documents(feed):
             article, tokens = document.article, document.tokens
             labels.append(names.index(str(article.label)))
-            outlets.append(outlet_of(article))
-            is_training.append(not feed.held_out)
+            articles.append(_Origin(outlet_of(article), bucket_of(article), feed.held_out))
             if "lexical" in members:
                 keys.append(np.unique(ngram_keys(tokens)))
             if "pooled" in members:
@@ -44,7 +51,7 @@ def learn_linear(task: Classifying, members: Sequence[str]) -> Learnt:
 
     def fitted(count: int) -> Linear:
         """On the first `count` articles."""
-        examples = Examples.of(labels[:count], outlets[:count])
+        examples = Examples.of(labels[:count], _groups(articles[:count], labels[:count]))
         features = {
             name: lexical_features(keys[:count], examples.outlets)
             if name == "lexical"
@@ -53,7 +60,14 @@ def learn_linear(task: Classifying, members: Sequence[str]) -> Learnt:
         }
         return LinearFit(examples, features, len(names), task.schedule.class_weights).result()
 
-    return Learnt(fitted(sum(is_training)), fitted(len(labels)))
+    return Learnt(fitted(sum(not article.held_out for article in articles)), fitted(len(labels)))
+
+
+def _groups(articles: list[_Origin], labels: list[int]) -> list[str]:
+    """Outlets, unless a label has so few that their words cannot be told from the label's."""
+    pairs = {(article.outlet, label) for article, label in zip(articles, labels, strict=True)}
+    by_outlet = min(Counter(label for _, label in pairs).values()) >= LEAST_OUTLETS_A_LABEL
+    return [article.outlet if by_outlet else article.bucket for article in articles]
 
 
 def _documents(feed: Feed) -> Iterator[Document]:

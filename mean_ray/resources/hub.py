@@ -1,14 +1,18 @@
 """An encoder's files, from the Hugging Face Hub or from a folder."""
 
 import hashlib
-from contextlib import nullcontext
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from mean_ray.errors import MeanRayError
 from mean_ray.progress import stage
 
+PINNED = {"distilbert/distilroberta-base": "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b"}
+
+_WEIGHTS = "model*.safetensors"
 # No pickle and no code.
-_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
+_FILES = ["*.json", "*.txt", "*.model", _WEIGHTS]
 
 
 def is_folder(name: str) -> bool:
@@ -17,7 +21,7 @@ def is_folder(name: str) -> bool:
 
 
 def locate_encoder(name: str, revision: str = "") -> tuple[Path, str]:
-    """Its folder, and the revision that pins it: a commit, or the digest of a folder's weights.
+    """Its folder, and the revision that pins it: a commit, or the digest of a folder's files.
 
     A commit that is in the Hub's cache is found without the network.
     """
@@ -28,27 +32,31 @@ def locate_encoder(name: str, revision: str = "") -> tuple[Path, str]:
             raise MeanRayError(f"the encoder in {folder} is not the one this was trained with")
         return folder, digest
 
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
     disable_progress_bars()
+    revision = revision or PINNED.get(name, "")
+    snapshot = partial(snapshot_download, name, revision=revision or None, allow_patterns=_FILES)
+    if revision:
+        # Otherwise the Hub's client goes online even for files that it has.
+        with suppress(OSError, ValueError):
+            return (found := Path(str(snapshot(local_files_only=True)))), found.name
     try:
-        is_cached = try_to_load_from_cache(name, "config.json", revision=revision or None)
-        with nullcontext() if is_cached else stage(f"Downloading {name}"):
-            found = snapshot_download(name, revision=revision or None, allow_patterns=_FILES)
+        with stage(f"Fetching {name}"):
+            return (found := Path(str(snapshot()))), found.name
     except Exception as error:  # The Hub's errors have no common base.
         raise MeanRayError(
             f"cannot get the encoder {name} from the Hugging Face Hub ({type(error).__name__}); "
             "check its name and the connection, or copy the Hub's cache from another machine"
         ) from error
-    return Path(found), Path(found).name
 
 
 def _digest(folder: Path) -> str:
-    if not (files := sorted(folder.glob("model*.safetensors"))):
+    if not any(folder.glob(_WEIGHTS)):
         raise MeanRayError(f"{folder} holds no encoder: it has no model.safetensors")
     checksum = hashlib.sha256()
-    for path in files:
+    for path in sorted(path for pattern in _FILES for path in folder.glob(pattern)):
         with path.open("rb") as file:
             checksum.update(hashlib.file_digest(file, "sha256").digest())
     return checksum.hexdigest()[:16]

@@ -24,12 +24,18 @@ _INSERTIONS = (
     # A hover-card repeats the surname before it, runs on with headlines, and ends in MORE.
     re.compile(
         r"\b(?P<surname>[A-Z][\w'’-]{1,30})(?!\s(?P<next>[A-Z][\w'’-]{1,30})\s.{0,50}(?P=next))"
-        r"(\s+(?:[A-Z(][\w.()'’-]{0,30},?\s+){1,5}(?P=surname)(?s:.{20,600}?)\sMORE\b)"
+        r"((?<=[a-z])\s*+(?:[A-Z(][\w.()'’-]{0,30}+,?\s++){1,5}"
+        r"(?P=surname)(?s:.{20,600}?)\sMORE\b)"
     ),
     # Datelines: "WASHINGTON (Reuters) -", "(CNN)".
     re.compile(rf"((?:^[A-Z][\w., ]{{2,40}})?\((?:{OUTLET})\)\s?[-–—]{{0,2}})", re.MULTILINE),
-    re.compile(r"^([A-Z][A-Z. ]{3,30}(?:, [A-Z][\w. ]{1,20})?\s?(?:[–—]|--|- ))", re.MULTILINE),
+    re.compile(
+        r"^([A-Z][A-Z. ]{3,30}(?:, [A-Z][\w. ]{1,20})?\s?(?:[–—]|--|- ))(?!\s?[a-z])", re.MULTILINE
+    ),
     re.compile(r"((?:https?://|pic\.twitter\.com/|www\.)\S*[\w/])"),
+    re.compile(r"^(#{1,6})(?= )", re.MULTILINE),  # Markdown's headings
+    # Before a headline, this is no link to another story.
+    re.compile(r"\A((?i:watch|read|video):)"),
     *SELF_MENTIONS,
 )
 
@@ -77,6 +83,7 @@ def _belongs(tokens: Tokens) -> Iterator[bool]:
         if headline_end is None and words >= HEADLINE_WORDS:
             headline_end = tokens.text.find("\n", start)
         in_headline = headline_end is not None and (start < headline_end or headline_end < 0)
+        in_headline |= not seen and words == HEADLINE_WORDS - 1  # It may also be a reporter's name.
         seen.add(sentence)
         stops = (".", "!", "?", ":") if words >= LEAD_IN_WORDS else (".", "!", "?")
         yield in_headline or words > FRAGMENT_WORDS or sentence.rstrip("\"')] ").endswith(stops)

@@ -8,22 +8,25 @@ import re
 
 _NAMES = """
     ABC|AFP|AP|Agence France-Presse|Al Jazeera|AlterNet|American Conservative|American Spectator|
-    American Thinker|Associated Press|Atlantic|Axios|BBC|Blaze|Bloomberg|Breitbart|Business Insider|
+    American Thinker|Associated Press|Axios|BBC|Bloomberg|Breitbart|Business Insider|
     BuzzFeed|CBC|CBN|CBS|CNBC|CNN|CNNMoney|CNSNews|Christian Science Monitor|Circa|Daily Beast|
     Daily Caller|Daily Kos|Daily Mail|Daily Signal|Daily Wire|DailyMail|Democracy Now|Economist|
-    Express|FOX|Federalist|FiveThirtyEight|Forbes|Fortune|Fox|FoxNews|Free Beacon|Gateway Pundit|
-    Guardian|Hill|HuffPost|Huffington Post|Independent|Infowars|Insider|Intercept|Jacobin|Journal|
-    MSNBC|MailOnline|MarketWatch|Media Matters|Monitor|Mother Jones|NBC|NPR|National Review|
-    New Republic|New Yorker|NewsBusters|Newsmax|Newsweek|PBS|POLITICO|Politico|Post|ProPublica|
+    FOX|Federalist|FiveThirtyEight|Forbes|Fortune|Fox|FoxNews|Free Beacon|Gateway Pundit|
+    Guardian|HuffPost|Huffington Post|Infowars|Insider|Intercept|Jacobin|
+    MSNBC|MailOnline|MarketWatch|Media Matters|Mother Jones|NBC|NPR|National Review|
+    New Republic|New Yorker|NewsBusters|Newsmax|Newsweek|PBS|POLITICO|Politico|ProPublica|
     Raw Story|RealClearPolitics|Reason|Reuters|Roll Call|Rolling Stone|Salon|Sky|Slate|Snopes|
-    TIME|TheBlaze|TheDCNF|ThinkProgress|Times|Townhall|UPI|USA TODAY|USA Today|VICE|Vanity Fair|
+    TIME|TheBlaze|TheDCNF|ThinkProgress|Townhall|UPI|USA TODAY|USA Today|VICE|Vanity Fair|
     Verge|Vice News|Vox|WND|WSJ|Wall Street Journal|Wired|Yahoo
 """
+# Without "the", these are people and ordinary words.
+_AFTER_THE = "Atlantic|Blaze|Express|Hill|Independent|Journal|Monitor|Post|Times"
 _MASTHEADS = "Times|Post|News|Tribune|Herald|Gazette|Globe|Chronicle|Examiner|Dispatch|Observer"
 _KNOWN = "|".join(sorted(map(str.strip, _NAMES.split("|")), key=len, reverse=True))
 
 OUTLET = (
-    rf"(?:[Tt]he\s)?(?:(?:[A-Z][\w.]{{1,20}}[\s-]){{1,3}}(?:{_MASTHEADS})|{_KNOWN})"
+    rf"(?:[Tt]he\s)?(?:(?:[A-Z][\w.]{{1,20}}[\s-]){{1,3}}(?:{_MASTHEADS})|{_KNOWN}"
+    rf"|(?<=he\s)(?:{_AFTER_THE}))"
     r"(?:\s(?:News|Business|Digital|TV|Radio|Foundation|Magazine)){0,2}(?:\.com|\.co\.uk)?\b"
 )
 _BEFORE = r"""told|tells|telling|(?:obtained|reviewed|seen|contacted|reached|viewed)\s+by

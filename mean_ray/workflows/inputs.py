@@ -73,7 +73,8 @@ def _with_pinned_encoder(settings: Settings) -> Settings:
 def _gather_onto(folder: Location, data: Data, settings: Settings) -> Inputs:
     manifest, files = PRETRAINED.read(folder)
     pretrained, original = Pretrained.restore(manifest, files), Summary(**manifest["data"])
-    inherited = settings_of(pretrained.config, "vectors", "corpus", "linking", "pretrain")
+    sections = ("vectors", "corpus", "linking", "encoder", "pretrain")
+    inherited = settings_of(pretrained.config, *sections)
     del inherited["linking.knowledge"]  # Its names are in the alias table, wherever its files are.
     config, source = _source(data, inherited, settings)
 

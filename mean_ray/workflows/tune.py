@@ -54,6 +54,8 @@ def tune(
     first = next(iter(starts.values()))
     first.require_classes()
     fixed = {name: v for name, v in settings_of(first.config).items() if name not in space}
+    if "encoder.name" in space:
+        del fixed["encoder.revision"]  # It is the first encoder's.
     keys = [inputs.pretraining_key for inputs in starts.values()]
     key = fingerprint(keys, fixed, repr(space), trials, workers, str(out))
 

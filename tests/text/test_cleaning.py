@@ -58,6 +58,10 @@ def test_a_byline_and_a_footer_change_nothing(header, footer):
             "to know MORE, who left, agreed.",
             "Sen. Odile Varga, who left, agreed.",
         ),
+        (
+            "Sen. Odile VargaOdile VargaHarbour vote delayed as critics fume MORE agreed.",
+            "Sen. Odile Varga agreed.",
+        ),
     ],
 )
 def test_what_interrupts_a_sentence_goes(written, read):
@@ -71,11 +75,22 @@ def test_what_interrupts_a_sentence_goes(written, read):
         "By Tuesday the council had changed its mind.",
         "She told Odile Varga that the copyright bill was dead.",
         "They follow the law, and subscribe to no party.",
+        "By Election Day, the council will have ruined the harbour.",
+        "Odile Varga is the author of this disaster, and should go.",
+        "Watch this closely: the council is selling the harbour.",
+        "More bad news: the views expressed by the mayor were vile.",
+        "NATO - the alliance - spoke to Hill about it.",
         "He ended the long meeting with this remark:",
     ],
 )
 def test_ordinary_sentences_stay(sentence):
     assert sentence in clean(f"{BODY[0]}\n\n{sentence}\n\n{STORY}").sentences
+
+
+@pytest.mark.parametrize("start", ["", "WATCH: ", "# "])
+@pytest.mark.parametrize("headline", [HEADLINE, "Council Betrays Harbour"])
+def test_a_headline_stays(start, headline):
+    assert clean(f"{start}{headline}\n\n{STORY}").sentences == [headline, *BODY]
 
 
 def test_a_text_of_nothing_but_fragments_is_read_whole():
