@@ -52,6 +52,7 @@ _NOTICES = r"""
     contributed (?:reporting|to th(?:is|e) (?:report|story|article|post))
     this (?:story|article|post|report|piece|column) (?:\w+ ){0,3}(?:updated|appeared|published)
     (?:views|opinions) expressed (?:here|in this|are|above|by (?:contributors|columnists))
+    is an? (?:\w+ )?non-?profit newsroom|rush transcript|be in its final form|unsubscribe
     our (?:privacy policy|terms of)|we use cookies|site uses cookies
 """
 _APPEALS = rf"""
@@ -76,11 +77,11 @@ _AUTHOR_NOTES = rf"""
 # Ordinary in an article's body, but at its end they are the publisher's own voice.
 _SHOP_TALK = r"""
     subscri|newsletter|paywall|podcast|newsroom|email address|javascript
-    transcript (?:is|was|has|may)|rush (?:transcript|dead)
+    transcript (?:is|was|has|may)|rush deadline
     readers?\b|journalism|editorial (?:standards|policy)
     our (?:standards|mission|staff|work|content)
     chip in|donate (?:now|today)|your (?:email|support|contribution|financial)
-    (?:this|our) (?:article|column|content|page|site)|stories like this|final form|contributed\.
+    (?:this|our) (?:article|column|content|page|site)|stories like this|contributed\.
     is (?:a|the) (?:\w+ )?(?:host|column)\b|content created by|join (?:us|now|today)
 """
 _OF_ITSELF = r"you\b|your\b|our\b|we\b|support|visit|for more|more from|is an? |members\b"

@@ -15,7 +15,7 @@ from mean_ray.text.tokens import Tokens
 FRAGMENT_WORDS = 12
 HEADLINE_WORDS = 4
 LEAD_IN_WORDS = 6
-# The article proper has ended where this many sentences from the end have passed the looser test.
+# The search for a footer ends once this many sentences in a row pass the looser test.
 CLOSING_SENTENCES = 3
 # If less than this is left, the rules have misjudged the text.
 LEAST_TOKENS = 10
@@ -90,9 +90,11 @@ def _belongs(tokens: Tokens) -> Iterator[bool]:
 
 
 def _trim_footer(belongs: NDArray[np.bool_], sentences: list[str]) -> None:
-    """Never the first quarter, or a short piece about the press would go whole."""
+    """Once the publisher speaks, the article is over. Its first quarter is always spared."""
     candidates, passed = np.flatnonzero(belongs), 0
     for index in candidates[: (len(candidates) - 1) // 4 : -1]:
-        belongs[index] = not is_publishers_voice(sentences[index])
-        if (passed := passed + belongs[index]) == CLOSING_SENTENCES:
+        passed += 1
+        if is_publishers_voice(sentences[index]):
+            belongs[index:], passed = False, 0
+        elif passed == CLOSING_SENTENCES:
             return

@@ -1,12 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
+import pyarrow.compute as pc
 import pytest
 import torch
 
+from mean_ray.corpus.shards import write_shards
 from mean_ray.linear.features import Examples, lexical_features, pooled_features
 from mean_ray.linear.fitting import LinearFit
+from mean_ray.linear.learning import learn_linear
 from mean_ray.linear.members import Linear, Words, mean_vector
+from mean_ray.storage import Location
 from mean_ray.text.ngrams import ngram_keys
 from mean_ray.text.tokenizer import Tokenizer
+from mean_ray.training.feed import Feed
 
 tokenize = Tokenizer()
 
@@ -64,3 +71,24 @@ def test_folds_keep_outlets_whole_and_hold_every_label():
     folds = examples.folds(4)
     assert len(set(zip(examples.outlets, folds, strict=True))) == 24
     assert len(set(zip(examples.labels, folds, strict=True))) == 12
+
+
+def test_a_corpus_with_one_outlet_a_label_still_teaches_its_words(small, tmp_path):
+    task = small.classifying()
+    shards = []
+    for shard in task.training.shards:
+        table = shard.read_table()
+        texts = pc.replace_substring(table["text"], " the ", " thy ")
+        texts = pc.if_else(pc.equal(table["label"], "left"), texts, table["text"])
+        for name, column in (("outlet", table["label"]), ("text", texts)):
+            table = table.set_column(table.schema.get_field_index(name), name, column)
+        shards.append(table)
+    files = write_shards(shards, Location.of(tmp_path))
+    task = replace(task, training=Feed(files, False), validation=Feed(files, True))
+    linear = learn_linear(task, ["lexical"]).for_validation
+    right = [
+        linear.logits(Words(ngram_keys(one.tokens), torch.zeros(0))).argmax()
+        == (one.article.label == "right")
+        for one in task.validation
+    ]
+    assert np.mean(right) > 0.8
