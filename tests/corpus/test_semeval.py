@@ -82,5 +82,5 @@ def test_the_real_corpus():
     assert Counter(article.label for article in test) == {"hyperpartisan": 314, "mainstream": 314}
     assert not {article.outlet for article in train} & {article.outlet for article in test}
     for article in train + test:
-        assert article.refusal is None
+        assert article.fault is None
         assert not re.search(r"&(amp|lt|gt);|</?(p|a|q|script|iframe)[ >]", article.content)

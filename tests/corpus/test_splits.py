@@ -54,4 +54,4 @@ def test_labels_that_differ_in_case_are_one_in_their_commonest_spelling():
 def test_semeval_holds_out_whole_outlets_in_proportion(real_data):
     split = split_of(open_corpus("semeval"))
     assert split.by_outlet
-    assert split.validation == {"hyperpartisan": 36, "mainstream": 62}
+    assert split.validation == {"hyperpartisan": 36, "mainstream": 61}

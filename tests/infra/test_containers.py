@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from mean_ray.resources.locate import NAMES
+from mean_ray.resources.ready import READY_MADE
 
 ROOT = Path(__file__).parents[2]
 COMPOSE = ROOT / "infra/compose.yaml"
@@ -46,7 +47,7 @@ def test_user_is_a_number_other_than_root():
 
 def test_image_fetches_real_resources():
     (fetch,) = (line for line in instructions("RUN") if line.startswith("mean-ray fetch"))
-    assert {"en_core_web_lg"} <= set(fetch.split()[2:]) <= set(NAMES)
+    assert {"en_core_web_lg"} <= set(fetch.split()[2:]) <= {*NAMES, *READY_MADE}
 
 
 def test_compose_publishes_on_loopback_only():

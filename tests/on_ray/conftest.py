@@ -9,11 +9,12 @@ from tests.on_ray.processes import Command, bare_environment
 
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
-    """`train sample` with default settings from an empty home, and all that was seen of it."""
+    """`train sample` with the default preset from an empty home, and all that was seen of it."""
     folder = tmp_path_factory.mktemp("trained")
     environment = bare_environment(folder)
     seen = SimpleNamespace(folder=folder, environment=environment, sockets=set(), head=None)
     arguments = ["mean-ray", "train", "sample", "--out", "model", "--register", "sample"]
+    arguments += ["--set=train.epochs=7"]  # It is solved by the fifth; the rest would only wait.
     deadline = time.monotonic() + 600
     with Command(arguments, folder, environment) as command:
         while not command.ended() and time.monotonic() < deadline:
