@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import mean_ray
+from tests.serving.server import served
 from tests.small import Small
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -22,3 +24,14 @@ def real_data():
 def small(tmp_path_factory):
     """The sample corpus and a little model of it, made without Ray."""
     return Small(tmp_path_factory.mktemp("small"))
+
+
+@pytest.fixture(scope="module")
+def predictor(small):
+    return mean_ray.load(small.model)
+
+
+@pytest.fixture(scope="module")
+def url(predictor):
+    with served(predictor) as url:
+        yield url

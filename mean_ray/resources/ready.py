@@ -8,5 +8,6 @@ FOLDER = Path(__file__).parents[1] / "ready"
 
 def ready_made(model: str) -> Path | None:
     """The folder that a name stands for. A model of the user's own by that name comes first."""
-    is_shadowed = (Path(model) / "bundle.json").is_file() if model in READY_MADE else True
-    return None if is_shadowed else FOLDER / model
+    if model in READY_MADE and not (Path(model) / "bundle.json").is_file():
+        return FOLDER / model
+    return None

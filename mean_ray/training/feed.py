@@ -71,6 +71,8 @@ class Feed:
         if self.labelled_only:
             wanted = pc.and_(wanted, pc.is_valid(table["label"]))
         table = table.filter(wanted)
+        if not self.sample.highest:
+            return table
         return table.filter(pa.array(map(self.sample.holds, articles_of(table)), pa.bool_()))
 
 

@@ -5,7 +5,6 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-import mean_ray
 from mean_ray.cli.main import main
 from mean_ray.explain.documents import explanation_file
 from tests.pages import PAGE, PARAGRAPHS
@@ -30,17 +29,6 @@ STORY = (
 )
 
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def predictor(small):
-    return mean_ray.load(small.model)
-
-
-@pytest.fixture(scope="module")
-def url(predictor):
-    with served(predictor) as url:
-        yield url
 
 
 @pytest.fixture(scope="module")

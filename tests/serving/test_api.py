@@ -8,7 +8,6 @@ from threading import Event
 import pytest
 import requests
 
-import mean_ray
 from mean_ray.corpus import columns
 from mean_ray.corpus.pages import article_from_html
 from mean_ray.corpus.sample import sample_articles
@@ -20,17 +19,6 @@ from tests.serving.server import served
 
 ARTICLE = next(iter(sample_articles("test")))
 ROW = {"id": "007", "title": ARTICLE.title, "text": f"🌉 {ARTICLE.text}"}
-
-
-@pytest.fixture(scope="module")
-def predictor(small):
-    return mean_ray.load(small.model)
-
-
-@pytest.fixture(scope="module")
-def url(predictor):
-    with served(predictor) as url:
-        yield url
 
 
 def post(url, route, body):
