@@ -5,22 +5,11 @@ from typing import Any
 
 import yaml
 
+from mean_ray.config.feature_systems import FEATURE_SYSTEMS
+from mean_ray.config.mean_paper import MEAN_PAPER
 from mean_ray.config.settings import Settings, configure, flatten
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
-
-# Section 4.3 of the MEAN paper.
-_PAPER: Settings = {
-    "corpus.clean": False,
-    "pretrain.aspect_width": 300,
-    "pretrain.width": 300,
-    "model.width": 300,
-    "model.dropout": 0.0,
-    "train.batch_size": 10,
-    "train.learning_rate": 1e-3,
-    "train.class_weights": False,
-    "linear.members": [],
-}
 
 # Chosen on outlet-disjoint folds; docs/models.md has the findings.
 _CONTEXTUAL: Settings = {
@@ -39,9 +28,8 @@ PRESETS: dict[str, Settings] = {
     "contextual": _CONTEXTUAL,
     "hyperpartisan": _CONTEXTUAL | {"linear.members": ["pooled"]},
     "leaning": _CONTEXTUAL | {"corpus.per_outlet": 15},
-    "paper-semeval": _PAPER | {"model.word_heads": 1, "model.sentence_heads": 1},
-    "paper-allsides": _PAPER
-    | {"model.word_heads": 4, "model.sentence_heads": 4, "corpus.validation": 0.05},
+    **MEAN_PAPER,
+    **FEATURE_SYSTEMS,
 }
 
 

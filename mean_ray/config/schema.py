@@ -3,7 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Member = Literal["ent", "rel"]
+Member = Literal["ent", "rel", "hlstm", "hlstm_embed", "hlstm_output", "cnn", "bert"]
+FeatureGroup = Literal[
+    "bias",
+    "article_polarity",
+    "sentence_polarity",
+    "subjectivity",
+    "degrees",
+    "word_vectors",
+    "doc2vec",
+    "sentence_encoder",
+    "tfidf",
+]
 Precision = Literal["auto", "fp32", "bf16"]
 
 
@@ -83,6 +94,13 @@ class LinearConfig:
 
 
 @dataclass(frozen=True)
+class FeaturesConfig:
+    groups: tuple[FeatureGroup, ...] = ()
+    encoder: str = "sentence-transformers/distiluse-base-multilingual-cased-v1"
+    revision: str = ""
+
+
+@dataclass(frozen=True)
 class TrainConfig(Schedule):
     class_weights: bool = True
 
@@ -90,6 +108,7 @@ class TrainConfig(Schedule):
 @dataclass(frozen=True)
 class Config:
     seed: int = at_least(0, default=0, below=2**32)
+    system: Literal["networks", "features"] = "networks"
     vectors: str = "en_core_web_lg"
     corpus: CorpusConfig = CorpusConfig()
     linking: LinkingConfig = LinkingConfig()
@@ -98,3 +117,4 @@ class Config:
     model: ModelConfig = ModelConfig()
     train: TrainConfig = TrainConfig()
     linear: LinearConfig = LinearConfig()
+    features: FeaturesConfig = FeaturesConfig()
