@@ -5,7 +5,7 @@ import shlex
 import signal
 from argparse import Namespace
 from contextlib import suppress
-from itertools import chain, tee
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import mean_ray
@@ -93,14 +93,9 @@ def evaluate(arguments: Namespace) -> None:
 
 
 def predict(arguments: Namespace) -> None:
-    from mean_ray.cli.output import write_answers
-    from mean_ray.corpus.sources import open_corpus
+    from mean_ray.cli import predicting
 
-    predictor = mean_ray.load(arguments.model, arguments.precision)
-    corpora = [open_corpus(data) for data in arguments.inputs]
-    records, ahead = tee(chain.from_iterable(corpus.records() for corpus in corpora))
-    answers = (answer for _, answer in predictor.stream(record.article for record in ahead))
-    write_answers(zip(records, answers, strict=True), arguments.json, arguments.out)
+    predicting.predict(arguments)
 
 
 def explain(arguments: Namespace) -> None:
@@ -126,12 +121,9 @@ def report(arguments: Namespace) -> None:
 
 
 def score(arguments: Namespace) -> None:
-    from mean_ray.storage import Location
-    from mean_ray.workflows.score import score
+    from mean_ray.cli import predicting
 
-    out = Location.of(arguments.out)
-    survey = score(arguments.model, arguments.data, out, arguments.precision)
-    print(f"Scored {survey.articles:,} articles into {out}; {survey.refused:,} refused")
+    predicting.score(arguments)
 
 
 def serve(arguments: Namespace) -> None:

@@ -88,6 +88,13 @@ class ModelConfig:
 
 
 @dataclass(frozen=True)
+class BertConfig:
+    name: str = "google-bert/bert-base-cased"
+    revision: str = ""
+    length: int = at_least(8, default=512)
+
+
+@dataclass(frozen=True)
 class LinearConfig:
     members: tuple[Literal["lexical", "pooled"], ...] = ("lexical", "pooled")
     share: float = at_least(0, default=0.7, below=1)
@@ -115,6 +122,7 @@ class Config:
     encoder: EncoderConfig = EncoderConfig()
     pretrain: PretrainConfig = PretrainConfig()
     model: ModelConfig = ModelConfig()
+    bert: BertConfig = BertConfig()
     train: TrainConfig = TrainConfig()
     linear: LinearConfig = LinearConfig()
     features: FeaturesConfig = FeaturesConfig()
