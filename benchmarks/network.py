@@ -13,7 +13,7 @@ from torch import nn
 from benchmarks.plain_mean import PlainMean
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.models.batch import Batch
-from mean_ray.models.mean import Mean
+from mean_ray.models.mean import Mean, Shape
 from mean_ray.models.precision import autocast, choose_dtype
 from mean_ray.text.tokenizer import Tokenizer
 from mean_ray.text.vectors import load_vectors
@@ -29,7 +29,7 @@ def compare(
     """Time `make_step(model, dtype)` on each side. `work` says in words what a step does."""
     torch.manual_seed(0)
     warm_up, *timed = real_batches(1 + batches)
-    model = Mean(warm_up.words.shape[1], WIDTH, LABELS, WIDTH, HEADS, HEADS)
+    model = Mean(Shape(warm_up.words.shape[1], WIDTH, LABELS, WIDTH, HEADS, HEADS))
     dtype = choose_dtype("auto", "cpu")
     sides = {
         "plain": (PlainMean(model), torch.float32),

@@ -7,7 +7,7 @@ from torch import nn
 
 from benchmarks.network import ARTICLES, LABELS, Step, compare
 from mean_ray.models.batch import Batch
-from mean_ray.models.mean import aspect_loss
+from mean_ray.models.network import aspect_loss
 from mean_ray.models.precision import autocast
 
 

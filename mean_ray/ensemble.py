@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, cast, get_args
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -14,11 +15,10 @@ from mean_ray.entities.documents import Document
 from mean_ray.errors import MeanRayError
 from mean_ray.linear.members import Words
 from mean_ray.models.batch import Reading, Scores
-from mean_ray.models.mean import Mean
+from mean_ray.models.network import Network
 from mean_ray.models.precision import autocast, choose_dtype
 from mean_ray.text.encoded import Encode
 from mean_ray.text.encoder import Encoder
-from mean_ray.text.ngrams import ngram_keys
 from mean_ray.training.batching import Batcher
 from mean_ray.training.contextual import Contextual
 
@@ -54,7 +54,9 @@ class Ensemble:
             contextual = Contextual(encode or Encoder(parts.config.encoder), bundle.projection)
         self.labels, self.precision, self.linear = bundle.labels, precision, bundle.linear
         self.linear_share = parts.config.linear.share if bundle.linear else 0.0
-        self.batcher = Batcher(parts.config.model, parts.words, parts.aspects, contextual)
+        self.batcher = Batcher(
+            parts.config.model, parts.words, parts.aspects, contextual, parts.config.bert
+        )
         self.members = self.batcher.build_members(len(self.labels)).eval()
         self.members.load_state_dict(bundle.weights)
 
@@ -92,10 +94,10 @@ class Ensemble:
         votes: list[list[_Vote]] = [[] for _ in documents]
         with autocast(CPU, choose_dtype(self.precision, CPU)):
             texts = [document.tokens for document in documents]
-            words = [Words(ngram_keys(text), self.batcher.word_vectors(text)) for text in texts]
+            words = [Words(text, self.batcher.word_vectors(text)) for text in texts]
             inputs = self.batcher(documents, self.members, CPU, [own.vectors for own in words])
             for name, (batch, aspects) in inputs.items():
-                member = cast(Mean, self.members[name])
+                member = cast(Network, self.members[name])
                 reading = member.read(batch)
                 scores = zip(*member.score(batch, reading), strict=True)
                 parts = zip(votes, aspects, scores, reading.by_article(batch), strict=True)
@@ -105,35 +107,26 @@ class Ensemble:
 
     def _prediction(self, document: Document, words: Words, votes: list[_Vote]) -> Prediction:
         """The paper adds the networks' probabilities; their mean ranks alike and sums to 1."""
-        networks = torch.stack([vote.scores.article.log_softmax(dim=0) for vote in votes])
-        probabilities = self._probabilities(networks.logsumexp(dim=0), words)
+        aspects = [aspect for vote in votes for aspect in vote.aspects]
+        networks = torch.stack([vote.scores.article for vote in votes]).log_softmax(dim=1)
+        # Further rows are padding.
+        views = (vote.scores.aspects[: len(vote.aspects)] for vote in votes)
+        logits = torch.cat([networks.logsumexp(dim=0, keepdim=True), *views])
+        if self.linear:
+            # The linear members have no attention, so they read the sentences that name an aspect.
+            lengths = document.tokens.sentence_lengths
+            naming = (sentences_naming(aspect, document.mentions, lengths) for aspect in aspects)
+            parts = np.stack([np.ones(len(lengths), bool), *naming])
+            logits = logits.lerp(self.linear.logits(words, parts), self.linear_share)
+        overall, *by_aspect = (
+            dict(zip(self.labels, row, strict=True)) for row in logits.softmax(dim=1).tolist()
+        )
         return Prediction(
             id=document.article.id,
-            label=max(probabilities, key=probabilities.__getitem__),
-            probabilities=probabilities,
+            label=max(overall, key=overall.__getitem__),
+            probabilities=overall,
             aspects=[
-                self._view(aspect, logits, document, words)
-                for vote in votes
-                # Further rows are padding.
-                for aspect, logits in zip(vote.aspects, vote.scores.aspects, strict=False)
+                AspectView(name=one.name, kind=one.kind, mentions=one.mentions, probabilities=own)
+                for one, own in zip(aspects, by_aspect, strict=True)
             ],
         )
-
-    def _view(self, aspect: Aspect, logits: Tensor, document: Document, words: Words) -> AspectView:
-        """The linear members have no attention, so they read the sentences that name the aspect."""
-        if self.linear:
-            lengths = document.tokens.sentence_lengths
-            words = words.where(
-                sentences_naming(aspect, document.mentions, lengths).repeat(lengths)
-            )
-        return AspectView(
-            name=aspect.name,
-            kind=aspect.kind,
-            mentions=aspect.mentions,
-            probabilities=self._probabilities(logits, words),
-        )
-
-    def _probabilities(self, logits: Tensor, words: Words) -> dict[str, float]:
-        if self.linear:
-            logits = logits.lerp(self.linear.logits(words), self.linear_share)
-        return dict(zip(self.labels, logits.softmax(dim=0).tolist(), strict=True))

@@ -7,19 +7,21 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import normalize
 
+from mean_ray.text.ngrams import ngram_keys
+from mean_ray.text.tokens import Tokens
 from mean_ray.training.checkpoint import Weights, under
 from mean_ray.training.contextual import WORDS_AT_ONCE
 
+Floats = NDArray[np.float32]
+# [parts, sentences]: which of an article's sentences each part has. None is empty.
+Parts = NDArray[np.bool_]
+
 
 class Words(NamedTuple):
-    """An article, or some of its sentences."""
-
-    keys: NDArray[np.int64]  # [2, words]
+    tokens: Tokens
     vectors: Tensor  # [words, width]
-
-    def where(self, chosen: NDArray[np.bool_]) -> Self:
-        return type(self)(self.keys[:, chosen], self.vectors[torch.from_numpy(chosen)])
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,33 @@ class Lexical:
     rarity: Tensor  # [features]
     weights: Tensor  # [features, labels]
 
+    def logits(self, words: Words, parts: Parts) -> Tensor:
+        rarity, weights, places = self._features(words)
+        lengths, logits = words.tokens.sentence_lengths, []
+        for part in parts:
+            values = np.zeros_like(rarity)
+            own = places.compress(part.repeat(lengths), axis=1)
+            values[own] = rarity[own]
+            logits.append(_unit(values) @ weights)
+        return torch.from_numpy(np.stack(logits))
+
     def effects(self, words: Words) -> Tensor:
         """[words, labels]. The occurrences of a feature share its effect."""
-        keys, places, counts = torch.from_numpy(words.keys).unique(True, True, True)
-        rows = torch.searchsorted(self.keys, keys).clamp(max=len(self.keys) - 1)
-        values = torch.nn.functional.normalize(self.rarity[rows] * (self.keys[rows] == keys), dim=0)
-        alone, paired = (self.weights[rows] * (values / counts)[:, None])[places]
+        rarity, weights, places = self._features(words)
+        shares = _unit(rarity) / np.bincount(places.ravel())
+        alone, paired = torch.from_numpy(weights * shares[:, None]).float()[places]
         return alone + (paired + paired.roll(-1, 0)) / 2  # A pair's two words share its effect too.
+
+    def _features(self, words: Words) -> tuple[Floats, Floats, NDArray[np.intp]]:
+        """The distinct keys' rarity (0 if unknown) and weights, and [2, words] places in them."""
+        known = self.keys.numpy()
+        keys, places = np.unique(ngram_keys(words.tokens), return_inverse=True)
+        rows = known.searchsorted(keys).clip(max=len(known) - 1)
+        return self.rarity.numpy()[rows] * (known[rows] == keys), self.weights.numpy()[rows], places
+
+
+def _unit(values: Floats) -> Floats:
+    return values / max(float(values @ values) ** 0.5, 1e-12)
 
 
 @dataclass(frozen=True)
@@ -46,6 +68,17 @@ class Pooled:
     mean: Tensor  # [width]
     scale: Tensor  # [width]
     weights: Tensor  # [width, labels]
+
+    def logits(self, words: Words, parts: Parts) -> Tensor:
+        chosen = torch.from_numpy(parts).float()
+        lengths = torch.from_numpy(words.tokens.sentence_lengths)
+        owners = torch.repeat_interleave(lengths).long().split(WORDS_AT_ONCE)
+        sums = sum(
+            chosen[:, own] @ vectors.float()
+            for own, vectors in zip(owners, words.vectors.split(WORDS_AT_ONCE), strict=True)
+        )
+        means = sums / (chosen @ lengths.float())[:, None]
+        return normalize((means - self.mean) * self.scale, eps=1e-9) @ self.weights
 
     def effects(self, words: Words) -> Tensor:
         length = ((mean_vector(words.vectors) - self.mean) * self.scale).norm().clamp(min=1e-9)
@@ -72,8 +105,9 @@ class Linear:
     def effects(self, words: Words) -> Tensor:
         return torch.stack([member.effects(words) for member in self.members.values()]).sum(dim=0)
 
-    def logits(self, words: Words) -> Tensor:
-        return self.effects(words).sum(dim=0) + self.bias
+    def logits(self, words: Words, parts: Parts) -> Tensor:
+        """[parts, labels], each as if that part were the whole article."""
+        return sum((member.logits(words, parts) for member in self.members.values()), self.bias)
 
     def to_weights(self) -> Weights:
         return {"bias": self.bias} | {

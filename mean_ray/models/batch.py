@@ -5,6 +5,14 @@ from typing import NamedTuple
 from torch import Tensor
 
 
+class Subwords(NamedTuple):
+    """The opening of each article, padded: all are [articles, subwords]."""
+
+    ids: Tensor
+    mask: Tensor
+    sentences: Tensor  # each one's sentence in the batch; -1 for padding and special marks
+
+
 class Batch(NamedTuple):
     """Articles laid end to end, without padding. Lengths and counts stay on the CPU."""
 
@@ -13,12 +21,13 @@ class Batch(NamedTuple):
     article_lengths: Tensor  # [articles], in sentences
     aspects: Tensor  # [articles, aspects, aspect_width], frozen and zero-padded; aspects >= 1
     aspect_counts: Tensor  # [articles]; 0 where an article has no aspect
+    subwords: Subwords | None = None  # for BERT alone
 
 
 class Reading(NamedTuple):
     """What a network made of a batch. Weights are means over heads."""
 
-    views: Tensor  # [articles, aspects, 2 * width], equation 5
+    views: Tensor  # [articles, aspects, view_width], equation 5
     word_weights: Tensor  # [tokens, aspects], summing to one over each sentence
     sentence_weights: Tensor  # [sentences, aspects], summing to one over each article
     # [sentences, aspects, labels]. Their weighted sum and a bias make the view's logits.

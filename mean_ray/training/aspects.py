@@ -11,7 +11,6 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from mean_ray.entities.aspects import Aspect
 from mean_ray.models.aspects import AspectSpace
 from mean_ray.sealed import Files
 from mean_ray.training.words import Embedder
@@ -19,9 +18,10 @@ from mean_ray.training.words import Embedder
 
 def phrase_vectors(phrases: Sequence[str], words: Embedder) -> Tensor:
     """[phrases, word_width]: the direction of each phrase's mean word vector."""
-    sums = torch.zeros(len(phrases), words.width)
-    for row, phrase in enumerate(phrases):
-        sums[row] = words(re.findall(r"\w+", phrase)).sum(dim=0)
+    parts = [re.findall(r"\w+", phrase) for phrase in phrases]
+    owners = torch.repeat_interleave(torch.tensor(list(map(len, parts)), dtype=torch.long))
+    vectors = words([word for part in parts for word in part])
+    sums = torch.zeros(len(phrases), words.width).index_add_(0, owners, vectors)
     return torch.nn.functional.normalize(sums)
 
 
@@ -40,18 +40,24 @@ class AspectVectors:
         return {pair: number for number, pair in enumerate(self.pairs)}
 
     @torch.no_grad()
-    def vector(self, aspect: Aspect, words: Embedder) -> Tensor:
-        """[aspect_width]. An entity that pretraining never met is placed by its name."""
-        vectors = [self._entity(name, words) for name in aspect.entities]
-        if len(vectors) == 1:
-            return vectors[0].detach()
-        pair = self.pair_numbers.get(aspect.entities)
-        return self.space.compose(*vectors) + (0 if pair is None else self.space.pair_offsets[pair])
+    def vectors(self, aspects: Sequence[tuple[str, ...]], words: Embedder) -> Tensor:
+        """[aspects, aspect_width], for single entities or for sorted pairs."""
+        entities = self._entities([name for names in aspects for name in names], words)
+        if len(entities) == len(aspects):
+            return entities
+        composed = self.space.compose(entities[::2], entities[1::2])
+        rows = torch.tensor([self.pair_numbers.get(pair, -1) for pair in aspects])
+        composed[rows >= 0] += self.space.pair_offsets[rows[rows >= 0]]
+        return composed
 
-    def _entity(self, name: str, words: Embedder) -> Tensor:
-        if name in self.entity_numbers:
-            return self.space.entities[self.entity_numbers[name]]
-        return phrase_vectors([name], words)[0] @ self.space.name_projection
+    def _entities(self, names: list[str], words: Embedder) -> Tensor:
+        """An entity that pretraining never met is placed by its name."""
+        rows = torch.tensor([self.entity_numbers.get(name, -1) for name in names], dtype=torch.long)
+        strangers = [name for name in names if name not in self.entity_numbers]
+        vectors = torch.empty(len(names), self.space.width)
+        vectors[rows >= 0] = self.space.entities[rows[rows >= 0]]
+        vectors[rows < 0] = phrase_vectors(strangers, words) @ self.space.name_projection
+        return vectors
 
     def to_files(self) -> Files:
         return {

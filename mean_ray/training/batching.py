@@ -3,20 +3,23 @@
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mean_ray.config.schema import ModelConfig
+from mean_ray.config.schema import BertConfig, ModelConfig
 from mean_ray.entities.aspects import Aspect, top_entities, top_relations
 from mean_ray.entities.documents import Document
 from mean_ray.models.batch import Batch
-from mean_ray.models.mean import Mean
+from mean_ray.models.mean import Shape
+from mean_ray.models.members import ASPECT_KINDS, FROM_SCRATCH
 from mean_ray.text.tokens import Tokens
 from mean_ray.training.aspects import AspectVectors
 from mean_ray.training.contextual import Contextual
+from mean_ray.training.fine_tuning import FineTuning
 from mean_ray.training.words import Embedder
 
 
@@ -34,6 +37,11 @@ class Batcher:
     aspects: AspectVectors
     # With an encoder, the static vectors only place names that pretraining never met.
     contextual: Contextual | None = None
+    bert: BertConfig = BertConfig()  # noqa: RUF009 (immutable)
+
+    @cached_property
+    def _fine_tuning(self) -> FineTuning:
+        return FineTuning(self.bert)
 
     def build_members(self, labels: int) -> nn.ModuleDict:
         """Untrained networks that fit these batches."""
@@ -41,10 +49,9 @@ class Batcher:
         word_width = (self.contextual.projection if self.contextual else self.words).width
         sizes = (word_width, self.aspects.space.width, labels, config.width)
         heads = (config.word_heads, config.sentence_heads)
-        weighs = config.aspect_weights == "learned"
-        return nn.ModuleDict(
-            {name: Mean(*sizes, *heads, config.dropout, weighs) for name in config.members}
-        )
+        shape = Shape(*sizes, *heads, config.dropout, config.aspect_weights == "learned")
+        builders = FROM_SCRATCH | {"bert": self._fine_tuning.build}
+        return nn.ModuleDict({name: builders[name](shape) for name in config.members})
 
     def word_vectors(self, tokens: Tokens) -> Tensor:
         return self.contextual.encode(tokens) if self.contextual else self.words(tokens.words)
@@ -69,30 +76,38 @@ class Batcher:
             counts = torch.tensor([len(found) for found in aspects])
             steering = self._aspect_vectors(documents, aspects).to(device)
             batch = Batch(words, sentence_lengths.long(), article_lengths, steering, counts)
+            if member == "bert":
+                batch = batch._replace(subwords=self._fine_tuning.subwords(tokens, device))
             inputs[member] = MemberInput(batch, aspects)
         return inputs
 
     def _top_aspects(self, document: Document, member: str) -> list[Aspect]:
-        if member == "ent":
+        if member not in ASPECT_KINDS:
+            return []
+        if ASPECT_KINDS[member] == "entity":
             return top_entities(document.mentions, self.config.aspects)
         lengths = document.tokens.sentence_lengths
         return top_relations(document.mentions, lengths, self.config.aspects)
 
     def _aspect_vectors(self, documents: Sequence[Document], aspects: list[list[Aspect]]) -> Tensor:
-        vectors = torch.zeros(len(aspects), max(1, *map(len, aspects)), self.aspects.space.width)
+        counts = torch.tensor(list(map(len, aspects)))
+        present = torch.arange(max(1, int(counts.max()))) < counts[:, None]
+        vectors = torch.zeros(*present.shape, self.aspects.space.width)
         if self.config.aspect_vectors == "none":
             return vectors
+        is_shuffled = self.config.aspect_vectors == "shuffled"
+        names = [
+            self._strangers(aspect, document) if is_shuffled else aspect.entities
+            for document, found in zip(documents, aspects, strict=True)
+            for aspect in found
+        ]
         with torch.autocast("cpu", enabled=False):
-            for article, (document, found) in enumerate(zip(documents, aspects, strict=True)):
-                for slot, aspect in enumerate(found):
-                    if self.config.aspect_vectors == "shuffled":
-                        aspect = self._stranger(aspect, document)
-                    vectors[article, slot] = self.aspects.vector(aspect, self.words)
+            vectors[present] = self.aspects.vectors(names, self.words)
         # A vector's length mostly tells how often pretraining met it, and varies with its source.
         return nn.functional.normalize(vectors, dim=-1)
 
-    def _stranger(self, aspect: Aspect, document: Document) -> Aspect:
+    def _strangers(self, aspect: Aspect, document: Document) -> tuple[str, ...]:
         """Other entities in the aspect's place, and others again in the next article."""
         known = self.aspects.entities or aspect.entities
         draws = (zlib.crc32(ascii(name).encode(), len(document.tokens)) for name in aspect.entities)
-        return aspect._replace(entities=tuple(known[draw % len(known)] for draw in draws))
+        return tuple(known[draw % len(known)] for draw in draws)

@@ -1,4 +1,4 @@
-"""Learning the label: MEAN_ENT and MEAN_REL, side by side."""
+"""Learning the label: the networks of a model, side by side."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy
 from mean_ray.config.schema import TrainConfig
 from mean_ray.entities.documents import Document
 from mean_ray.models.batch import Scores
-from mean_ray.models.mean import aspect_loss
+from mean_ray.models.network import aspect_loss
 from mean_ray.training.batching import Batcher
 from mean_ray.training.checkpoint import Checkpoint, Metrics, Weights
 from mean_ray.training.loop import Task, best_epoch
@@ -17,6 +17,7 @@ from mean_ray.training.loop import Task, best_epoch
 # On unseen outlets a member grows overconfident long before it stops improving. So its validation
 # loss is taken at the best of these temperatures, which lets it train on.
 TEMPERATURES = [2 ** (step / 2) for step in range(7)]
+BERT_WIDTH = 768
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class Classifying(Task):
 
     @property
     def width(self) -> int:
-        return self.batcher.config.width
+        config = self.batcher.config
+        return BERT_WIDTH if "bert" in config.members else config.width
 
     def build(self) -> nn.ModuleDict:
         return self.batcher.build_members(len(self.label_counts))

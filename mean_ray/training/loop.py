@@ -33,7 +33,7 @@ class Task(ABC):
     @property
     @abstractmethod
     def width(self) -> int:
-        """The size of an LSTM's state."""
+        """The size of a network's state, which tells how many threads it can use."""
 
     @abstractmethod
     def build(self) -> nn.ModuleDict:

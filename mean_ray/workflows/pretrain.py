@@ -11,6 +11,7 @@ from mean_ray.corpus.options import Data
 from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.entities.wikipedia2vec import read_entity_vectors
 from mean_ray.errors import MeanRayError
+from mean_ray.models.members import ASPECT_KINDS
 from mean_ray.progress import note, stage
 from mean_ray.sealed import fingerprint, require_free
 from mean_ray.storage import Location
@@ -40,9 +41,15 @@ def pretrain(data: Data, out: Location, settings: Settings, workers: int = 1) ->
 def pretrained_for(
     inputs: Inputs, corpus: PreparedCorpus, work: Location, workers: int, run: Run
 ) -> Pretrained:
-    """The vectors that the user gave, those of an earlier run on the same input, or new ones."""
+    """The vectors that the user gave, those of an earlier run on the same input, or new ones.
+
+    Networks that use no aspect get them untrained.
+    """
     if inputs.pretrained:
         return replace(inputs.pretrained, config=inputs.config, aliases=aliases_of(corpus))
+    if ASPECT_KINDS.keys().isdisjoint(inputs.config.model.members):
+        task = pretraining_task(inputs, corpus)
+        return Pretrained(inputs.config, aliases_of(corpus), task.words, task.start)
     folder = work / f"pretrained-{inputs.pretraining_key}"
     with alone_in(folder):
         if not PRETRAINED.holds(folder):

@@ -29,13 +29,19 @@ def corpus(labels, noise=0.0, articles=240):
         filler = " ".join(rng.choice(["vote", "late", "plan", "town"], 6))
         tokens = tokenize(f"Site{outlet} {filler}. Side{label} {filler}.")
         vectors = torch.from_numpy(rng.normal(size=(len(tokens), 6))).float()
-        words.append(Words(ngram_keys(tokens), vectors + torch.eye(6)[label]))
+        words.append(Words(tokens, vectors + torch.eye(6)[label]))
     return words, Examples.of(truth, outlets)
+
+
+def whole(linear, words):
+    return linear.logits(words, np.ones((1, len(words.tokens.sentence_lengths)), bool))[0]
 
 
 def features_of(words, examples):
     return {
-        "lexical": lexical_features([np.unique(own.keys) for own in words], examples.outlets),
+        "lexical": lexical_features(
+            [np.unique(ngram_keys(own.tokens)) for own in words], examples.outlets
+        ),
         "pooled": pooled_features([mean_vector(own.vectors) for own in words]),
     }
 
@@ -48,9 +54,20 @@ def test_the_words_effects_add_up_to_the_fitted_regression(labels):
     expected = linear.bias.numpy() + sum(
         own.values @ linear.members[name].weights.numpy() for name, own in features.items()
     )
-    logits = torch.stack([linear.logits(own) for own in words]).numpy()
+    logits = torch.stack([whole(linear, own) for own in words]).numpy()
     np.testing.assert_allclose(logits, expected, atol=1e-3)
     assert (logits.argmax(axis=1) == examples.labels).all()
+    added = torch.stack([linear.effects(own).sum(dim=0) + linear.bias for own in words])
+    np.testing.assert_allclose(added, expected, atol=1e-3)
+
+
+def test_a_part_is_judged_as_if_it_were_the_article():
+    words, examples = corpus(3)
+    linear = LinearFit(examples, features_of(words, examples), 3, True).result()
+    tokens, vectors = words[0]
+    second = Words(tokenize(tokens.sentences[1]), vectors[tokens.sentence_lengths[0] :])
+    part = linear.logits(words[0], np.array([[True, True], [False, True]]))[1]
+    torch.testing.assert_close(part, whole(linear, second))
 
 
 def test_a_word_of_one_outlet_is_no_feature():
@@ -62,7 +79,7 @@ def test_a_word_of_one_outlet_is_no_feature():
 def test_confidence_matches_what_the_words_can_tell():
     words, examples = corpus(2, noise=0.5, articles=600)
     linear = LinearFit(examples, features_of(words, examples), 2, True).result()
-    confidence = torch.stack([linear.logits(own).softmax(0).max() for own in words]).mean()
+    confidence = torch.stack([whole(linear, own).softmax(0).max() for own in words]).mean()
     assert confidence == pytest.approx(0.75, abs=0.06)
 
 
@@ -87,8 +104,7 @@ def test_a_corpus_with_one_outlet_a_label_still_teaches_its_words(small, tmp_pat
     task = replace(task, training=Feed(files, False), validation=Feed(files, True))
     linear = learn_linear(task, ["lexical"]).for_validation
     right = [
-        linear.logits(Words(ngram_keys(one.tokens), torch.zeros(0))).argmax()
-        == (one.article.label == "right")
+        whole(linear, Words(one.tokens, torch.zeros(0))).argmax() == (one.article.label == "right")
         for one in task.validation
     ]
     assert np.mean(right) > 0.8

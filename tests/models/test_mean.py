@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from mean_ray.models import additive, attention, mean, tiles
-from mean_ray.models.mean import Mean, aspect_loss
+from mean_ray.models.mean import Mean, Shape
+from mean_ray.models.network import aspect_loss
 from mean_ray.models.precision import autocast
 from tests.models import literal
 from tests.models.literal import ASPECT_WIDTH, WORD_WIDTH, make_article, make_batch, sharpen
@@ -18,7 +19,7 @@ CLASS_WEIGHTS = torch.tensor([0.5, 1.0, 2.0])
 
 def make_model(dropout=0.0):
     return sharpen(
-        Mean(WORD_WIDTH, ASPECT_WIDTH, 3, 5, word_heads=2, sentence_heads=3, dropout=dropout)
+        Mean(Shape(WORD_WIDTH, ASPECT_WIDTH, 3, 5, word_heads=2, sentence_heads=3, dropout=dropout))
     )
 
 
@@ -95,7 +96,7 @@ def test_an_answer_does_not_depend_on_the_batch(shapes):
 
 def test_bf16_is_close_to_fp32():
     torch.manual_seed(0)
-    model = Mean(WORD_WIDTH, ASPECT_WIDTH, 3, 32, word_heads=2, sentence_heads=2)
+    model = Mean(Shape(WORD_WIDTH, ASPECT_WIDTH, 3, 32, word_heads=2, sentence_heads=2))
     batch = make_batch([make_article(*shape) for shape in SHAPES])
     exact = model(batch)
     with autocast("cpu", torch.bfloat16):

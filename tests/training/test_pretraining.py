@@ -4,7 +4,6 @@ from torch.testing import assert_close
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.sample import LEFT, RIGHT
-from mean_ray.entities.aspects import Aspect
 from mean_ray.entities.documents import Document
 from mean_ray.entities.mentions import Mention
 from mean_ray.text.tokenizer import Tokenizer
@@ -44,7 +43,7 @@ def test_an_unseen_pair_is_composed_from_its_entities_in_any_order(small):
     assert stranger not in task.start.entities
 
     def vector(*names):
-        return task.start.vector(Aspect(names, "relation", 1), task.words)
+        return task.start.vectors([names], task.words)[0]
 
     assert_close(vector(known, stranger), vector(stranger, known))
     assert not torch.allclose(vector(known, stranger), vector(RIGHT.people[1].name, stranger))
