@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mean_ray.bundle import Bundle
+from mean_ray.models.members import TITLES
 
 CARD = "README.md"
 
@@ -54,11 +55,17 @@ def _data(data: Mapping[str, Any]) -> str:
 def _model(bundle: Bundle) -> str:
     config = bundle.pretrained.config
     encoder, linear = config.encoder, bundle.linear.members if bundle.linear else ()
-    members = [*(f"MEAN_{name.upper()}" for name in config.model.members), *linear]
+    members = [*(TITLES[name] for name in config.model.members), *linear]
     facts = [f"Members: {', '.join(members)}", f"Static word vectors: {_code(config.vectors)}"]
     if encoder.name:
         layers = f"the lowest {encoder.layers} layers of " if encoder.layers else ""
         facts.append(f"Encoder: {layers}{_code(encoder.name)} at `{encoder.revision}`, frozen")
+    if "bert" in config.model.members:
+        bert = config.bert
+        facts.append(
+            f"BERT: {_code(bert.name)} at `{bert.revision}`, fine-tuned. "
+            f"It reads only an article's first {bert.length:,} subwords"
+        )
     versions = ", ".join(map(" ".join, bundle.provenance["versions"].items()))
     return _listed([*facts, f"Trained with {versions}; `bundle.json` has every setting"])
 

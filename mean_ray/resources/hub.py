@@ -8,11 +8,18 @@ from pathlib import Path
 from mean_ray.errors import MeanRayError
 from mean_ray.progress import stage
 
-PINNED = {"distilbert/distilroberta-base": "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b"}
+PINNED = {
+    "distilbert/distilroberta-base": "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",
+    "google-bert/bert-base-cased": "cd5ef92a9fb2f889e972770a36d4ed042daf221e",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/distiluse-base-multilingual-cased-v1": (
+        "826fee3d516ebb14987355af373f5b69101c7006"
+    ),
+}
 
 _WEIGHTS = "model*.safetensors"
 # No pickle and no code.
-_FILES = ["*.json", "*.txt", "*.model", _WEIGHTS]
+_FILES = ["*.json", "*.txt", "*.model", _WEIGHTS, f"*_Dense/{_WEIGHTS}"]
 
 
 def is_folder(name: str) -> bool:

@@ -8,6 +8,7 @@ from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.corpus.options import Data
 from mean_ray.corpus.prepared import PreparedCorpus, Summary, is_prepared
 from mean_ray.errors import MeanRayError
+from mean_ray.models.members import ASPECT_KINDS
 from mean_ray.resources.hub import is_folder, locate_encoder
 from mean_ray.sealed import fingerprint
 from mean_ray.storage import Location
@@ -51,23 +52,35 @@ class Inputs:
 
 def gather(data: Data, settings: Settings, pretrained: Location | None = None) -> Inputs:
     """Prepared and pretrained input brings its own settings, which the user's then change."""
-    settings = _with_pinned_encoder(settings)
+    settings = settings | _pins(configure(settings))
     if pretrained:
         return _gather_onto(pretrained, data, settings)
     config, source = _source(data, {}, settings)
     words, wikipedia = load_vectors(config.vectors), _stamp(config.pretrain.wikipedia2vec)
     own = settings_of(config, "seed", "corpus", "pretrain")
+    if ASPECT_KINDS.keys().isdisjoint(config.model.members):
+        own["aspects"] = False
     key = fingerprint(source.summary.key, words.digest, own, wikipedia)
     return Inputs(config, source, words, None, key)
 
 
-def _with_pinned_encoder(settings: Settings) -> Settings:
-    encoder = configure(settings).encoder
-    if not encoder.name:
-        return settings
-    folder, revision = locate_encoder(encoder.name, encoder.revision)
-    name = str(folder) if is_folder(encoder.name) else encoder.name
-    return settings | {"encoder.name": name, "encoder.revision": revision}
+def pinned(config: Config) -> Config:
+    """With the revision of each encoder that it uses, and the whole path of one in a folder."""
+    return configure(settings_of(config), _pins(config))
+
+
+def _pins(config: Config) -> Settings:
+    is_network, settings, pins = config.system == "networks", settings_of(config), {}
+    used = {
+        "encoder.name": is_network and config.encoder.name,
+        "bert.name": is_network and "bert" in config.model.members,
+        "features.encoder": not is_network and "sentence_encoder" in config.features.groups,
+    }
+    for name in filter(used.get, used):
+        revision = f"{name.partition('.')[0]}.revision"
+        folder, pins[revision] = locate_encoder(settings[name], settings[revision])
+        pins[name] = str(folder) if is_folder(settings[name]) else settings[name]
+    return pins
 
 
 def _gather_onto(folder: Location, data: Data, settings: Settings) -> Inputs:

@@ -13,6 +13,7 @@ from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.card import CARD, model_card
 from mean_ray.linear.learning import Learnt, learn_linear
+from mean_ray.models.members import TITLES
 from mean_ray.progress import stage
 from mean_ray.sealed import fingerprint, require_free
 from mean_ray.storage import Location
@@ -64,7 +65,7 @@ def train(
             corpus = inputs.prepared(work)
             parts = pretrained_for(inputs, corpus, work, workers, run)
             task = classifying_task(corpus, parts, contextual_for(corpus, config, work))
-            title = f"Training {' and '.join(f'MEAN_{m.upper()}' for m in config.model.members)}"
+            title = f"Training {' and '.join(TITLES[name] for name in config.model.members)}"
             fitted = fit_in_view(title, task, workers, checkpoints, run.curves("train"))
             linear = _linear_members(task, config.linear.members)
 
