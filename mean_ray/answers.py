@@ -69,7 +69,18 @@ class AspectEvidence(AspectView):
     evidence: list[AspectSentence]
 
 
+class Feature(TypedDict):
+    """What it adds to each label's logit. A whole vector is one feature, without a `value`."""
+
+    name: str
+    group: str
+    value: float | None
+    contributions: dict[str, float]
+
+
 class Explanation(TypedDict):
+    """Only a model that is one regression has `features`."""
+
     id: str
     label: str
     probabilities: dict[str, float]
@@ -78,3 +89,4 @@ class Explanation(TypedDict):
     text: str
     title_weight: float
     sentences: list[Sentence]
+    features: list[Feature]

@@ -1,5 +1,6 @@
 """A trained model on disk: safetensors, JSON and Parquet, with no pickle and no training text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -7,9 +8,12 @@ import safetensors.torch
 
 from mean_ray.config.schema import Config
 from mean_ray.config.settings import configure, settings_of
+from mean_ray.corpus.article import Article
 from mean_ray.corpus.seen import Seen
 from mean_ray.entities.aliases import AliasTable
 from mean_ray.errors import MeanRayError
+from mean_ray.features.cache import FeatureCache
+from mean_ray.features.representation import Representation
 from mean_ray.linear.members import Linear
 from mean_ray.resources.locate import PIPELINES
 from mean_ray.sealed import Files, Format
@@ -72,7 +76,8 @@ class Pretrained:
 
 @dataclass(frozen=True)
 class Bundle:
-    pretrained: Pretrained
+    # All that needs no labels: of networks, or of one regression over features.
+    parts: Pretrained | Representation
     labels: list[str]
     weights: Weights
     # The data, library versions and validation figures.
@@ -83,6 +88,20 @@ class Bundle:
     linear: Linear | None = None
     # Known once the bundle is on disk.
     digest: str = ""
+
+    @classmethod
+    def of_features(cls, articles: Sequence[Article], cache: FeatureCache) -> Self:
+        """Fits a regression to labelled articles whose features are in the cache."""
+        from mean_ray.features.learning import learn_regression  # Predicting needs no sklearn.
+
+        parts, labels, weights, looseness = learn_regression(articles, cache)
+        return cls(parts, labels, weights, {"regression_c": looseness})
+
+    @property
+    def pretrained(self) -> Pretrained:
+        if not isinstance(self.parts, Pretrained):
+            raise MeanRayError("this needs a model of networks, not a regression over features")
+        return self.parts
 
     def save(self, folder: Location) -> None:
         manifest = {"labels": self.labels, "provenance": self.provenance}
@@ -97,7 +116,7 @@ class Bundle:
             if own
         }
         files["seen.parquet"] = to_parquet(self.seen.to_table())
-        BUNDLE.write(folder, manifest | self.pretrained.manifest(), files | self.pretrained.files())
+        BUNDLE.write(folder, manifest | self.parts.manifest(), files | self.parts.files())
 
     @classmethod
     def load(cls, folder: Location) -> Self:
@@ -107,8 +126,9 @@ class Bundle:
             content = files.get(f"{name}.safetensors")
             return safetensors.torch.load(content) if content else {}
 
+        is_regression = manifest["settings"].get("system") == "features"
         return cls(
-            Pretrained.restore(manifest, files),
+            (Representation if is_regression else Pretrained).restore(manifest, files),
             manifest["labels"],
             tensors("weights"),
             manifest["provenance"],

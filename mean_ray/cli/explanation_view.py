@@ -12,6 +12,8 @@ def show_explanation(explanation: Explanation) -> None:
     shares = ", ".join(f"{label} {p:.0%}" for label, p in explanation["probabilities"].items())
     show_line(f"{explanation['id']}: reads as {explanation['label']!r} ({shares})", "bold")
     show_line("A model's estimate from the writing alone. It is not a fact check.", "dim")
+    if explanation["features"]:
+        _show_features(explanation)
     _show_strongest(explanation)
     if explanation["aspects"]:
         _show_aspects(explanation)
@@ -19,6 +21,21 @@ def show_explanation(explanation: Explanation) -> None:
         if aspect["kind"] != "relation" and aspect["evidence"]:
             _show_evidence(aspect, explanation["sentences"])
     show_line("")
+
+
+def _show_features(explanation: Explanation) -> None:
+    show_table(
+        ["feature", "value", *explanation["probabilities"]],
+        [
+            [
+                feature["name"],
+                "" if feature["value"] is None else f"{round(feature['value'], 3):,g}",
+                *(f"{logit:+z.2f}" for logit in feature["contributions"].values()),
+            ]
+            for feature in explanation["features"]
+        ],
+    )
+    show_line("What each adds to a label's score, against an average training article.", "dim")
 
 
 def _show_strongest(explanation: Explanation) -> None:

@@ -40,10 +40,12 @@ def show_answer(answer: Answer) -> None:
 def show_training(trained: "Trained", out: Location) -> None:
     from mean_ray.tracking.store import store_name
 
-    show_line(f"\nValidation, on held-out {trained.split_by}s that also chose the epoch:")
+    aside = " that also chose the epoch" if trained.has_epochs else ""
+    show_line(f"\nValidation, on held-out {trained.split_by}s{aside}:")
     show_evaluation(trained.validation, outlets=False)
     if trained.validation["macro_f1"] <= 1 / len(trained.validation["labels"]):
-        show_line("That is no better than chance; try more articles or epochs.", "yellow")
+        more = "epochs" if trained.has_epochs else "features"
+        show_line(f"That is no better than chance; try more articles or {more}.", "yellow")
     show_line(f"Model:      {out}")
     show_line(f"Work files: {trained.work} (safe to delete)")
     show_line(f"MLflow run: {trained.run_id} in {store_name()}")

@@ -4,16 +4,22 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mean_ray.bundle import Bundle
-from mean_ray.models.members import TITLES
+from mean_ray.models.members import ASPECT_KINDS, TITLES
 
 CARD = "README.md"
 
+_ROWS = "A row for a person or an organisation describes the article, not them."
 _LIMITS = (
     "It reads English only, and refuses text of fewer than 10 words.",
     "It judges wording, as its labels did. It is not a fact check.",
-    "A row for a person or an organisation describes the article, not them.",
+    _ROWS,
     "It tends to do worse on outlets, topics and years unlike those it learnt from.",
 )
+_OPTIMISTIC = (
+    "These articles also chose the networks' epoch and temperature, and whether to keep any linear "
+    "members, so the figures are optimistic. Linear members were then fitted again with them."
+)
+_REFITTED = "These articles chose nothing. The model was then fitted again with them."
 
 
 def model_card(
@@ -25,12 +31,18 @@ def model_card(
 ) -> str:
     """Markdown. `sections` go between the validation figures and the limits."""
     labels = ", ".join(map(_code, bundle.labels))
+    config = bundle.parts.config
+    is_regression = config.system == "features"
+    has_rows = not is_regression and not ASPECT_KINDS.keys().isdisjoint(config.model.members)
+    facts = _regression(bundle) if is_regression else _networks(bundle)
+    versions = ", ".join(map(" ".join, bundle.provenance["versions"].items()))
     parts = {
         "Data": _data(bundle.provenance["data"]),
-        "Model": _model(bundle),
-        "Validation": _validation(bundle.provenance),
+        "Model": _listed([*facts, f"Trained with {versions}; `bundle.json` has every setting"]),
+        "Validation": _validation(bundle.provenance)
+        + (_REFITTED if is_regression else _OPTIMISTIC),
         **(sections or {}),
-        "Limits": _listed([*limits, *_LIMITS]),
+        "Limits": _listed([*limits, *(one for one in _LIMITS if has_rows or one != _ROWS)]),
     }
     opening = f"# {_code(name)}\n\nA mean-ray model that labels a news article as one of {labels}."
     body = (f"## {heading}\n\n{text}" for heading, text in parts.items())
@@ -52,7 +64,21 @@ def _data(data: Mapping[str, Any]) -> str:
     return f"{data['articles']:,} articles from {_code(data['source'])}: {counts}."
 
 
-def _model(bundle: Bundle) -> str:
+def _regression(bundle: Bundle) -> list[str]:
+    config = bundle.parts.config
+    if not (groups := config.features.groups):
+        return ["It reads no features, and gives every article the same answer"]
+    looseness = bundle.provenance["regression_c"]
+    facts = [f"Logistic regression (L2, C = {looseness:.2g}) over {', '.join(map(_code, groups))}"]
+    if "word_vectors" in groups:
+        facts.append(f"Static word vectors: {_code(config.vectors)}")
+    if "sentence_encoder" in groups:
+        name, revision = config.features.encoder, config.features.revision
+        facts.append(f"Sentence encoder: {_code(name)} at `{revision}`, frozen")
+    return facts
+
+
+def _networks(bundle: Bundle) -> list[str]:
     config = bundle.pretrained.config
     encoder, linear = config.encoder, bundle.linear.members if bundle.linear else ()
     members = [*(TITLES[name] for name in config.model.members), *linear]
@@ -66,8 +92,7 @@ def _model(bundle: Bundle) -> str:
             f"BERT: {_code(bert.name)} at `{bert.revision}`, fine-tuned. "
             f"It reads only an article's first {bert.length:,} subwords"
         )
-    versions = ", ".join(map(" ".join, bundle.provenance["versions"].items()))
-    return _listed([*facts, f"Trained with {versions}; `bundle.json` has every setting"])
+    return facts
 
 
 def _validation(provenance: Mapping[str, Any]) -> str:
@@ -78,9 +103,7 @@ def _validation(provenance: Mapping[str, Any]) -> str:
     )
     return (
         f"On {figures['n']:,} articles held out by {unit}: accuracy {accuracy} and macro F1 "
-        f"{macro_f1}, in per cent with 95% intervals. These articles also chose the networks' "
-        "epoch and temperature, and whether to keep any linear members, so the figures are "
-        "optimistic. Linear members were then fitted again with them."
+        f"{macro_f1}, in per cent with 95% intervals. "
     )
 
 

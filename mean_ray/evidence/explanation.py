@@ -1,12 +1,20 @@
 """From what the ensemble made of each token to an explanation, with offsets into the text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from spacy.lang.en.stop_words import STOP_WORDS
 
-from mean_ray.answers import AspectEvidence, AspectSentence, Explanation, Sentence, Span, Word
+from mean_ray.answers import (
+    AspectEvidence,
+    AspectSentence,
+    Explanation,
+    Feature,
+    Sentence,
+    Span,
+    Word,
+)
 from mean_ray.ensemble import Inspection
 from mean_ray.entities.documents import Document
 from mean_ray.evidence.ranking import Array, aspect_weights, favoured_labels, sentence_weights
@@ -19,6 +27,7 @@ WORDS_A_SENTENCE = 3
 class Explainer:
     document: Document
     inspection: Inspection
+    features: list[Feature] = field(default_factory=list)
 
     def explanation(self) -> Explanation:
         prediction, article = self.inspection.prediction, self.document.article
@@ -32,6 +41,7 @@ class Explainer:
             text=article.text,
             title_weight=float(weights[: self._first].sum()),
             sentences=self._sentences(weights),
+            features=self.features,
         )
 
     @cached_property

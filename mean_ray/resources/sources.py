@@ -90,6 +90,7 @@ _LEGISLATORS_URL = (
     "61c9ce6a4b093e76e1244a53ada21d8d30981f42"
 )
 _LEGISLATORS = ("executive.json", "legislators-current.csv", "legislators-historical.csv")
+_BIAS, _MPQA = "npov_lexicon.txt", "subjclueslen1-HLTEMNLP05.tff"
 
 SOURCES = {
     "semeval": Source(
@@ -129,6 +130,30 @@ SOURCES = {
         _LEGISLATORS,
         tuple(Download(f"{_LEGISLATORS_URL}/{name}") for name in _LEGISLATORS),
         check=_has_legislators,
+    ),
+    "bias-lexicon": Source(
+        "lexicons",
+        (_BIAS,),
+        (
+            Download(
+                "https://raw.githubusercontent.com/rpryzant/neutralizing-bias/"
+                f"b7b42e71d211b4f9a757a5e8d9aa98236fb733ec/src/lexicons/{_BIAS}",
+                "46e8263c85c4c8717ad91353814efe8b5aac0bdeb7cc9596f767d72877f3485a",
+            ),
+        ),
+        other_contents=("bias-lexicon.txt",),
+    ),
+    "mpqa": Source(
+        "lexicons",
+        (_MPQA,),
+        (
+            Download(
+                "https://raw.githubusercontent.com/launchnlp/POLITICS/"
+                "5c4b3cbc0008f617da6ecb781bc7512d2df8c50f/"
+                f"lexicon/subjectivity_clues_hltemnlp05/{_MPQA}",
+                "0703a3e4f535aefd899ea23be5e04785b8b4f29b88956d2c9ecf451b54d3f473",
+            ),
+        ),
     ),
     **{name: _pipeline(name, sha256) for name, sha256 in PIPELINE_CHECKSUMS.items()},
 }

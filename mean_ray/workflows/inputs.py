@@ -1,5 +1,6 @@
 """What pretrain, train and tune start from: checked before Ray starts, made when first needed."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from mean_ray.bundle import PRETRAINED, Pretrained
@@ -34,25 +35,38 @@ class Inputs:
             return self.source
         return self.source.run(work / f"corpus-{self.summary.key}", work)
 
-    def require_classes(self) -> None:
-        name, training = self.summary.source, self.summary.training
-        if not training:
-            raise MeanRayError(f"{name} has no labels; add a `label` column")
-        if len(training) == 1:
+
+def require_classes(summary: Summary) -> None:
+    name, training = summary.source, summary.training
+    if not training:
+        raise MeanRayError(f"{name} has no labels; add a `label` column")
+    if len(training) == 1:
+        raise MeanRayError(
+            f"{name} has only one class, {next(iter(training))!r}; training needs two"
+        )
+    for label in training:
+        if not (training[label] and summary.validation[label]):
             raise MeanRayError(
-                f"{name} has only one class, {next(iter(training))!r}; training needs two"
+                f"{name} has too few different articles labelled {label!r} "
+                "to both train and validate on; add some, or remove the label"
             )
-        for label in training:
-            if not (training[label] and self.summary.validation[label]):
-                raise MeanRayError(
-                    f"{name} has too few different articles labelled {label!r} "
-                    "to both train and validate on; add some, or remove the label"
-                )
+
+
+def require_sampled(summary: Summary, labels: Collection[str | None]) -> None:
+    if lost := [label for label in summary.training if label not in labels]:
+        raise MeanRayError(
+            f"the sample has no article labelled {lost[0]!r}; raise corpus.per_outlet"
+        )
 
 
 def gather(data: Data, settings: Settings, pretrained: Location | None = None) -> Inputs:
     """Prepared and pretrained input brings its own settings, which the user's then change."""
-    settings = settings | _pins(configure(settings))
+    if (asked := configure(settings)).system == "features":
+        raise MeanRayError(
+            "a regression over features has no vectors to pretrain or reuse, and tunes its own "
+            "penalty; run train, without --pretrained"
+        )
+    settings = settings | _pins(asked)
     if pretrained:
         return _gather_onto(pretrained, data, settings)
     config, source = _source(data, {}, settings)

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from mean_ray.bundle import Pretrained
+from mean_ray.bundle import Bundle, Pretrained
 from mean_ray.cluster.session import ray_session
 from mean_ray.cluster.task import on_a_worker
-from mean_ray.config.settings import Settings, settings_of
+from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.corpus.options import Data
 from mean_ray.corpus.prepared import PreparedCorpus
-from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.card import CARD, model_card
 from mean_ray.linear.learning import Learnt, learn_linear
 from mean_ray.models.members import TITLES
@@ -18,15 +17,16 @@ from mean_ray.progress import stage
 from mean_ray.sealed import fingerprint, require_free
 from mean_ray.storage import Location
 from mean_ray.tracking.registry import log_bundle, register, require_model_name
-from mean_ray.tracking.runs import tracked
+from mean_ray.tracking.runs import Run, tracked
 from mean_ray.training.batching import Batcher
 from mean_ray.training.classifying import Classifying
 from mean_ray.training.contextual import Contextual
 from mean_ray.training.feed import feeds_of
 from mean_ray.workflows.encode import contextual_for
 from mean_ray.workflows.fitting import fit_in_view
-from mean_ray.workflows.inputs import gather
+from mean_ray.workflows.inputs import Inputs, gather, require_classes, require_sampled
 from mean_ray.workflows.pretrain import pretrained_for
+from mean_ray.workflows.regress import FeatureInputs
 from mean_ray.workflows.validating import validated
 from mean_ray.workflows.work import alone_in, work_folder
 
@@ -38,6 +38,7 @@ class Trained:
     work: Location
     run_id: str
     registered_as: str | None
+    has_epochs: bool = True
 
 
 def train(
@@ -52,31 +53,48 @@ def train(
     require_free(out)
     if register_as is not None:
         require_model_name(register_as)
-    work, inputs = work_folder(out, data), gather(data, settings, pretrained)
-    inputs.require_classes()
+    work = work_folder(out, data)
+    inputs: Inputs | FeatureInputs
+    if configure(settings).system == "features" and not pretrained:
+        inputs = FeatureInputs.gather(data, settings, work)
+    else:
+        inputs = gather(data, settings, pretrained)
     config, summary = inputs.config, inputs.summary
-    key = fingerprint(inputs.pretraining_key, settings_of(config), str(out))
+    require_classes(summary)
+    start = inputs.pretraining_key if isinstance(inputs, Inputs) else summary.key
+    key = fingerprint(start, settings_of(config), str(out))
     checkpoints = work / f"training-{key}"
 
     with alone_in(out), tracked(out.name, key) as run:
         require_free(out)
         run.log_settings(settings_of(config) | {"data": summary.digest})
-        with ray_session():
-            corpus = inputs.prepared(work)
-            parts = pretrained_for(inputs, corpus, work, workers, run)
-            task = classifying_task(corpus, parts, contextual_for(corpus, config, work))
-            title = f"Training {' and '.join(TITLES[name] for name in config.model.members)}"
-            fitted = fit_in_view(title, task, workers, checkpoints, run.curves("train"))
-            linear = _linear_members(task, config.linear.members)
-
-        with stage("Validating and saving"):
-            bundle = validated(parts, corpus, task, fitted, linear, run)
+        if isinstance(inputs, Inputs):
+            bundle = _networks(inputs, work, workers, checkpoints, run)
+        else:
+            bundle = inputs.trained(work, run)
+        with stage("Saving"):
             model_uri = log_bundle(run, bundle)
             address = register(run, model_uri, register_as, promote) if register_as else None
             bundle.save(out)  # Last, as the same command can resume until `out` exists.
             (out / CARD).write_bytes(model_card(out.name, bundle).encode())
     checkpoints.remove()
-    return Trained(bundle.provenance["validation"], summary.split_by, work, run.id, address)
+    figures, has_epochs = bundle.provenance["validation"], isinstance(inputs, Inputs)
+    return Trained(figures, summary.split_by, work, run.id, address, has_epochs)
+
+
+def _networks(
+    inputs: Inputs, work: Location, workers: int, checkpoints: Location, run: Run
+) -> Bundle:
+    config = inputs.config
+    with ray_session():
+        corpus = inputs.prepared(work)
+        parts = pretrained_for(inputs, corpus, work, workers, run)
+        task = classifying_task(corpus, parts, contextual_for(corpus, config, work))
+        title = f"Training {' and '.join(TITLES[name] for name in config.model.members)}"
+        fitted = fit_in_view(title, task, workers, checkpoints, run.curves("train"))
+        linear = _linear_members(task, config.linear.members)
+    with stage("Validating"):
+        return validated(parts, corpus, task, fitted, linear, run)
 
 
 def classifying_task(
@@ -85,10 +103,7 @@ def classifying_task(
     config = parts.config
     training, validation = feeds_of(corpus, config.corpus.per_outlet, labelled_only=True)
     counts = training.label_counts()
-    if lost := [label for label in corpus.summary.training if not counts[label]]:
-        raise MeanRayError(
-            f"the sample has no article labelled {lost[0]!r}; raise corpus.per_outlet"
-        )
+    require_sampled(corpus.summary, counts)
     return Classifying(
         training=training,
         validation=validation,

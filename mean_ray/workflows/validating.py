@@ -1,7 +1,7 @@
 """From trained members to a bundle with its validation figures."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from itertools import islice
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from mean_ray.answers import Answer
 from mean_ray.bundle import Bundle, Pretrained
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.prepared import PreparedCorpus
+from mean_ray.corpus.prepared import PreparedCorpus, Summary
 from mean_ray.corpus.seen import Seen
 from mean_ray.ensemble import Ensemble
 from mean_ray.evaluation.metrics import evaluate
@@ -48,16 +48,25 @@ def validated(
             note("The networks alone do clearly better, so the linear members are left out.")
         else:
             bundle, figures = replace(bundle, linear=linear.to_keep), blended
+    epochs = {name: best_epoch(fitted.history, name) for name in parts.config.model.members}
+    bundle = replace(bundle, provenance={"best_epochs": epochs})
+    return recorded(bundle, figures, corpus.summary, corpus.articles(), run)
+
+
+def recorded(
+    bundle: Bundle, figures: dict[str, Any], summary: Summary, met: Iterable[Article], run: Run
+) -> Bundle:
+    """Logs the validation figures, and adds them to the bundle with all else about its making."""
     _log(run, figures)
     del figures["by_outlet"]  # A model that is handed on shouldn't list its owner's sources.
     provenance = {
-        "data": asdict(corpus.summary),
+        "data": asdict(summary),
         "validation": figures,
-        "best_epochs": {m: best_epoch(fitted.history, m) for m in parts.config.model.members},
+        **bundle.provenance,
         "versions": library_versions(),
         "mlflow_run": run.id,
     }
-    return replace(bundle, provenance=provenance, seen=Seen.of(corpus.articles()))
+    return replace(bundle, provenance=provenance, seen=Seen.of(met))
 
 
 def _answered(ensemble: Ensemble, feed: Feed) -> Iterator[tuple[Article, Answer]]:

@@ -7,6 +7,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from mean_ray.cli.main import main
 from mean_ray.explain.documents import explanation_file
+from mean_ray.predictor import Predictor
+from tests.features.articles import articles, fitted
 from tests.pages import PAGE, PARAGRAPHS
 from tests.serving.server import served
 
@@ -109,7 +111,7 @@ def test_any_labels_and_an_article_that_names_nobody(visit, predictor, tmp_path)
     (tmp_path / "odd.html").write_text(explanation_file([explanation]))
     page = visit((tmp_path / "odd.html").as_uri())
     expect(page.locator(".swatch")).to_have_text(["z 50%", "<i> 30%", "constructor 20%"])
-    expect(page.locator("aside")).to_contain_text("No person or organisation was found")
+    expect(page.locator("aside")).to_contain_text("not through any person or organisation")
     assert page.title() == f"</title>{MARKUP}"
 
 
@@ -208,3 +210,15 @@ def test_the_page_asks_for_the_token(visit, predictor):
         token.press("Enter")
         expect(page.locator(".verdict")).to_be_visible()
         expect(token).to_be_hidden()
+
+
+def test_a_regression_shows_its_features_in_place_of_names(visit, tmp_path):
+    predictor = Predictor(fitted("vernon-sentence-polarity", articles(9, seed=0), tmp_path)[0])
+    explanations = list(map(predictor.explain, articles(2, seed=1)))
+    (tmp_path / "two.html").write_text(explanation_file(explanations))
+    page = visit((tmp_path / "two.html").as_uri())
+    cells = page.get_by_role("row", name="negative sentences").locator("td")
+    expect(cells).to_contain_text(["angry +", "plain +"])
+    expect(cells).to_contain_text(["value 3", "value 0"])
+    expect(page.locator("aside")).not_to_contain_text("person")
+    expect(page.locator("mark")).to_have_count(8)

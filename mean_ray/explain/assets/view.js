@@ -179,6 +179,8 @@ function alignedRows(explanations) {
   return [...rows.values()].sort((one, other) => gaps(one) - gaps(other));
 }
 
+const tableHead = (...texts) => element("thead", "", element("tr", "", ...texts.map((text) => element("th", "", text))));
+
 function aspectCell(aspect, colours) {
   if (!aspect) return element("td", "note", "no row");
   const shares = Object.entries(aspect.probabilities);
@@ -197,11 +199,9 @@ function aspectCell(aspect, colours) {
     and with whether a pointer did it. */
 function aspectTable(explanations, colours, choose) {
   const rows = alignedRows(explanations);
-  if (!rows.length) return element("p", "", "No person or organisation was found.");
   const columns = explanations.length > 1 ? ORDINALS.map((name) => `${name}\nreads as`) : ["The article reads as"];
-  const headings = ["Through", ...columns].map((text) => element("th", "", text));
   const [entities, pairs] = [element("tbody"), element("tbody")];
-  const table = element("table", "", element("thead", "", element("tr", "", ...headings)), entities, pairs);
+  const table = element("table", "", tableHead("Through", ...columns), entities, pairs);
   for (const { name, cells } of rows) {
     const button = element("button", "", name);
     button.ariaPressed = "false";
@@ -215,6 +215,65 @@ function aspectTable(explanations, colours, choose) {
     (isPair(cells.find(Boolean)) ? pairs : entities).append(row);
   }
   return table;
+}
+
+/** The label that a feature raises most, and its lead over the one that it lowers most. */
+function push({ contributions }) {
+  const ranked = Object.entries(contributions).sort((one, other) => other[1] - one[1]);
+  return { label: ranked[0][0], lead: ranked[0][1] - ranked.at(-1)[1] };
+}
+
+function featureCell(feature, greatest, colours) {
+  const { label, lead } = push(feature);
+  const fill = styled(element("span"), { colour: colours[label], share: lead / (greatest || 1) });
+  const value = feature.value?.toLocaleString("en", { maximumFractionDigits: 3 });
+  return element(
+    "td",
+    "",
+    element("div", "", lead < 0.005 ? "no label" : `${label} +${lead.toFixed(2)}`),
+    element("div", "bar", fill),
+    value && element("div", "details", `value ${value}`),
+  );
+}
+
+function featureTable(explanations, colours) {
+  const greatest = Math.max(...explanations.flatMap((one) => one.features).map((one) => push(one).lead));
+  const columns = explanations.length > 1 ? ORDINALS.map((name) => `${name}\npoints to`) : ["Points to"];
+  const rows = explanations[0].features.map(({ name }) => {
+    const own = explanations.map(({ features }) => features.find((one) => one.name === name));
+    const row = element("tr", "", element("th", "", name), ...own.map((one) => featureCell(one, greatest, colours)));
+    row.firstChild.scope = "row";
+    return row;
+  });
+  return element("table", "features", tableHead("Feature", ...columns), element("tbody", "", ...rows));
+}
+
+/** What stands beside the text: the features, or the names, or only how to read the shading. */
+function asideParts(explanations, colours, choose) {
+  const note = (text) => element("p", "note", text);
+  const shading = "A shaded sentence has the colour of the label it points to, and its weightiest words underlined. The figure is its share of the evidence";
+  if (explanations[0].features.length) {
+    return [
+      element("h3", "", "By which features"),
+      note("What each adds to a label’s log odds, against an average training article."),
+      featureTable(explanations, colours),
+      note(`${shading}.`),
+    ];
+  }
+  if (!explanations.some(({ aspects }) => aspects.length)) {
+    return [
+      element("h3", "", "How to read this"),
+      note(`${shading}.`),
+      note("The model read the text as a whole, and not through any person or organisation."),
+    ];
+  }
+  return [
+    element("h3", "", "Through whom"),
+    note("A row describes the article, not the person. It rests mostly on the sentences that name it, so it can differ from the verdict. Choose one to light up its sentences."),
+    aspectTable(explanations, colours, choose),
+    note("The wording around a name, quotations included, is rated by a word list. It is a weak signal, and not the author’s opinion."),
+    note(`${shading}: the whole article’s, or the chosen row’s.`),
+  ];
 }
 
 function explanationView(explanations, colours) {
@@ -231,15 +290,7 @@ function explanationView(explanations, colours) {
   const verdicts = explanations.map((one, index) =>
     verdict(one, [names[index], one.id].filter(Boolean).join(" · ") || "Verdict", colours),
   );
-  const aside = element(
-    "aside",
-    "",
-    element("h3", "", "Through whom"),
-    element("p", "note", "A row describes the article, not the person. It rests mostly on the sentences that name it, so it can differ from the verdict. Choose one to light up its sentences."),
-    aspectTable(explanations, colours, choose),
-    element("p", "note", "The wording around a name, quotations included, is rated by a word list. It is a weak signal, and not the author’s opinion."),
-    element("p", "note", "A shaded sentence has the colour of the label it points to, and its weightiest words underlined. The figure is its share of the evidence: the whole article’s, or the chosen row’s."),
-  );
+  const aside = element("aside", "", ...asideParts(explanations, colours, choose));
   const className = isComparison ? "explanation comparison" : "explanation";
   return element("div", className, ...verdicts, aside, ...readers.map((reader) => reader.node));
 }

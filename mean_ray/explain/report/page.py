@@ -13,6 +13,7 @@ from mean_ray.corpus.hosts import is_url
 from mean_ray.explain.palette import colours
 from mean_ray.explain.report.findings import Findings, Outlet
 from mean_ray.explain.report.tally import CLOSE_CALL
+from mean_ray.models.members import ASPECT_KINDS
 
 _SHOWN = {"outlets": 20, "entities": 15, "lemma_rows": 8, "lemmas": 5, "extremes": 5}
 # With fewer articles, a share or a tone is drawn faint, and a tone has no dot at all.
@@ -36,12 +37,16 @@ def render(findings: Findings, corpus: str, model: Mapping[str, Any], tables: st
         "shown": _SHOWN,
         "fewest": _FEWEST,
     }
+    finds_names = model["settings"]["system"] == "networks"
+    members = model["settings"]["model.members"]
     page = templates.get_template("report.html").render(
         **vars(findings),
         source=corpus,
         # A report gets passed on, and its author's folders are nobody's business.
         name=PurePosixPath(corpus).name or corpus,
         model=model,
+        finds_names=finds_names,
+        has_aspects=finds_names and not ASPECT_KINDS.keys().isdisjoint(members),
         ends=_ends(findings),
         tables=tables,
         close_call=CLOSE_CALL,

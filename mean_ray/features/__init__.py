@@ -1,0 +1,1 @@
+"""Systems that are one logistic regression over an article's features."""
