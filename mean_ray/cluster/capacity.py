@@ -9,6 +9,8 @@ from mean_ray.errors import MeanRayError
 
 # More threads than this gain a tenth on an idle machine, and lose tenfold on a busy one.
 WIDTH_A_THREAD = 64
+# torch, spaCy, an index of words and an encoder's weights.
+BYTES_A_PREDICTOR = 1.5e9
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,14 @@ def total_cpus() -> int:
 
 def total_gpus() -> int:
     return int(ray.cluster_resources().get("GPU", 0))
+
+
+def room_for_predictors(most: int | None) -> int:
+    """One a CPU, as far as each node's memory goes."""
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    room = (min(own.get("CPU", 0), own.get("memory", 0) // BYTES_A_PREDICTOR) for own in nodes)
+    count = max(1, int(sum(room)))
+    return min(count, most or count)
 
 
 def plan_workers(count: int, width: int, groups: int = 1) -> Workers:

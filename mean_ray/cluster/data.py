@@ -1,7 +1,7 @@
 """Ray Data: an actor pool that turns each shard file into another."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -53,6 +53,19 @@ def convert_shards(
     A target is written whole under its own name, so work that is repeated after a lost node or
     driver still gives each article exactly once.
     """
+    room = total_gpus if on_gpus else total_cpus
+    for done in conversions(convert, shards, lambda: workers or room(), on_gpus):
+        on_progress(done)
+
+
+def conversions(
+    convert: Convert, shards: Sequence[Shard], workers: Callable[[], int], on_gpus: bool = False
+) -> Generator[int, None, None]:
+    """`convert_shards` step by step: yields how many targets are written.
+
+    The arrays in `convert`, such as word vectors, reach each node once, and its workers all map
+    that copy from Ray's shared memory.
+    """
     silence("ray.data")
     # Ray 2.61 calls `max_restarts` deprecated, but has no other way to set it.
     warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
@@ -60,13 +73,15 @@ def convert_shards(
     fruitless = 0
     while missing := _missing(shards):
         done = len(shards) - len(missing)
-        on_progress(done)
+        yield done
         try:
-            for batch in _pool(shipped, missing, workers, on_gpus).iter_batches(batch_size=None):
+            pool = _pool(shipped, missing, workers(), on_gpus)
+            # Prefetching would hold each result back until the next one is there.
+            for batch in pool.iter_batches(batch_size=None, prefetch_batches=0):
                 if problem := batch["problem"][0]:
                     raise MeanRayError(problem)
                 done += 1
-                on_progress(done)
+                yield done
         except MeanRayError:
             raise
         except Exception as error:
@@ -83,14 +98,17 @@ def _missing(shards: Sequence[Shard]) -> list[int]:
 
 
 def _pool(
-    shipped: list[ray.ObjectRef], numbers: list[int], workers: int | None, on_gpus: bool
+    shipped: list[ray.ObjectRef], numbers: list[int], workers: int, on_gpus: bool
 ) -> ray.data.Dataset:
-    size = min(workers or (total_gpus() if on_gpus else total_cpus()), len(numbers))
+    size = min(workers, len(numbers))
     return ray.data.from_items(numbers, override_num_blocks=len(numbers)).map_batches(
         _Converter,
         fn_constructor_args=[shipped],
         batch_size=None,
-        compute=ActorPoolStrategy(min_size=1, initial_size=size, max_size=size),
+        # With a queue, one actor would sit on a shard while another idles.
+        compute=ActorPoolStrategy(
+            min_size=1, initial_size=size, max_size=size, max_tasks_in_flight_per_actor=1
+        ),
         num_cpus=1,
         num_gpus=int(on_gpus),
         # A restart would wait for the lost node's CPUs. The next attempt fits those that are left.

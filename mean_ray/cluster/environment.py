@@ -1,5 +1,7 @@
 """What keeps a local Ray private and quiet. Ray reads most of it as it is imported."""
 
+import atexit
+import gc
 import os
 import secrets
 from pathlib import Path
@@ -24,6 +26,8 @@ PRIVATE = {
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
     # On one machine, asking often is cheap, and a short epoch need not wait to be collected.
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
+    # Lets Ray's own helper processes start with `collect_garbage_less_often` too.
+    "RAY_preload_python_modules": "mean_ray.cluster",
 }
 
 
@@ -40,6 +44,22 @@ def set_before_import() -> None:
         os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
         os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if os.uname().sysname == "Darwin" else "lo"
         os.environ.setdefault("NCCL_SOCKET_IFNAME", "lo")
+
+
+def keep_to_this_machine() -> None:
+    """From here on Ray is a private one, whatever cluster the shell or a job points at."""
+    os.environ.pop("RAY_ADDRESS", None)
+    os.environ.pop("RAY_JOB_CONFIG_JSON_ENV_VAR", None)
+    set_before_import()
+
+
+def collect_garbage_less_often() -> None:
+    """Full collections walk all of torch and Ray, over and over as they load and again at exit.
+
+    Young garbage is collected as promptly as before.
+    """
+    gc.set_threshold(*gc.get_threshold()[:2], 300)
+    atexit.register(gc.freeze)
 
 
 def make_private_home(folder: Path) -> None:
