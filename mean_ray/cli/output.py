@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 
 from mean_ray.answers import Answer, Explanation
 from mean_ray.cli.results import Results
-from mean_ray.cli.views import counted, show_answer
+from mean_ray.cli.views import show_answer
 from mean_ray.cli.writers import WRITERS
 from mean_ray.corpus.files import Record
 from mean_ray.corpus.formats import suffix_of
@@ -48,7 +48,7 @@ def print_json(answer: Answer | Explanation) -> None:
 def write_answers(answers: Iterable[tuple[Record, Answer]], as_json: bool, out: str | None) -> None:
     refusals = Refusals()
     with _saved_as(Location.of(out)) if out else nullcontext() as results:
-        for record, answer in counted("Predicting", answers) if out else answers:
+        for record, answer in answers:
             if results is not None:
                 results.add(record, answer)
             if as_json:
@@ -64,9 +64,7 @@ def write_answers(answers: Iterable[tuple[Record, Answer]], as_json: bool, out: 
 
 @contextmanager
 def _saved_as(target: Location) -> Iterator[Results]:
-    require_new(target)
-    if suffix_of(target) not in WRITERS:
-        raise MeanRayError(f"--out must end in one of {', '.join(WRITERS)}, and optionally .gz")
+    require_saveable(target)
     with TemporaryFile() as spool:
         yield (results := Results(spool))
         draft = target.draft()
@@ -79,6 +77,12 @@ def _saved_as(target: Location) -> Iterator[Results]:
             draft.filesystem.move(draft.path, target.path)
         finally:
             draft.remove()
+
+
+def require_saveable(target: Location) -> None:
+    require_new(target)
+    if suffix_of(target) not in WRITERS:
+        raise MeanRayError(f"--out must end in one of {', '.join(WRITERS)}, and optionally .gz")
 
 
 def require_new(target: Location) -> None:

@@ -1,23 +1,19 @@
-"""Answers for a whole corpus on Ray Data, as numbered JSON Lines files."""
+"""Answers for a whole corpus, as numbered JSON Lines files."""
 
-import json
-from functools import partial
-
-import pyarrow as pa
-
-from mean_ray.cluster.data import Shard, convert_shards
-from mean_ray.cluster.session import ray_session
+from mean_ray.cluster.environment import cluster_address
 from mean_ray.config.schema import Precision
 from mean_ray.corpus.options import Data
-from mean_ray.corpus.shards import articles_of, in_shards, table_of, write_shards
+from mean_ray.corpus.shards import SHARD_ARTICLES, SHARD_CHARACTERS, in_groups
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.corpus.survey import Survey, survey_of, unchanged
 from mean_ray.errors import MeanRayError
 from mean_ray.predictor import Predictor
-from mean_ray.progress import stage
+from mean_ray.progress import note
 from mean_ray.sealed import Format, fingerprint
 from mean_ray.storage import Location
 from mean_ray.tracking.address import open_model
+from mean_ray.workflows.answer_files import AnswerFiles
+from mean_ray.workflows.pace import Pace
 from mean_ray.workflows.work import alone_in, work_folder
 
 SCORES = Format("set of scores", "scores.json", version=1)
@@ -25,26 +21,27 @@ SCORES = Format("set of scores", "scores.json", version=1)
 
 def score(model: str, data: Data, out: Location, precision: Precision = "fp32") -> Survey:
     corpus, work, bundle = open_corpus(data), work_folder(out, data), open_model(model)
-    predictor, survey = Predictor(bundle, precision, work), survey_of(corpus)
+    predictor = Predictor(bundle, precision, work)
+    pace = Pace.of(predictor.description["settings"], on_cluster=bool(cluster_address()))
+    survey = survey_of(corpus)
     if not survey.articles:
         raise MeanRayError(f"nothing could be judged ({survey.first_refusal})")
     key = fingerprint(bundle.digest, survey.digest, precision)
-    SCORES.require_free_or_begun(out, key)
-    manifest = {"key": key, "model": bundle.digest, "data": corpus.name}
-    SCORES.write_manifest(out, manifest | {"finished": False})
-    staging, articles = out / ".staging", survey.articles + survey.refused
-    with alone_in(out), ray_session(), stage(f"Scoring {articles:,} articles") as advance:
-        sources = write_shards(map(table_of, in_shards(unchanged(corpus, survey.digest))), staging)
-        convert_shards(
-            partial(_json_lines, predictor),
-            [Shard(file, out / file.name.replace(".parquet", ".jsonl")) for file in sources],
-            lambda done: advance(done, len(sources), ""),
-        )
-        SCORES.write_manifest(out, manifest | {"finished": True})
-        staging.remove()
+    files = AnswerFiles(predictor, pace, out)
+    with alone_in(out):
+        SCORES.require_free_or_begun(out, key)
+        if SCORES.holds(out):
+            manifest = SCORES.read_manifest(out)
+        else:
+            manifest = {"key": key, "model": bundle.digest, "data": corpus.name}
+            manifest["shard_characters"] = pace.shard_characters
+        if "files" in manifest and manifest["finished"] and not files.missing(manifest["files"]):
+            note(f"Reusing the scores in {out}.")
+            return survey
+        SCORES.write_manifest(out, manifest | {"finished": False})
+        # The files that are there fit only the cuts that the folder was begun with.
+        size = manifest.get("shard_characters", SHARD_CHARACTERS)
+        shards = in_groups(unchanged(corpus, survey.digest), SHARD_ARTICLES, size)
+        count = len(list(files.fill(shards)))
+        SCORES.write_manifest(out, manifest | {"finished": True, "files": count})
     return survey
-
-
-def _json_lines(predictor: Predictor, articles: pa.Table) -> bytes:
-    answers = predictor.predict(articles_of(articles))
-    return "".join(f"{json.dumps(answer)}\n" for answer in answers).encode()

@@ -1,0 +1,104 @@
+"""A corpus's answers as numbered JSON Lines files, of which only the missing ones are made."""
+
+import json
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+
+from mean_ray.corpus.article import Article
+from mean_ray.predictor import Predictor
+from mean_ray.progress import Advance, console, note, stage
+from mean_ray.storage import Location
+from mean_ray.workflows.pace import Pace, characters_to_read
+
+Watched = Callable[[str], AbstractContextManager[Advance]]
+"""Like `stage`: takes a title, and shows progress under it."""
+
+
+@dataclass(frozen=True)
+class AnswerFiles:
+    predictor: Predictor
+    pace: Pace
+    folder: Location
+
+    def file(self, number: int) -> Location:
+        return self.folder / f"{number:06d}.jsonl"
+
+    def missing(self, count: int) -> list[int]:
+        written = set(self.folder.files())
+        return [number for number in range(count) if self.file(number) not in written]
+
+    def fill(
+        self, shards: Iterable[list[Article]], watched: Watched = stage
+    ) -> Generator[Location, None, None]:
+        """Each shard's file in order, as soon as it is there. Ray runs until this is closed."""
+        staging = self.folder / ".staging"
+        try:
+            count, articles, sources, characters = 0, 0, {}, 0
+            written = set(self.folder.files())
+            # All is read before any answer is kept, as a reader may find a fault at its very end.
+            for shard in shards:
+                if self.file(count) not in written:
+                    sources[count] = staging / f"{count:06d}.parquet"
+                    sources[count].write_table(_table_of(shard))
+                    characters += characters_to_read(shard)
+                count, articles = count + 1, articles + len(shard)
+            if len(sources) < count:
+                note(f"Resuming: {count - len(sources):,} of {count:,} parts are done.")
+            on_ray = sources and self.pace.is_large(characters)
+            with (
+                _ray_session() if on_ray else nullcontext(),
+                watched(f"Scoring {articles:,} articles") as advance,
+                closing((self._on_ray if on_ray else self._here)(sources)) as steps,
+            ):
+                given = 0
+                for done in _shown(steps, count - len(sources), count, advance):
+                    while given < done and self.file(given).exists():
+                        yield self.file(given)
+                        given += 1
+                yield from map(self.file, range(given, count))
+        finally:
+            staging.remove()
+
+    def _here(self, sources: dict[int, Location]) -> Generator[int, None, None]:
+        for done, (number, source) in enumerate(sources.items(), start=1):
+            self.file(number).write_bytes(_json_lines(self.predictor, source.read_table()))
+            yield done
+
+    def _on_ray(self, sources: dict[int, Location]) -> Generator[int, None, None]:
+        from mean_ray.cluster.capacity import room_for_predictors
+        from mean_ray.cluster.data import Shard, conversions
+
+        shards = [Shard(source, self.file(number)) for number, source in sources.items()]
+        workers = partial(room_for_predictors, self.pace.workers)
+        return conversions(partial(_json_lines, self.predictor), shards, workers)
+
+
+def _ray_session() -> AbstractContextManager[None]:
+    from mean_ray.cluster.session import ray_session  # A small input is spared the import.
+
+    return ray_session()
+
+
+def _shown(steps: Iterable[int], before: int, total: int, advance: Advance) -> Iterator[int]:
+    """A log has no bar, so there it gets a line for each tenth."""
+    tenths = 10 * before // total
+    for done in (before + step for step in steps):
+        advance(done, total, f"{done / total:.0%}")
+        if not console.is_terminal and done < total and 10 * done // total > tenths:
+            tenths = 10 * done // total
+            note(f"{done / total:.0%} done")
+        yield done
+
+
+def _table_of(articles: list[Article]) -> pa.Table:
+    """As JSON, which unlike a Parquet string can hold the half emoji that a refusal may quote."""
+    return pa.table({"article": [json.dumps(vars(article)) for article in articles]})
+
+
+def _json_lines(predictor: Predictor, table: pa.Table) -> bytes:
+    articles = (Article(**json.loads(row)) for row in table["article"].to_pylist())
+    return "".join(f"{json.dumps(answer)}\n" for answer in predictor.predict(articles)).encode()

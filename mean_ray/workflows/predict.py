@@ -1,0 +1,125 @@
+"""Each record with its answer: from this process, or for a large input from a private Ray."""
+
+import hashlib
+import json
+import os
+import pickle
+import shutil
+import sys
+import time
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import (
+    AbstractContextManager,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+import mean_ray
+from mean_ray.answers import Answer
+from mean_ray.cluster.environment import keep_to_this_machine
+from mean_ray.corpus.article import Article
+from mean_ray.corpus.files import Record
+from mean_ray.corpus.shards import SHARD_ARTICLES, in_groups
+from mean_ray.predictor import Predictor
+from mean_ray.progress import Advance, note, stage
+from mean_ray.resources.locate import cache_folder
+from mean_ray.sealed import fingerprint
+from mean_ray.storage import Location
+from mean_ray.workflows.answer_files import AnswerFiles, Watched
+from mean_ray.workflows.pace import Pace, characters_to_read
+from mean_ray.workflows.work import alone_in
+
+DAYS_KEPT = 7
+
+
+class _Spool:
+    """Records that were read once, since pages are slow to extract and files may change."""
+
+    def __init__(self, records: Iterable[Record], file: IO[bytes]) -> None:
+        self._file, digest = file, hashlib.sha256()
+        self.count = self.characters = 0
+        for record in records:
+            pickle.dump(record, file)
+            digest.update(json.dumps(vars(record.article)).encode())
+            self.count += 1
+            self.characters += characters_to_read([record.article])
+        self.digest = digest.hexdigest()
+
+    def __iter__(self) -> Iterator[Record]:
+        """Several passes may be under way at once."""
+        position = 0
+        for _ in range(self.count):
+            self._file.seek(position)
+            record, position = pickle.load(self._file), self._file.tell()
+            yield record
+
+    def articles(self) -> Iterator[Article]:
+        return (record.article for record in self)
+
+
+@contextmanager
+def answered(
+    predictor: Predictor, precision: str, records: Iterable[Record], is_printed: bool
+) -> Iterator[Iterator[tuple[Record, Answer]]]:
+    """Work files are removed only if the block ends well, so a failed write loses no answer.
+
+    Answers that are printed show the progress of a small input, and on a terminal of any input.
+    """
+    pace = Pace.of(predictor.description["settings"])
+    with TemporaryFile() as file:
+        spool = _Spool(records, file)
+        job = (predictor.description["digest"], spool.digest, precision, pace.shard_characters)
+        work = Location.of(_unfinished() / fingerprint(mean_ray.__version__, *job))
+        is_begun = os.access(work.path, os.W_OK)
+        if not ((is_begun or pace.is_large(spool.characters)) and _has_private_folder()):
+            watched: Watched = _unwatched if is_printed else stage
+            with closing(_in_this_process(predictor, spool, watched)) as answers:
+                yield zip(spool, answers, strict=True)
+            return
+        keep_to_this_machine()
+        shards = in_groups(spool.articles(), SHARD_ARTICLES, pace.shard_characters)
+        watched = _unwatched if is_printed and sys.stdout.isatty() else stage
+        with alone_in(work):
+            note(f"If this is interrupted, the same command resumes from {work}.")
+            with closing(AnswerFiles(predictor, pace, work).fill(shards, watched)) as parts:
+                lines = (line for part in parts for line in part.read_bytes().splitlines())
+                yield zip(spool, map(json.loads, lines), strict=True)
+            work.remove()
+
+
+def _in_this_process(
+    predictor: Predictor, spool: _Spool, watched: Watched
+) -> Generator[Answer, None, None]:
+    with watched(f"Scoring {spool.count:,} articles") as advance:
+        for done, (_, answer) in enumerate(predictor.stream(spool.articles()), start=1):
+            advance(done, spool.count, f"{done / spool.count:.0%}")
+            yield answer
+
+
+def _unwatched(_: str) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda *_: None)
+
+
+def _unfinished() -> Path:
+    return cache_folder() / "unfinished-predictions"
+
+
+def _has_private_folder() -> bool:
+    """Makes the folder of work files, and clears it of those that nobody came back for."""
+    folder = _unfinished()
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        folder.chmod(0o700)
+    except OSError as error:
+        note(f"Going on in one process, which cannot resume: {error}")
+        return False
+    for work in folder.iterdir():
+        with suppress(OSError):  # Another command may be removing it.
+            if time.time() - work.stat().st_mtime > DAYS_KEPT * 86_400:
+                shutil.rmtree(work)
+    return True

@@ -1,0 +1,133 @@
+"""When `predict` and `score` turn to Ray, and their work files. None of this starts it."""
+
+import json
+import os
+import pickle
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import ray
+
+import mean_ray
+from mean_ray.cli.main import main
+from mean_ray.cli.writers import WRITERS
+from mean_ray.config.settings import configure, settings_of
+from mean_ray.corpus.rows import read_rows
+from mean_ray.corpus.sample import sample_articles
+from mean_ray.predictor import Predictor
+from mean_ray.storage import Location
+from mean_ray.workflows import answer_files
+from mean_ray.workflows.pace import Pace
+from tests.answers import assert_same_answers
+
+ROWS = [{"id": a.id, "text": a.text, "desk": a.outlet} for a in sample_articles("test")][:12]
+
+
+@pytest.fixture(autouse=True)
+def folder(small, tmp_path, monkeypatch):
+    """A shard holds about three of the rows."""
+    (tmp_path / "model").symlink_to(small.model)
+    (tmp_path / "news.jsonl").write_text("\n".join(map(json.dumps, ROWS)))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MEAN_RAY_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("MEAN_RAY_WORKERS", raising=False)
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    monkeypatch.setattr(ray, "init", lambda *_, **__: pytest.fail("Ray was started"))
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr(Pace, "shard_characters", 2000)
+
+
+@pytest.fixture
+def large(monkeypatch):
+    """Every input has work files, which this process fills in Ray's place."""
+    monkeypatch.setenv("MEAN_RAY_WORKERS", "1")
+    monkeypatch.setattr(answer_files, "_ray_session", answer_files.nullcontext)
+    monkeypatch.setattr(answer_files.AnswerFiles, "_on_ray", answer_files.AnswerFiles._here)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cpus", "on_cluster", "few", "many"),
+    [
+        ({}, 2, False, 15e6, 25e6),
+        ({}, 1, False, 100e6, 140e6),
+        ({}, 1, True, 9e6, 11e6),
+        ({"encoder.name": "any"}, 2, False, 500e3, 700e3),
+        ({"model.members": "bert"}, 2, False, 500e3, 700e3),
+        ({"system": "features", "features.groups": "sentence_encoder"}, 2, False, 500e3, 700e3),
+        ({"system": "features", "features.groups": "tfidf"}, 2, False, 15e6, 25e6),
+    ],
+)
+def test_large_depends_on_the_model_and_the_cpus(changes, cpus, on_cluster, few, many):
+    pace = replace(Pace.of(settings_of(configure(changes)), on_cluster), cpus=cpus)
+    assert (pace.is_large(few), pace.is_large(many)) == (False, True)
+
+
+def test_the_user_can_overrule_that(monkeypatch):
+    settings = settings_of(configure({}))
+    monkeypatch.setenv("MEAN_RAY_WORKERS", "0")
+    assert not Pace.of(settings).is_large(10**12)
+    monkeypatch.setenv("MEAN_RAY_WORKERS", "all")
+    with pytest.raises(mean_ray.MeanRayError, match="whole number"):
+        Pace.of(settings)
+
+
+def test_a_large_input_is_saved_like_a_small_one(request, tmp_path):
+    (tmp_path / "more.csv").write_text(f'Ref,text\n1,"{ROWS[0]["text"]}"\n2,Too,many\n3,Short.\n')
+    predict = ["predict", "model", "news.jsonl", "more.csv", "--out"]
+    assert main([*predict, "small.csv"]) == 0
+    assert not (tmp_path / "cache").exists()
+    request.getfixturevalue("large")
+    assert main([*predict, "large.csv"]) == 0
+    assert list((tmp_path / "cache/unfinished-predictions").iterdir()) == []
+    small, large = (list(read_rows(Location.of(name))) for name in ("small.csv", "large.csv"))
+    for rows in (small, large):
+        for row in rows:
+            for name in ("probability_left", "probability_right"):
+                number = float(row[name] or 0)
+                row[name] = pytest.approx(number, abs=1e-5) if rows is small else number
+    assert len(large) == 15
+    assert large == small
+
+
+@pytest.mark.usefixtures("large")
+def test_a_failed_write_keeps_the_answers_for_a_week(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError("the disk is full")
+
+    monkeypatch.setitem(WRITERS, ".csv", fail)
+    predict = ["predict", "model", "news.jsonl", "--out"]
+    assert main([*predict, "out.csv"]) == 1
+    with monkeypatch.context() as patch:
+        patch.setattr(Predictor, "stream", lambda *_: pytest.fail("an article was read again"))
+        assert main([*predict, "out.jsonl"]) == 0
+    assert main([*predict, "out.csv"]) == 1
+    (work,) = tmp_path.glob("cache/unfinished-predictions/*")
+    os.utime(work, (0, time.time() - 8 * 86_400))
+    assert main([*predict, "other.jsonl", "--precision", "bf16"]) == 0
+    assert not work.exists()
+
+
+def test_a_small_score_redoes_only_what_is_missing(tmp_path, monkeypatch):
+    score = ["score", "model", "news.jsonl", "--out", "scores"]
+    assert main(score) == 0
+    files = sorted(tmp_path.glob("scores/*.jsonl"))
+    written = files[0].stat().st_mtime_ns
+    files[1].unlink()
+    monkeypatch.setattr(Pace, "shard_characters", 5000)
+    assert main(score) == 0
+    lines = "".join(file.read_text() for file in files).splitlines()
+    assert_same_answers(map(json.loads, lines), mean_ray.load("model").predict(ROWS))
+    assert files[0].stat().st_mtime_ns == written
+    assert sorted((tmp_path / "scores").iterdir()) == [*files, tmp_path / "scores/scores.json"]
+    monkeypatch.setattr(answer_files.AnswerFiles, "fill", lambda *_: pytest.fail("it staged again"))
+    assert main(score) == 0
+
+
+def test_word_vectors_travel_as_a_buffer_that_workers_can_share(small):
+    """Ray keeps such buffers in shared memory, and copies the rest of a pickle to each worker."""
+    buffers = []
+    pickle.dumps(mean_ray.load("model"), protocol=5, buffer_callback=buffers.append)
+    table = small.parts().words.vectors.table
+    assert any(np.array_equal(np.asarray(buffer), table) for buffer in buffers)
