@@ -1,6 +1,7 @@
 """The verbs and their options."""
 
 import argparse
+from functools import partial
 from typing import NoReturn
 
 import mean_ray
@@ -157,4 +158,13 @@ def build_parser() -> argparse.ArgumentParser:
     serve = verb("serve", "Answer over HTTP, and show the page.", judging)
     serve.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
     serve.add_argument("--port", type=_port, default=8000, help="default: 8000")
+    count = partial(serve.add_argument, type=_count, metavar="N")
+    count("--min-replicas", default=1, help="default: 1")
+    count("--max-replicas", help="default: one for each CPU")
+    count("--queue-seconds", default=30, help="refuse what would wait longer (default: 30)")
+    count(
+        "--timeout-seconds",
+        default=120,
+        help="for an answer, plus one for each kB of the request (default: 120)",
+    )
     return parser

@@ -127,9 +127,12 @@ def score(arguments: Namespace) -> None:
 
 
 def serve(arguments: Namespace) -> None:
+    from mean_ray.serving.work import Limits
     from mean_ray.workflows.serve import serving
 
-    with serving(arguments.model, arguments.host, arguments.port, arguments.precision) as url:
+    place, size = (arguments.host, arguments.port), (arguments.min_replicas, arguments.max_replicas)
+    limits = Limits(arguments.queue_seconds, arguments.timeout_seconds)
+    with serving(arguments.model, *place, arguments.precision, *size, limits) as url:
         print(f"Serving at {url} (open it, or {url}/docs). Ctrl-C stops it.", flush=True)
         with suppress(KeyboardInterrupt):
             while True:

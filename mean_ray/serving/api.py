@@ -1,108 +1,157 @@
 """The HTTP routes."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, cast
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.exceptions import HTTPException
 
 import mean_ray
-from mean_ray.answers import Answer, Explanation, Prediction, Refusal
-from mean_ray.corpus.article import Article
-from mean_ray.errors import MeanRayError
 from mean_ray.explain.documents import page
 from mean_ray.explain.palette import colours
+from mean_ray.serving.dispatch import Dispatcher
 from mean_ray.serving.guard import Guard
-from mean_ray.serving.schema import ArticleRequest, BatchRequest, BatchResponse, Problem
+from mean_ray.serving.metrics import Measured, Metrics
+from mean_ray.serving.schema import (
+    ArticleRequest,
+    BatchRequest,
+    BatchResponse,
+    Problem,
+    ServedExplanation,
+    ServedPrediction,
+    cause_of,
+    refusal,
+)
+from mean_ray.serving.work import Failure, Limits, Replicas, Task
 
 # The rest of the policy is in the page itself; this part works only as a header.
 _PAGE_HEADERS = {
     "Content-Security-Policy": "frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
+_PROBLEMS: dict[int | str, Any] = {
+    status: {"model": Problem} for status in (400, 413, 422, 429, 503, 504)
+}
+# Why a body could not be parsed, where FastAPI says only that it could not.
+_UNPARSED: dict[type, str] = {
+    RecursionError: "the body's JSON is nested too deeply",
+    UnicodeDecodeError: "the body is not UTF-8",
+    ValueError: "the body's JSON holds a number that is too long",
+}
+# About as long as a new replica takes to start.
+_LATER = {"Retry-After": "10"}
 
 
-def create_api(
-    answer: Callable[[Article], Awaitable[Answer]],
-    explanation: Callable[[Article], Awaitable[Explanation | Refusal]],
-    description: dict[str, Any],
-    token: str | None,
-) -> FastAPI:
+def create_api(replicas: Replicas, token: str | None, limits: Limits) -> FastAPI:
     api = FastAPI(
-        title="mean-ray", version=mean_ray.__version__, summary=mean_ray.__doc__, redoc_url=None
+        title="mean-ray",
+        version=mean_ray.__version__,
+        summary=mean_ray.__doc__,
+        redoc_url=None,
+        # FastAPI would hand request bodies to any OpenTelemetry set-up in this process.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+        exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse_body},
     )
-    api.add_middleware(Guard, token=token)
-    problems: dict[int | str, Any] = {status: {"model": Problem} for status in (413, 422)}
-    page_source = page()
-    # One thread, since a parsed page takes many times its size in memory.
-    extractor = ThreadPoolExecutor(1, "pages")
+    metrics = Metrics()
+    api.add_middleware(Guard, token=token, body_seconds=limits.timeout_seconds)
+    api.add_middleware(Measured, metrics=metrics)
+    dispatcher, page_source = Dispatcher(replicas, limits, metrics), page()
 
-    async def read(requests: Sequence[ArticleRequest]) -> list[Article]:
-        def articles() -> list[Article]:
-            return [item.article(position) for position, item in enumerate(requests, 1)]
+    async def answer(request: Request, task: Task, articles: Sequence[ArticleRequest]) -> list[Any]:
+        """Waiting articles are dropped when the time is up, or the client has left."""
+        seconds = limits.allowance(len(await request.body()))
+        answering = asyncio.create_task(dispatcher.answer(task, articles))
+        leaving = asyncio.ensure_future(request.receive())
+        try:
+            done, _ = await asyncio.wait(
+                (answering, leaving), timeout=seconds, return_when=asyncio.FIRST_COMPLETED
+            )
+        finally:
+            answering.cancel()
+            leaving.cancel()
+        if answering in done:
+            return answering.result()
+        if leaving in done:
+            raise HTTPException(499, "the client left")
+        raise HTTPException(504, f"no answer within {seconds:.0f} s", _LATER)
 
-        if all(item.is_plain_text for item in requests):
-            return articles()
-        return await asyncio.wrap_future(extractor.submit(articles))
+    async def answer_one(request: Request, task: Task, article: ArticleRequest) -> Response:
+        (result,) = await answer(request, task, [article])
+        if isinstance(result, Failure):
+            raise _error(result)
+        return JSONResponse(result)
 
-    async def accepted(request: ArticleRequest) -> Article:
-        (article,) = await read([request])
-        if refusal := article.refusal:
-            raise HTTPException(413 if article.is_too_long else 422, refusal)
-        return article
+    async def description() -> dict[str, Any]:
+        for _ in range(2):  # The first replica asked may be on its way out.
+            with suppress(Exception):
+                return await asyncio.wait_for(replicas.describe(), limits.timeout_seconds / 2)
+        raise _error(Failure(503, "no replica answers"))
+
+    @api.post("/v1/predict", response_model=ServedPrediction, responses=_PROBLEMS)
+    async def predict(body: ArticleRequest, request: Request) -> Response:
+        """One article's label, and how it reads through each main entity and pair."""
+        return await answer_one(request, "predict", body)
+
+    @api.post("/v1/explain", response_model=ServedExplanation, responses=_PROBLEMS)
+    async def explain(body: ArticleRequest, request: Request) -> Response:
+        """The same, with the sentences and words behind it. Offsets count code points in `text`."""
+        return await answer_one(request, "explain", body)
+
+    @api.post("/v1/batch", response_model=BatchResponse, responses=_PROBLEMS)
+    async def batch(body: BatchRequest, request: Request) -> Response:
+        """Up to 256 articles. One that is refused doesn't fail the others."""
+        results = await answer(request, "predict", body.articles)
+        if results and all(isinstance(one, Failure) and one.status >= 500 for one in results):
+            raise _error(results[0])
+        pairs = zip((await request.json())["articles"], results, strict=True)
+        predictions = [
+            refusal(given, position, result) if isinstance(result, Failure) else result
+            for position, (given, result) in enumerate(pairs, 1)
+        ]
+        return JSONResponse({"predictions": predictions})
+
+    @api.get("/v1/model")
+    async def model() -> dict[str, Any]:
+        """The model's labels and their colours, settings, training data and validation figures."""
+        facts = await description()
+        return facts | {"colours": colours(facts["labels"])}
+
+    @api.get("/healthz")
+    async def health() -> dict[str, str]:
+        await description()
+        return {"status": "ok"}
+
+    @api.get("/metrics", include_in_schema=False)
+    async def show_metrics() -> Response:
+        metrics.replicas.set(await replicas.count())
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     @api.get("/", include_in_schema=False)
     async def show_page() -> HTMLResponse:
         return HTMLResponse(page_source, headers=_PAGE_HEADERS)
 
-    @api.post("/v1/predict", responses=problems)
-    async def predict(request: ArticleRequest) -> Prediction:
-        """One article's label, and how it reads through each main entity and pair."""
-        return cast(Prediction, await answer(await accepted(request)))
-
-    @api.post("/v1/explain", responses=problems)
-    async def explain(request: ArticleRequest) -> Explanation:
-        """The same, with the sentences and words behind it. Offsets count code points in `text`."""
-        return cast(Explanation, await explanation(await accepted(request)))
-
-    @api.post("/v1/batch", responses=problems)
-    async def batch(request: BatchRequest) -> BatchResponse:
-        """Up to 256 articles. One that is refused doesn't fail the others."""
-        articles = await read(request.articles)
-        return BatchResponse(predictions=await asyncio.gather(*map(answer, articles)))
-
-    @api.get("/v1/model")
-    async def model() -> dict[str, Any]:
-        """The model's labels and their colours, settings, training data and validation figures."""
-        return description | {"colours": colours(description["labels"])}
-
-    @api.get("/healthz")
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
-
-    @api.exception_handler(HTTPException)
-    async def refuse(_: Request, error: HTTPException) -> JSONResponse:
-        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
-
-    @api.exception_handler(RequestValidationError)
-    async def refuse_body(request: Request, error: RequestValidationError) -> JSONResponse:
-        # FastAPI's own answer would repeat the whole input.
-        first = error.errors()[0]
-        problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-        if first["type"] == "json_invalid":
-            problem = f"invalid JSON at character {first['loc'][-1]}: {first['ctx']['error']}"
-        elif first["type"] == "model_attributes_type":
-            problem = f"{'.'.join(map(str, first['loc']))} must be a JSON object; see /docs"
-        if "json" not in request.headers.get("content-type", ""):
-            problem = "send JSON, with the header `Content-Type: application/json`"
-        return JSONResponse({"error": problem}, 422)
-
-    @api.exception_handler(MeanRayError)
-    async def report_linker(_: Request, error: MeanRayError) -> JSONResponse:
-        return JSONResponse({"error": str(error)}, 502)
-
     return api
+
+
+def _error(failure: Failure) -> HTTPException:
+    return HTTPException(failure.status, failure.cause, _LATER if failure.status == 503 else None)
+
+
+async def _refuse(_: Request, error: HTTPException) -> JSONResponse:
+    cause = _UNPARSED.get(type(error.__cause__), error.detail)
+    return JSONResponse({"error": cause}, error.status_code, error.headers)
+
+
+async def _refuse_body(request: Request, error: RequestValidationError) -> JSONResponse:
+    first = error.errors()[0]
+    problem = cause_of(first)
+    if first["type"] == "json_invalid":
+        problem = f"invalid JSON at character {first['loc'][-1]}: {first['ctx']['error']}"
+    if "json" not in request.headers.get("content-type", ""):
+        problem = "send JSON, with the header `Content-Type: application/json`"
+    return JSONResponse({"error": problem}, 422)

@@ -1,14 +1,16 @@
 """The bodies of requests and responses."""
 
-from typing import Self
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator, model_validator
 from pydantic_core import PydanticCustomError
 
-from mean_ray.answers import Answer
+from mean_ray.answers import Explanation, Prediction, Refusal
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.columns import article_from_row
+from mean_ray.corpus.columns import article_from_row, id_in
 from mean_ray.corpus.markup import is_html
+from mean_ray.serving.work import Failure
 
 MOST_ARTICLES = 256
 
@@ -33,18 +35,55 @@ class ArticleRequest(BaseModel):
     def is_plain_text(self) -> bool:
         return bool(self.text and self.text.strip() and not is_html(self.text))
 
+    @property
+    def row(self) -> dict[str, str]:
+        return {"text": ""} | {name: value for name, value in self if isinstance(value, str)}
+
     def article(self, position: int) -> Article:
         """Read as a table's row is, so that Python and HTTP give the same answer."""
-        given = {name: value for name, value in self if isinstance(value, str)}
-        return article_from_row({"text": ""} | given, default_id=str(position))
+        return article_from_row(self.row, default_id=str(position))
+
+
+def cause_of(error: Mapping[str, Any], whole: str = "the article") -> str:
+    """One of pydantic's errors, without the input, which it would repeat."""
+    place = ".".join(map(str, error["loc"])) or whole
+    if error["type"] in ("model_attributes_type", "model_type"):
+        return f"{place} must be a JSON object; see /docs"
+    return f"{place}: {error['msg']}"
+
+
+def _or_failure(given: Any, validate: Callable[[Any], ArticleRequest]) -> ArticleRequest | Failure:
+    try:
+        return validate(given)
+    except ValidationError as error:
+        return Failure(422, cause_of(error.errors()[0]))
 
 
 class BatchRequest(BaseModel):
-    articles: list[ArticleRequest] = Field(max_length=MOST_ARTICLES)
+    # A malformed article becomes a Failure, and so fails no other.
+    articles: list[Annotated[ArticleRequest, WrapValidator(_or_failure)]] = Field(
+        max_length=MOST_ARTICLES
+    )
+
+
+def refusal(given: Any, position: int, failure: Failure) -> Refusal:
+    """What a batch says in the place of an article, which is `given` as the client sent it."""
+    own = id_in(given) if isinstance(given, dict) else ""
+    return Refusal(id=own or str(position), error=failure.cause)
+
+
+class ServedPrediction(Prediction):
+    model_version: str
+
+
+class ServedExplanation(Explanation):
+    model_version: str
 
 
 class BatchResponse(BaseModel):
-    predictions: list[Answer] = Field(description="In order. A refused article has an `error`.")
+    predictions: list[ServedPrediction | Refusal] = Field(
+        description="In order. A refused article has an `error`."
+    )
 
 
 class Problem(BaseModel):

@@ -23,6 +23,10 @@ def open_model(model: str) -> Bundle:
         return Bundle.load(Location.of(download_bundle(pinned(model), folder)))
 
 
+def is_alias(model: str) -> bool:
+    return model.startswith(REGISTRY) and "@" in model
+
+
 def pinned(model: str) -> str:
     """An address that means this same model from any folder, even after its alias has moved."""
     if not model.startswith(REGISTRY):

@@ -1,15 +1,16 @@
 """Serving a model for as long as the caller likes."""
 
-import ipaddress
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import mean_ray.cluster  # noqa: F401 (makes Ray private before it is imported)
 
 # isort: split
 from ray import serve
+from ray.serve.handle import DeploymentHandle
 
 from mean_ray.cluster.capacity import total_cpus
 from mean_ray.cluster.environment import cluster_address
@@ -18,53 +19,86 @@ from mean_ray.cluster.session import ray_session, silence
 from mean_ray.config.schema import Precision
 from mean_ray.entities.choice import SPOTLIGHT_URL
 from mean_ray.errors import MeanRayError
-from mean_ray.predictor import Predictor
 from mean_ray.progress import stage
-from mean_ray.serving.app import application
-from mean_ray.serving.guard import TOKEN
-from mean_ray.tracking.address import open_model, pinned
+from mean_ray.serving.app import application, ensemble
+from mean_ray.serving.gateway import gateway_api
+from mean_ray.serving.guard import TOKEN, is_loopback
+from mean_ray.serving.listener import listening
+from mean_ray.serving.model import Model
+from mean_ray.serving.work import Limits
+from mean_ray.tracking.address import pinned
 
 _FOR_REPLICAS = (TOKEN, SPOTLIGHT_URL, "MLFLOW_TRACKING_URI")
 
 
 @contextmanager
-def serving(model: str, host: str, port: int, precision: Precision = "fp32") -> Iterator[str]:
+def serving(
+    model: str,
+    host: str,
+    port: int,
+    precision: Precision = "fp32",
+    min_replicas: int = 1,
+    max_replicas: int | None = None,
+    limits: Limits = Limits(),  # noqa: B008 (frozen)
+) -> Iterator[str]:
     """Yields the service's URL once it answers."""
     _require_usable(host, port)
-    model = pinned(model)
-    Predictor(open_model(model))  # A broken model fails here, before Ray starts.
-    environment = {name: os.environ[name] for name in _FOR_REPLICAS if name in os.environ}
-    with ray_session():
+    if max_replicas and max_replicas < min_replicas:
+        raise MeanRayError("--max-replicas is below --min-replicas")
+    Model.load(pinned(model), precision)  # A broken model fails here, before Ray starts.
+    with ray_session(), ExitStack() as cleanup:
         silence("ray.serve")
         # A running Serve would keep its own address, and lose its application to ours.
-        if serve.status().proxies:
+        if (status := serve.status()).proxies or status.applications:
             raise MeanRayError("Ray Serve already runs on this cluster; use `serve deploy`")
-        app = application(model, 1, total_cpus(), precision, environment=environment)
-        try:
-            with stage("Starting Ray Serve"):
-                _start(app, host, port)
-            yield f"http://{f'[{host}]' if ':' in host else host}:{port}"
-        finally:
+        size = (min_replicas, max_replicas or max(min_replicas, total_cpus()))
+        if not cluster_address() and min_replicas > total_cpus():
+            raise MeanRayError(f"a replica takes a CPU, and this machine has {total_cpus()}")
+        with stage("Starting Ray Serve"):
             if cluster_address():
-                serve.shutdown()
+                cleanup.callback(serve.shutdown)
+                given = {name: os.environ[name] for name in _FOR_REPLICAS if name in os.environ}
+                app = application(model, *size, precision, environment=given, **vars(limits))
+                _start(app, "/", http_options={"host": host, "port": port})
+            else:
+                # The gateway listens here, since Serve's proxy costs as much as a fast model.
+                handle = _start(ensemble(model, *size, precision), None, proxy_location="Disabled")
+                cleanup.enter_context(listening(gateway_api(handle, limits), _bind(host, port)))
+        yield f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
-def _start(app: serve.Application, host: str, port: int) -> None:
+def _start(app: serve.Application, route: str | None, **proxy: Any) -> DeploymentHandle:
     quiet = {"log_level": "WARNING", "enable_access_log": False}
     try:
-        serve.start(http_options={"host": host, "port": port}, logging_config=quiet)
+        serve.start(logging_config=quiet, **proxy)
         silence("ray.serve")
-        serve.run(app, name="mean-ray", logging_config=quiet)
+        return serve.run(app, name="mean-ray", route_prefix=route, logging_config=quiet)
     except RuntimeError as error:
         raise plain(error, "starting the service") from error
 
 
 def _require_usable(host: str, port: int) -> None:
-    try:
+    if not (is_loopback(_address(host, port)[1][0]) or os.environ.get(TOKEN)):
+        raise MeanRayError(f"others can reach {host}, so set {TOKEN} to a secret for them")
+    if not cluster_address():
+        _bind(host, port).close()
+
+
+def _address(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
+    with _plainly(host, port):
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        if not (ipaddress.ip_address(address[0]).is_loopback or os.environ.get(TOKEN)):
-            raise MeanRayError(f"others can reach {host}, so set {TOKEN} to a secret for them")
-        if not cluster_address():
-            socket.create_server(address, family=family).close()
+    return family, address
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    family, address = _address(host, port)
+    with _plainly(host, port):
+        return socket.create_server(address, family=family)
+
+
+@contextmanager
+def _plainly(host: str, port: int) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise MeanRayError(f"cannot listen on {host} port {port}: {error.strerror}") from error

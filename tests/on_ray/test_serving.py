@@ -15,6 +15,7 @@ from tests.answers import assert_same_answers
 from tests.on_ray.processes import Command, free_port
 
 TOKEN = "a secret"
+VERSION = {"model_version": "models:/sample/1"}
 ROWS = [{"id": a.id, "title": a.title, "text": a.text} for a in sample_articles("test")][:24]
 
 
@@ -46,7 +47,7 @@ def call(service):
 
 @pytest.fixture(scope="module")
 def expected(trained):
-    return mean_ray.load(trained.folder / "model").predict(ROWS)
+    return [answer | VERSION for answer in mean_ray.load(trained.folder / "model").predict(ROWS)]
 
 
 def test_concurrent_requests_each_get_their_own_answer(call, expected):
@@ -74,7 +75,7 @@ def test_a_refused_article_keeps_its_place_in_a_batch(call, expected):
         ("predict", lambda: {"json": {"text": " "}}, 422, "empty"),
         ("predict", lambda: {"json": {"text": "a" * 1_000_001}}, 413, "1,000,000"),
         ("predict", lambda: {"data": b"{broken"}, 422, "JSON"),
-        ("predict", lambda: {"data": b"[" * 100_000}, 400, "body"),
+        ("predict", lambda: {"data": b"[" * 100_000}, 400, "nested"),
         ("predict", lambda: {"data": b" " * 10_000_001}, 413, "10,000,000"),
         ("predict", lambda: {"data": iter([b" " * 1_000_001] * 10)}, 413, "10,000,000"),
         ("batch", lambda: {"json": {"articles": [{"text": "A."}] * 257}}, 422, "256"),
@@ -88,8 +89,8 @@ def test_a_bad_request_gets_its_cause(call, path, body, status, cause):
 
 def test_odd_fields_are_read_as_python_reads_them(call, trained):
     row = {"text": "Half an emoji \ud83d", "id": "\ud83d", "headline": ROWS[0]["text"]}
-    expected = mean_ray.load(trained.folder / "model").predict(row)
-    assert_same_answers([call("/v1/predict", json=row).json()], expected)
+    (expected,) = mean_ray.load(trained.folder / "model").predict(row)
+    assert_same_answers([call("/v1/predict", json=row).json()], [expected | VERSION])
 
 
 def test_the_service_describes_itself(call):
