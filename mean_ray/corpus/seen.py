@@ -49,7 +49,8 @@ class Seen:
 
     @classmethod
     def from_table(cls, table: pa.Table) -> Self:
-        return cls(*(_packed(table[name][0].values.to_numpy()) for name in _SCHEMA.names))
+        # Arrow's `to_numpy` would import pandas, which takes longer than loading a model.
+        return cls(*(_packed(table[name][0].as_py()) for name in _SCHEMA.names))
 
 
 def outlet_name(article: Article) -> str | None:

@@ -1,10 +1,11 @@
 """Frozen word vectors. Using them takes numpy alone; the rest is imported where it is needed."""
 
 import hashlib
+import io
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -12,7 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mean_ray.errors import MeanRayError
-from mean_ray.text.pipeline_vectors import fingerprint, read_index, read_table
+from mean_ray.text.memo import Memo
+from mean_ray.text.pipeline_vectors import HashedIndex, fingerprint, read_index, read_table
 from mean_ray.text.vector_file import read_vector_file
 
 if TYPE_CHECKING:
@@ -31,6 +33,7 @@ class WordVectors:
     def __init__(self, words: Sequence[str] | Mapping[str, int], table: ArrayLike) -> None:
         self.table = np.ascontiguousarray(table, dtype=np.float32)
         self.index: Mapping[str, int] = words if isinstance(words, Mapping) else _first_rows(words)
+        self._rows = Memo(partial(_row, self.index))
 
     @property
     def width(self) -> int:
@@ -45,8 +48,7 @@ class WordVectors:
 
     def rows(self, words: Sequence[str]) -> NDArray[np.int64]:
         """Each word's row: its own, else that of its lower-case form, else `UNKNOWN`."""
-        found = {word: self._row(word) for word in set(words)}
-        return np.fromiter(map(found.__getitem__, words), np.int64, len(words))
+        return np.fromiter(map(self._rows.__getitem__, words), np.int64, len(words))
 
     def embed(self, words: Sequence[str]) -> NDArray[np.float32]:
         """[words, width], with zeros for an unknown word."""
@@ -54,15 +56,6 @@ class WordVectors:
         vectors = self.table[rows]
         vectors[rows == UNKNOWN] = 0
         return vectors
-
-    def _row(self, word: str) -> int:
-        # Straight quotes come first: their shape tells of the publisher, not of the article.
-        straight = word if word.isascii() else word.translate(_STRAIGHTEN)
-        row = self.index.get(straight)
-        if row is not None:
-            return row
-        forms = (straight.lower(), word, word.lower())
-        return next((self.index[form] for form in forms if form in self.index), UNKNOWN)
 
     def to_table(self) -> "pa.Table":
         """A row for each vector, with the words that share it."""
@@ -80,6 +73,15 @@ class WordVectors:
         numbers = table["vector"].combine_chunks().flatten().to_numpy()
         index = {word: row for row, words in rows for word in words}
         return cls(index, numbers.reshape(len(table), -1))
+
+
+def _row(index: Mapping[str, int], word: str) -> int:
+    # Straight quotes come first: their shape tells of the publisher, not of the article.
+    straight = word if word.isascii() else word.translate(_STRAIGHTEN)
+    for form in dict.fromkeys((straight, straight.lower(), word, word.lower())):
+        if (row := index.get(form)) is not None:
+            return row
+    return UNKNOWN
 
 
 def _first_rows(words: Sequence[str]) -> dict[str, int]:
@@ -112,14 +114,15 @@ def _load_pipeline(pipeline: Path, indexes: Path) -> WordVectors:
     table = read_table(pipeline)
     if not table.size:
         raise MeanRayError(f"{pipeline.name} has no word vectors; use en_core_web_lg or _md")
-    kept = indexes / f"{fingerprint(pipeline)}.json"
-    with suppress(OSError, ValueError):
-        digest, words, rows = json.loads(kept.read_bytes())
-        vectors = WordVectors(dict(zip(words, rows, strict=True)), table)
-        vectors.digest = digest
+    kept = indexes / fingerprint(pipeline)
+    entries, digest = kept.with_suffix(".npy"), kept.with_suffix(".digest")
+    with suppress(OSError, ValueError, EOFError):
+        vectors = WordVectors(HashedIndex(pipeline, np.load(entries, mmap_mode="r")), table)
+        vectors.digest = digest.read_text()
         return vectors
     vectors = WordVectors(read_index(pipeline), table)
-    content = [vectors.digest, list(vectors.index), list(vectors.index.values())]
+    np.save(content := io.BytesIO(), HashedIndex.entries_of(vectors.index))
     with suppress(OSError):  # A read-only cache costs only time.
-        Location.of(kept).write_bytes(json.dumps(content).encode())
+        Location.of(digest).write_bytes(vectors.digest.encode())
+        Location.of(entries).write_bytes(content.getvalue())
     return vectors

@@ -109,6 +109,8 @@ def test_a_pipelines_vectors_are_spacys_first_time_and_after(tmp_path, monkeypat
     expected = [vocabulary.get_vector(word) for word in words]
 
     first, second = load_vectors("en_core_web_md"), load_vectors("en_core_web_md")
+    assert len(second.index) == len(first.index)
+    assert all(second.index[word] == first.index[word] for word in list(first.index)[::100])
     shipped = pickle.dumps(second)
     assert len(shipped) > second.table.nbytes
     for vectors in (first, second, pickle.loads(shipped)):
