@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
 from spacy.lang.en.stop_words import STOP_WORDS
 
@@ -19,10 +18,12 @@ from mean_ray.entities.names import fold
 from mean_ray.text.tokens import INVISIBLE, Tokens
 
 _HYPHENS = ("-", "\u2010", "\u2011")
+_JOINING = PARTICLES.union(_HYPHENS)
 _BEFORE_MONTHS = ("in", "last", "next", "since", "until", "early", "late")
 
 
-class Word(NamedTuple):
+@dataclass(slots=True)
+class Word:
     """Tokens `start` up to `end`: one, or several as in "Ocasio-Cortez" and "de Blasio"."""
 
     text: str
@@ -44,7 +45,7 @@ def after_titles(run: Run) -> Run:
     return run[max((n + 1 for n in range(last) if run[n].key in TITLES), default=0) :]
 
 
-@dataclass
+@dataclass(slots=True)
 class Sentence:
     """Positions count from the sentence's first token, which is the article's `offset`th."""
 
@@ -103,6 +104,8 @@ class Sentence:
 
     def _word_at(self, position: int, earliest: int, taken: set[int] | frozenset[int]) -> Word:
         start, end = position, position + 1
+        if _JOINING.isdisjoint(self.words[max(start - 1, 0) : end + 1]):
+            return Word(self.words[start], fold(self.words[start]), start, end)
         if self.words[position] in PARTICLES and self.word(end).istitle() and end not in taken:
             end += 1
         while self.is_hyphen(end) and end + 1 not in taken:

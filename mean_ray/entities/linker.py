@@ -11,6 +11,8 @@ from mean_ray.entities.names import PersonName, fold, letters
 from mean_ray.entities.recognition import Name, Recogniser
 from mean_ray.text.tokens import Tokens
 
+_COURTESY_TITLES = MALE_TITLES | FEMALE_TITLES
+
 
 class AliasLinker:
     """An article's mentions depend on that article and the table, and on nothing else."""
@@ -86,8 +88,8 @@ class _Reading:
             first_named[surname] = min(sentence.offset, first_named.get(surname, sentence.offset))
         for sentence, run in self._leftovers:
             word = run[-1]
-            usual = self._recogniser.lookup(word)
-            if usual and usual.kind == "person" and self._cast.has_surname(word.key):
+            usual = self._recogniser.lookup(word) if self._cast.has_surname(word.key) else None
+            if usual and usual.kind == "person":
                 # Headlines, in whatever case, use the surname of someone yet to be introduced.
                 is_early = 0 < sentence.offset < first_named.get(word.key, 0)
                 is_president = len(run) > 1 and run[-2].key == "president"
@@ -123,10 +125,10 @@ class _Reading:
                         yield part, entity
 
     def _resolve(self, sentence: Sentence, word: Word, is_alone: bool) -> Entity | None:
-        before, after = fold(sentence.word(word.start - 1)), sentence.word(word.end)
-        title = before if before in TITLES and sentence.words[word.start - 1].istitle() else ""
-        if word.key in TITLES and after[:1].isupper():
+        if word.key in TITLES and sentence.word(word.end)[:1].isupper():
             return None
+        before = fold(sentence.word(word.start - 1))
+        title = before if before in TITLES and sentence.words[word.start - 1].istitle() else ""
         usual = self._recogniser.lookup(word)
         is_ordinary = self._recogniser.is_ordinary(word.key)
         is_thing = before == "the" and usual is not None and usual.kind != "person"
@@ -140,7 +142,7 @@ class _Reading:
             return self._cast.by_acronym(letters(word.text))
         if is_alone and not is_ordinary and (person := self._cast.by_given_name(word.key)):
             return usual if usual and usual.kind != "person" else person
-        if title in MALE_TITLES | FEMALE_TITLES and not sentence.is_headline:
+        if title in _COURTESY_TITLES and not sentence.is_headline:
             is_usual = usual and usual.kind == "person" and fits(title, usual)
             return usual if is_usual else Entity(word.text, "person")
         if title and not (usual or is_ordinary or sentence.is_headline):

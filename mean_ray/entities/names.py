@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import partial
 from typing import NamedTuple, Self
 
 from mean_ray.entities.lexicon import FORMS_OF_NAME, SUFFIXES
+from mean_ray.text.memo import Memo
 
 # Two words that a page's markup ran together, as in "SandersWhy".
 GLUED = re.compile("[a-z]{3}[A-Z]")
@@ -17,18 +18,18 @@ _ARTICLE = re.compile(r" (?:[aAeE]l-|[ae]l )")
 
 def letters(text: str) -> str:
     """Only the letters and digits, without accents: "F.B.I." is "FBI"."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text)))
+    if not text.isascii():
+        # One character at a time, as putting a long row of accents in order is quadratic.
+        text = "".join(map(partial(unicodedata.normalize, "NFKD"), text))
+    return text if text.isalnum() else "".join(filter(str.isalnum, text))
 
 
-def fold(text: str) -> str:
+def _fold(text: str) -> str:
     """The same for any spacing, punctuation and case, and so for any way of cutting tokens."""
-    # Only short texts are remembered, which bounds the cache in bytes too.
-    return _fold_word(text) if len(text) < 40 else letters(text).casefold()
-
-
-@lru_cache(maxsize=1 << 16)
-def _fold_word(text: str) -> str:
     return letters(text).casefold()
+
+
+fold = Memo(_fold).__getitem__
 
 
 def alias_key(name: str) -> str:
@@ -59,12 +60,9 @@ class PersonName(NamedTuple):
     surname: str
     suffix: str
 
-    @classmethod
-    def of(cls, name: str) -> Self:
-        words = _PARTICLE.sub(r"\1-", _ARTICLE.sub(" ", unqualified(name))).split()
-        parts = [part for part in map(fold, words) if part] or [""]
-        suffix = parts.pop() if len(parts) > 1 and parts[-1] in SUFFIXES else ""
-        return cls(parts[0], tuple(parts[1:-1]), parts[-1], suffix)
+    @staticmethod
+    def of(name: str) -> "PersonName":
+        return _PERSON_NAMES[name]
 
     @property
     def given_forms(self) -> list[str]:
@@ -73,3 +71,13 @@ class PersonName(NamedTuple):
     def middle_agrees(self, other: Self) -> bool:
         """True unless both have middle names and those differ, as with the Presidents Bush."""
         return not (self.middle and other.middle) or self.middle[0][0] == other.middle[0][0]
+
+
+def _person_name(name: str) -> PersonName:
+    words = _PARTICLE.sub(r"\1-", _ARTICLE.sub(" ", unqualified(name))).split()
+    parts = [part for part in map(fold, words) if part] or [""]
+    suffix = parts.pop() if len(parts) > 1 and parts[-1] in SUFFIXES else ""
+    return PersonName(parts[0], tuple(parts[1:-1]), parts[-1], suffix)
+
+
+_PERSON_NAMES = Memo(_person_name)

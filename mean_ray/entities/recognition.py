@@ -56,14 +56,14 @@ class Recogniser:
         words = sentence.words
         key, found = fold(words[start]), None
         for end in range(start + 2, len(words) + 1):
-            longer = bisect_left(self._keys, key + "\0")
-            if longer == len(self._keys) or not self._keys[longer].startswith(key):
-                break
             word = words[end - 1]
             part = fold(word)
             if not part and word not in _INSIDE_NAMES:
                 break
             key += part
+            nearest = bisect_left(self._keys, key)
+            if nearest == len(self._keys) or not self._keys[nearest].startswith(key):
+                break
             if part and (entity := self._entities.get(key)):
                 # "Trump's" is not the Trumps, nor "Will power" a man.
                 is_spelt_out = entity.kind != "person" and " " in entity.title

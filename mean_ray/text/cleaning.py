@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mean_ray.text.boilerplate import is_boilerplate, is_publishers_voice
-from mean_ray.text.outlets import OUTLET, SELF_MENTIONS
+from mean_ray.text.outlets import AS_OBJECT, AS_SUBJECT, AS_SUBJECT_CUE, OUTLET
 from mean_ray.text.tokens import Tokens
 
 # Without a stop at its end, a line this short is a label, a name or a link.
@@ -20,24 +20,35 @@ CLOSING_SENTENCES = 3
 # If less than this is left, the rules have misjudged the text.
 LEAST_TOKENS = 10
 
+# A hover-card repeats the surname before it, runs on with headlines, and ends in MORE.
+_HOVER_CARD = re.compile(
+    r"\b(?P<surname>[A-Z][\w'’-]{1,30})(?!\s(?P<next>[A-Z][\w'’-]{1,30})\s.{0,50}(?P=next))"
+    r"((?<=[a-z])\s*+(?:[A-Z(][\w.()'’-]{0,30}+,?\s++){1,5}"
+    r"(?P=surname)(?s:.{20,600}?)\sMORE\b)"
+)
+# "WASHINGTON (Reuters) -", "(CNN)".
+_DATELINE = re.compile(
+    rf"((?:^[A-Z][\w., ]{{2,40}})?\((?:{OUTLET})\)\s?[-–—]{{0,2}})", re.MULTILINE
+)
 _INSERTIONS = (
-    # A hover-card repeats the surname before it, runs on with headlines, and ends in MORE.
-    re.compile(
-        r"\b(?P<surname>[A-Z][\w'’-]{1,30})(?!\s(?P<next>[A-Z][\w'’-]{1,30})\s.{0,50}(?P=next))"
-        r"((?<=[a-z])\s*+(?:[A-Z(][\w.()'’-]{0,30}+,?\s++){1,5}"
-        r"(?P=surname)(?s:.{20,600}?)\sMORE\b)"
-    ),
-    # Datelines: "WASHINGTON (Reuters) -", "(CNN)".
-    re.compile(rf"((?:^[A-Z][\w., ]{{2,40}})?\((?:{OUTLET})\)\s?[-–—]{{0,2}})", re.MULTILINE),
-    re.compile(
+    _HOVER_CARD,
+    _DATELINE,
+    re.compile(  # A dateline without an outlet.
         r"^([A-Z][A-Z. ]{3,30}(?:, [A-Z][\w. ]{1,20})?\s?(?:[–—]|--|- ))(?!\s?[a-z])", re.MULTILINE
     ),
     re.compile(r"((?:https?://|pic\.twitter\.com/|www\.)\S*[\w/])"),
     re.compile(r"^(#{1,6})(?= )", re.MULTILINE),  # Markdown's headings
     # Before a headline, this is no link to another story.
     re.compile(r"\A((?i:watch|read|video):)"),
-    *SELF_MENTIONS,
+    AS_OBJECT,
+    AS_SUBJECT,
 )
+# A slow pattern cannot match without its cue, which begins with fixed letters and so is quick.
+_CUES = {
+    _HOVER_CARD: re.compile("MORE"),
+    _DATELINE: re.compile(rf"\({OUTLET}\)"),
+    AS_SUBJECT: AS_SUBJECT_CUE,
+}
 
 
 @dataclass(frozen=True)
@@ -49,10 +60,9 @@ class Cleaner:
         lengths = tokens.sentence_lengths
         sentences = np.fromiter(_belongs(tokens), bool, len(lengths))
         _trim_footer(sentences, tokens.sentences)
-        kept = sentences.repeat(lengths)
-        if kept.sum() < LEAST_TOKENS:
+        if lengths[sentences].sum() < LEAST_TOKENS:
             return self.tokenize(text)
-        return Tokens(text, tokens.starts[kept], tokens.ends[kept], lengths[sentences])
+        return tokens.only(sentences, text)
 
     def kept_text(self, text: str) -> str:
         """A paragraph for each sentence that is read."""
@@ -62,7 +72,8 @@ class Cleaner:
 def _without_insertions(text: str) -> str:
     """Spaces take their place, so that a sentence they interrupted is whole again."""
     for pattern in _INSERTIONS:
-        text = pattern.sub(_blank_last_group, text)
+        if pattern not in _CUES or _CUES[pattern].search(text):
+            text = pattern.sub(_blank_last_group, text)
     return text
 
 

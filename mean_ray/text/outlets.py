@@ -23,11 +23,11 @@ _NAMES = """
 _AFTER_THE = "Atlantic|Blaze|Express|Hill|Independent|Journal|Monitor|Post|Times"
 _MASTHEADS = "Times|Post|News|Tribune|Herald|Gazette|Globe|Chronicle|Examiner|Dispatch|Observer"
 _KNOWN = "|".join(sorted(map(str.strip, _NAMES.split("|")), key=len, reverse=True))
+_ENDING = r"(?:\s(?:News|Business|Digital|TV|Radio|Foundation|Magazine)){0,2}(?:\.com|\.co\.uk)?\b"
 
 OUTLET = (
     rf"(?:[Tt]he\s)?(?:(?:[A-Z][\w.]{{1,20}}[\s-]){{1,3}}(?:{_MASTHEADS})|{_KNOWN}"
-    rf"|(?<=he\s)(?:{_AFTER_THE}))"
-    r"(?:\s(?:News|Business|Digital|TV|Radio|Foundation|Magazine)){0,2}(?:\.com|\.co\.uk)?\b"
+    rf"|(?<=he\s)(?:{_AFTER_THE})){_ENDING}"
 )
 _BEFORE = r"""told|tells|telling|(?:obtained|reviewed|seen|contacted|reached|viewed)\s+by
     |(?:confirmed|provided|spoke|speaking|statement|email|said|comments?)\s+(?:to|with)
@@ -38,7 +38,6 @@ _AFTER = r"""['’]s?\s+(?:requests?|[A-Z][a-z]+\s+[A-Z])
     |correspondent)\b"""
 
 # Each has the name in its first group.
-SELF_MENTIONS = (
-    re.compile(rf"\b(?x:{_BEFORE})\s+({OUTLET}(?:['’]s?(?=\s))?)"),
-    re.compile(rf"\b({OUTLET}(?=(?x:{_AFTER}))(?:['’]s?)?)"),
-)
+AS_OBJECT = re.compile(rf"\b(?x:{_BEFORE})\s+({OUTLET}(?:['’]s?(?=\s))?)")
+AS_SUBJECT = re.compile(rf"\b({OUTLET}(?=(?x:{_AFTER}))(?:['’]s?)?)")
+AS_SUBJECT_CUE = re.compile(rf"(?:{_MASTHEADS}|{_KNOWN}|{_AFTER_THE}){_ENDING}(?x:{_AFTER})")

@@ -1,12 +1,13 @@
 """Cuts text into tokens and sentences by spaCy's English rules.
 
-spaCy reads each distinct run of non-space characters once. Its verdict is kept as one mark per
-character, so an article's offsets and sentences come from a few array operations.
+spaCy reads each distinct shape of a run of non-space characters once. Its verdict is kept as one
+mark per character, so an article's offsets and sentences come from a few array operations.
 """
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from string import ascii_letters
 from typing import cast
 
 import numpy as np
@@ -26,6 +27,9 @@ _STOPS = frozenset(Sentencizer.default_punct_chars)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SYMBOL = re.compile(r"[\W_]")
 _ROUGH_TOKEN = re.compile(r"https?://.*[\w/]|[^\W_]+|(.)\1*")
+# Shorter words, and those after a digit, may be units or currencies, which spaCy's rules name.
+_LETTERS = re.compile("(?<![A-Za-z0-9])[A-Za-z]{3,}")
+_CASE_ONLY = str.maketrans(ascii_letters, "q" * 26 + "Q" * 26)
 _LONGEST_RUN = 64
 _MOST_SYMBOLS = 10
 _REMEMBERED_RUNS = 200_000
@@ -75,24 +79,31 @@ class _Marks(dict[str, bytes]):
         self._spacy = cast(SpacyTokenizer, spacy.blank("en").tokenizer)
         # Only the boundaries are wanted, not each new word's shape, stem and flags.
         self._spacy.vocab.lex_attr_getters = {}
+        self._exceptions = frozenset(re.findall("[A-Za-z]+", " ".join(self._spacy.rules)))
 
     def __missing__(self, run: str) -> bytes:
-        marks = b"".join(_mark(token) + bytes(len(token) - 1) for token in self._split(run))
+        if run.isascii() and run.isalpha() and run not in self._exceptions:
+            marks = bytes([_WORD]) + bytes(len(run) - 1)
+        elif len(run) > _LONGEST_RUN or len(_SYMBOL.findall(run)) > _MOST_SYMBOLS:
+            # spaCy peels off one symbol at a time and searches all the rest after each.
+            marks = b"".join(_marks_of(match[0]) for match in _ROUGH_TOKEN.finditer(run))
+        elif (shape := _LETTERS.sub(self._shape, run)) != run:
+            marks = self[shape]
+        else:
+            tokens = self._spacy(_SURROGATE.sub("\ufffd", run))
+            marks = b"".join(_marks_of(token.text) for token in tokens)
         if len(run) <= _LONGEST_RUN:
             self[run] = marks
         return marks
 
-    def _split(self, run: str) -> list[str]:
-        if run.isascii() and run.isalpha() and run not in self._spacy.rules:
-            return [run]
-        # spaCy peels off one symbol at a time and searches all the rest after each.
-        if len(run) > _LONGEST_RUN or len(_SYMBOL.findall(run)) > _MOST_SYMBOLS:
-            return [match[0] for match in _ROUGH_TOKEN.finditer(run)]
-        return [token.text for token in self._spacy(_SURROGATE.sub("\ufffd", run))]
+    def _shape(self, word: re.Match[str]) -> str:
+        """Outside its exceptions, spaCy sees only a letter's case: "Paris," is cut as "Qqqqq,"."""
+        return word[0] if word[0] in self._exceptions else word[0].translate(_CASE_ONLY)
 
 
-def _mark(token: str) -> bytes:
-    return bytes([_STOP if token in _STOPS else _PUNCTUATION if is_punct(token) else _WORD])
+def _marks_of(token: str) -> bytes:
+    first = _STOP if token in _STOPS else _PUNCTUATION if is_punct(token) else _WORD
+    return bytes([first]) + bytes(len(token) - 1)
 
 
 def _passages(text: str) -> Iterator[str]:
@@ -128,8 +139,10 @@ def _starts_after_stops(
     """
     plain = np.flatnonzero(marks != _PUNCTUATION)
     turns = np.flatnonzero((marks[plain[:-1]] == _STOP) & (marks[plain[1:]] == _WORD))
-    firsts = []
-    for stop, word in zip(plain[turns].tolist(), plain[turns + 1].tolist(), strict=True):
+    stops, words = plain[turns], plain[turns + 1]
+    is_next = words == stops + 1
+    firsts: list[int] = words[is_next].tolist()
+    for stop, word in zip(stops[~is_next].tolist(), words[~is_next].tolist(), strict=True):
         gaps = (text[ends[token - 1] : starts[token]] for token in range(word, stop, -1))
         firsts.append(word - next((n for n, gap in enumerate(gaps) if INVISIBLE.sub("", gap)), 0))
     return firsts
@@ -137,6 +150,8 @@ def _starts_after_stops(
 
 def _within_limit(lengths: NDArray[np.int64]) -> NDArray[np.int32]:
     """Splits each overlong sentence into the fewest parts that fit, as equal as can be."""
+    if lengths.max(initial=0) <= MAX_SENTENCE_TOKENS:
+        return lengths.astype(np.int32)
     parts: list[int] = []
     for length in lengths.astype(int).tolist():
         count = -(-length // MAX_SENTENCE_TOKENS)

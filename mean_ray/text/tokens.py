@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, count, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,12 +27,26 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.starts)
 
+    def only(self, sentences: NDArray[np.bool_], text: str) -> "Tokens":
+        """The chosen sentences, as tokens of `text`, which differs only between the tokens."""
+        kept = sentences.repeat(self.sentence_lengths)
+        chosen = Tokens(text, self.starts[kept], self.ends[kept], self.sentence_lengths[sentences])
+        # What is worked out goes along. Only a closing mark's piece depends on the sentence before.
+        known, is_kept = vars(chosen), kept.tolist()
+        known["words"] = list(compress(self.words, is_kept))
+        openings = (self.pieces[first].lstrip() for first in self.sentence_bounds[:-1].tolist())
+        if _CLOSING.isdisjoint(openings):
+            known["pieces"] = list(compress(self.pieces, is_kept))
+        return chosen
+
     @cached_property
     def words(self) -> list[str]:
         """The tokens as a reader sees them."""
-        spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
-        words = [self.text[start:end] for start, end in spans]
-        return [INVISIBLE.sub("", word) for word in words] if INVISIBLE.search(self.text) else words
+        text, spans = self.text, zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        words = [text[start:end] for start, end in spans]
+        if INVISIBLE.search(text):
+            return [word if word.isascii() else INVISIBLE.sub("", word) for word in words]
+        return words
 
     @cached_property
     def pieces(self) -> list[str]:
@@ -43,12 +57,11 @@ class Tokens:
         words = [word if word.isascii() else word.translate(_PLAIN) for word in self.words]
         is_apart = np.append(True, self.starts[1:] > self.ends[:-1])[: len(self)]
         is_apart[self.sentence_bounds[:-1]] = True
-        pieces, after_dash = [], False
-        for word, apart in zip(words, is_apart.tolist(), strict=True):
-            is_dash = word in _DASHES and (apart or word != "-")
-            spaced = is_dash or after_dash or (apart and word not in _CLOSING)
-            pieces.append(" -" if is_dash else f" {word}" if spaced else word)
-            after_dash = is_dash
+        spacing = zip(words, is_apart.tolist(), strict=True)
+        pieces = [f" {word}" if apart and word not in _CLOSING else word for word, apart in spacing]
+        for n in compress(count(), map(_DASHES.__contains__, words)):
+            if is_apart[n] or words[n] != "-":
+                pieces[n : n + 2] = [" -", *(f" {word}" for word in words[n + 1 : n + 2])]
         return pieces
 
     @cached_property

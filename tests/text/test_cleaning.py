@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from mean_ray.text.cleaning import Cleaner
 from mean_ray.text.tokenizer import Tokenizer
+from mean_ray.text.tokens import Tokens
 
 clean = Cleaner(Tokenizer())
 
@@ -106,3 +107,10 @@ def test_offsets_stay_those_of_the_text(parts):
     assert tokens.sentence_lengths.sum() == len(tokens) == len(tokens.pieces) > 0
     assert (tokens.starts[1:] >= tokens.ends[:-1]).all()
     assert all(word and word == word.strip() for word in tokens.words)
+
+
+@pytest.mark.parametrize("middle", ["“It’s over” — or so.", "Click here --\n\n, and so it ended."])
+def test_kept_tokens_read_as_they_will_from_a_prepared_corpus(middle):
+    kept = clean(f"{HEADLINE}\n\nADVERTISEMENT\n\n{middle}\n\n{STORY}")
+    stored = Tokens(kept.text, kept.starts, kept.ends, kept.sentence_lengths)
+    assert (kept.words, kept.pieces) == (stored.words, stored.pieces)

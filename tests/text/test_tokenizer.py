@@ -72,6 +72,32 @@ def test_tokens_cover_exactly_the_visible_characters(text):
     assert tokens.starts.dtype == tokens.ends.dtype == tokens.sentence_lengths.dtype == np.int32
 
 
+@pytest.fixture(scope="module")
+def spacy_tokenizer():
+    return spacy.blank("en").tokenizer
+
+
+RUN_PARTS = [
+    *".,-'’($5/é",
+    "'s",
+    "km",
+    "mph",
+    "US",
+    "Sen",
+    "cannot",
+    "cause",
+    "word",
+    "Word",
+    "WORD",
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(RUN_PARTS), min_size=1, max_size=5), max_size=20))
+def test_runs_of_one_shape_are_cut_as_spacy_cuts_each(spacy_tokenizer, runs):
+    for run in map("".join, runs):
+        assert tokenize(run).words == [token.text for token in spacy_tokenizer(run)]
+
+
 def test_an_overlong_sentence_is_split_evenly():
     assert tokenize("word " * MAX_SENTENCE_TOKENS).sentence_lengths.tolist() == [256]
     assert tokenize("word " * 601).sentence_lengths.tolist() == [200, 200, 201]
