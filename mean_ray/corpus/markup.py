@@ -14,6 +14,7 @@ _OPENING_TAG = re.compile(r"[\s\ufeff]*<(?:!--|!doctype\s|\?xml\s|[a-z][a-z\d-]*
 _CLOSING_BLOCK = re.compile(rf"</(?:{_BLOCK.pattern})\s*>", re.I)
 _PAGE_TAG = re.compile(r"<(?:!doctype|html|head|body)[\s>]", re.I)
 _NEVER_SHOWN = ("script", "style")
+_MOST_SEARCHED = 10_000_000
 
 
 def is_html(text: str) -> bool:
@@ -28,8 +29,15 @@ def article_from_text(text: str, article_id: str = "") -> Article:
         return article_from_html(text, article_id)
     fragment = _Fragment()
     fragment.feed(text.replace("\ufeff", ""))
-    fragment.close()
+    try:
+        fragment.close()
+    except _TooBrokenError:
+        return Article("", article_id, error="the HTML has too many tags that never end")
     return Article(fragment.text(), article_id)
+
+
+class _TooBrokenError(Exception):
+    pass
 
 
 class _Fragment(HTMLParser):
@@ -37,6 +45,12 @@ class _Fragment(HTMLParser):
         super().__init__()
         self._pieces: list[str] = []
         self._is_hidden = False
+        self._left_over = self._searched = 0
+
+    def close(self) -> None:
+        """Older Pythons search all that is left for each tag without an end, then call it data."""
+        self._left_over = len(self.rawdata)
+        super().close()
 
     def text(self) -> str:
         lines = (" ".join(line.split()) for line in "".join(self._pieces).split("\n"))
@@ -53,5 +67,9 @@ class _Fragment(HTMLParser):
             self._pieces.append("\n\n")
 
     def handle_data(self, data: str) -> None:
+        if self._left_over and data.startswith("<"):
+            self._searched += self._left_over
+            if self._searched > _MOST_SEARCHED:
+                raise _TooBrokenError
         if not self._is_hidden:
             self._pieces.append(data.replace("\n", " "))

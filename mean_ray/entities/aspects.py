@@ -1,8 +1,9 @@
 """The entities and relations through which an article is read."""
 
-from collections import Counter
-from collections.abc import Sequence
-from itertools import combinations
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -36,13 +37,31 @@ def top_relations(
     """The pairs that share the most sentences; among equals, the one that comes first."""
     starts = [mention.start for mention in mentions]
     sentences = np.searchsorted(np.cumsum(sentence_lengths), starts, side="right")
-    named: dict[int, dict[str, None]] = {}
+    named: dict[int, dict[str, int]] = defaultdict(dict)
     for sentence, mention in zip(sentences.tolist(), mentions, strict=True):
-        named.setdefault(sentence, {})[mention.entity] = None
-    counts = Counter(
-        tuple(sorted(pair)) for entities in named.values() for pair in combinations(entities, 2)
-    )
-    return [Aspect(pair, "relation", count) for pair, count in counts.most_common(limit)]
+        named[sentence].setdefault(mention.entity, mention.start)
+    best = heapq.nsmallest(limit, _ranked_pairs(named.values(), limit))
+    return [Aspect(pair, "relation", -count) for count, _, pair in best]
+
+
+def _ranked_pairs(
+    sentences: Iterable[dict[str, int]], limit: int
+) -> Iterator[tuple[int, list[int], tuple[str, str]]]:
+    """Each entity's best pairs, after their negated count and where they first meet.
+
+    An entity at a time, since lists of names make millions of pairs. A sentence gives the place of
+    each entity in it.
+    """
+    sentences_of = defaultdict(list)
+    for sentence in sentences:
+        if len(sentence) > 1:
+            for entity in sentence:
+                sentences_of[entity].append(sentence)
+    for entity, own in sentences_of.items():
+        for other, count in Counter(chain.from_iterable(own)).most_common()[: limit + 1]:
+            if entity < other:
+                first = next(sentence for sentence in own if other in sentence)
+                yield -count, sorted((first[entity], first[other])), (entity, other)
 
 
 def sentences_naming(

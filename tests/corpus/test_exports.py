@@ -32,6 +32,13 @@ def test_a_text_that_only_holds_markup_is_unchanged(text):
     assert article_from_text(text).text == text
 
 
+def test_tags_that_never_end_are_refused_only_in_thousands():
+    assert article_from_text("<p>If</p>" + "<!-- a " * 20).error is None
+    endless = article_from_text("<p>If</p>" + "<!-- a " * 20_000)
+    # A newer Python reads them in one pass, as a single comment.
+    assert endless.text == "If" or "never end" in endless.error
+
+
 def test_excels_unicode_text_is_a_table(tmp_path):
     (tmp_path / "a.txt").write_text("ID\tBody\n007\tOne\n008\tTwo\n", encoding="utf-16")
     (tmp_path / "b.txt").write_text("\tText\nThree")

@@ -1,3 +1,9 @@
+from collections import Counter
+from itertools import combinations
+
+from hypothesis import given
+from hypothesis import strategies as st
+
 from mean_ray.entities.aspects import Aspect, top_entities, top_relations
 from mean_ray.entities.mentions import Mention
 
@@ -20,6 +26,15 @@ def test_a_relation_is_unordered_and_counts_once_a_sentence():
 
 def test_a_relation_needs_two_entities_in_one_sentence():
     assert top_relations(mentions(Zoe=[0, 4], Ann=[5]), [5, 5], 5) == []
+
+
+@given(st.lists(st.text("ABCDEFGH", min_size=1)), st.integers(0, 4))
+def test_relations_rank_as_a_count_of_every_pair_does(sentences, limit):
+    found = [Mention(name, "person", at, at + 1) for at, name in enumerate("".join(sentences))]
+    pairs = (pair for names in sentences for pair in combinations(dict.fromkeys(names), 2))
+    expected = Counter(tuple(sorted(pair)) for pair in pairs).most_common(limit)
+    ranked = top_relations(found, list(map(len, sentences)), limit)
+    assert [(aspect.entities, aspect.mentions) for aspect in ranked] == expected
 
 
 def test_no_mentions_give_no_aspects():
