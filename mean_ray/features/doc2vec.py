@@ -36,6 +36,10 @@ class Doc2Vec:
                 fitted._step(articles[number], vectors[number], rate, is_training=True)
         return fitted
 
+    def __reduce__(self) -> tuple[type, tuple[Array, ...]]:
+        """Without gensim's model, whose tables Ray would hand over read-only."""
+        return type(self), (self.keys, self.counts, self.outputs)
+
     def vector(self, keys: Array) -> Array:
         """gensim's own inference starts from Python's salted hash, and goes on with its dice."""
         vector = np.zeros(WIDTH, np.float32)
@@ -69,5 +73,5 @@ class Doc2Vec:
 
         model = doc2vec.Doc2Vec(dm=0, vector_size=WIDTH, min_count=1, sorted_vocab=0)
         model.build_vocab_from_freq(dict(enumerate(self.counts.tolist())))
-        model.syn1neg = np.require(self.outputs, requirements="W")
+        model.syn1neg = self.outputs
         return model

@@ -6,6 +6,7 @@ Each group marks what every token adds to each of its features, as [tokens, feat
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import spacy
@@ -94,6 +95,14 @@ class Degrees:
     def __init__(self) -> None:
         unused = ("parser", "senter", "attribute_ruler", "lemmatizer", "ner")
         self._tagger = spacy.load(locate("en_core_web_sm"), exclude=unused)
+
+    def __getstate__(self) -> tuple[Any, bytes]:
+        """Ray would hand its arrays over read-only, which spaCy cannot compute with."""
+        return self._tagger.config, self._tagger.to_bytes(exclude=["tokenizer"])
+
+    def __setstate__(self, state: tuple[Any, bytes]) -> None:
+        config, content = state
+        self._tagger = spacy.util.load_model_from_config(config).from_bytes(content)
 
     def __call__(self, text: Expanded) -> Marks:
         words = [piece.lstrip().encode(errors="replace").decode() for piece in text.pieces]

@@ -61,7 +61,7 @@ def test_the_tokens_account_for_a_whole_group(group, small, tmp_path):
 def test_three_labels_are_explained_by_feature_and_by_word(tmp_path, capsys):
     mixed = {"features.groups": "bias,tfidf"}
     bundle, _ = fitted("tfidf", articles(24, 0, tuple(LINES)), tmp_path, mixed)
-    predictor = pickle.loads(pickle.dumps(Predictor(bundle)))  # As it travels to a worker.
+    predictor = Predictor(bundle)
     unseen = articles(3, 1, tuple(LINES))
     assert [answer["label"] for answer in predictor.predict(unseen)] == list(LINES)
 
@@ -73,6 +73,16 @@ def test_three_labels_are_explained_by_feature_and_by_word(tmp_path, capsys):
     assert {"disgraceful", "regime"} <= {word["text"] for word in loud["words"]}
     show_explanation(explanation)
     assert "biased words" in capsys.readouterr().out
+
+
+def test_it_answers_alike_with_the_read_only_arrays_of_a_ray_worker(tmp_path):
+    bundle, _ = fitted(
+        "tfidf", TRAINING[:2], tmp_path, {"features.groups": "degrees,doc2vec,tfidf"}
+    )
+    predictor, buffers = Predictor(bundle), []
+    sent = pickle.dumps(predictor, protocol=5, buffer_callback=buffers.append)
+    arrived = pickle.loads(sent, buffers=[bytes(buffer.raw()) for buffer in buffers])
+    assert arrived.explain(UNSEEN[0]) == predictor.explain(UNSEEN[0])
 
 
 def test_doc2vec_reads_a_long_article_to_its_end():
