@@ -1,5 +1,5 @@
 # For a Ray that is already running on this machine: serve deploy serve/local.yaml
-# Serve listens on every interface unless the host is named.
+# Serve listens on every interface unless the host is named. Beyond loopback, set MEAN_RAY_TOKEN.
 http_options:
   host: 127.0.0.1
   port: 8000

@@ -60,7 +60,7 @@ class Lane:
                     self._jobs_sent -= len(jobs)
                     self._start_senders(len(self.queue))  # There may be more replicas by now.
         finally:
-            self._senders.discard(asyncio.current_task())  # type: ignore[arg-type]
+            self._senders.discard(asyncio.current_task())
 
     async def _deliver(self, jobs: list[Job]) -> None:
         if await self._attempt(jobs):

@@ -60,11 +60,15 @@ class Model:
             if batch.task == "predict"
             else [predictor.explain(article) for article in batch.items]
         )
-        for answer in answers:
-            for view in (answer, *answer["aspects"]):
-                if not math.isfinite(sum(view["probabilities"].values())):
-                    raise FloatingPointError
-        return [answer | {"model_version": self.version} for answer in answers]
+        return [self._checked(answer) for answer in answers]
+
+    def _checked(self, answer: dict[str, Any]) -> dict[str, Any] | Failure:
+        if "error" in answer:
+            return Failure(422, answer["error"])
+        views = (answer, *answer["aspects"])
+        if not all(math.isfinite(sum(view["probabilities"].values())) for view in views):
+            return Failure(500, "the model's probabilities are not numbers")
+        return answer | {"model_version": self.version}
 
 
 def _failure(error: Exception) -> Failure:

@@ -14,7 +14,7 @@ def open_model(model: str) -> Bundle:
     if not model.startswith(REGISTRY):
         place = Location.of(ready_made(model) or model)
         if "/" not in model and model not in READY_MADE and not place.exists():
-            names = " and ".join(READY_MADE)
+            names = ", ".join(READY_MADE)
             raise MeanRayError(f"there is no model at {place}; the ready-made models are {names}")
         return Bundle.load(place)
     from mean_ray.tracking.registry import download_bundle

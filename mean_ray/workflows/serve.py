@@ -54,9 +54,10 @@ def serving(
         size = (min_replicas, max_replicas or max(min_replicas, total_cpus()))
         if not cluster_address() and min_replicas > total_cpus():
             raise MeanRayError(f"a replica takes a CPU, and this machine has {total_cpus()}")
+        # Also for a private Ray: a handle that outlived it would start another, and not privately.
+        cleanup.callback(serve.shutdown)
         with stage("Starting Ray Serve"):
             if cluster_address():
-                cleanup.callback(serve.shutdown)
                 given = {name: os.environ[name] for name in _FOR_REPLICAS if name in os.environ}
                 app = application(model, *size, precision, environment=given, **vars(limits))
                 _start(app, "/", http_options={"host": host, "port": port})

@@ -1,9 +1,15 @@
+import inspect
 from pathlib import Path
 
 import pytest
 import yaml
 from pydantic import ValidationError
 from ray.serve.schema import ServeDeploySchema
+
+from mean_ray.errors import MeanRayError
+from mean_ray.serving import app
+from mean_ray.serving.gateway import Gateway
+from mean_ray.serving.work import Limits
 
 ROOT = Path(__file__).parents[2]
 SERVICE = yaml.safe_load((ROOT / "infra/ray-service.yaml").read_text())
@@ -22,6 +28,7 @@ def parse(text):
 def test_config_fits_serves_schema(name):
     (application,) = parse(CONFIGS[name]).applications
     assert application.import_path == "mean_ray.serving.app:build"
+    inspect.signature(app.application).bind(**application.args)
     assert 1 <= application.args["min_replicas"] <= application.args["max_replicas"]
 
 
@@ -29,6 +36,12 @@ def test_config_fits_serves_schema(name):
 def test_config_listens_on_loopback_or_requires_a_token(name):
     config = parse(CONFIGS[name])
     assert config.http_options.host == "127.0.0.1" or config.applications[0].args["require_token"]
+
+
+def test_a_required_token_must_be_set(monkeypatch):
+    monkeypatch.setenv("MEAN_RAY_TOKEN", "")
+    with pytest.raises(MeanRayError, match="MEAN_RAY_TOKEN"):
+        Gateway(None, Limits(), require_token=True)
 
 
 @pytest.mark.parametrize("key", ["host", "route_prefix", "http_options"])

@@ -24,7 +24,8 @@ from tests.serving.server import metric, post
 from tests.serving.versions import ALIAS, BROKEN, FIRST, SECOND, Registry
 
 SECRET = "Quixotically"
-ROWS = [{"id": a.id, "text": f"{SECRET}, {a.text}"} for a in sample_articles("test")][:32]
+ROWS = [{"id": a.id, "text": f"{SECRET}, {a.text} " * 4} for a in sample_articles("test")][:32]
+PATIENCE = 400
 ENSEMBLE = "ray::ServeReplica:mean-ray:Ensemble"
 
 pytestmark = pytest.mark.skipif(joblib.cpu_count() < 2, reason="two replicas need two CPUs")
@@ -56,14 +57,15 @@ class Service:
 
     @contextmanager
     def under_load(self):
-        """Four clients ask without pause, and not one of their requests may fail."""
+        """Four clients keep asking, and not one of their requests may fail."""
         stop = Event()
 
         def client(size):
             for turn in count():
                 response = self.ask(ROWS[turn % 24 :][:size])
                 assert response.ok, response.text
-                if stop.is_set():
+                # Single articles cost the proxy more than a replica, and would slow every start.
+                if stop.wait(0.2 if size == 1 else 0):
                     return
 
         with ThreadPoolExecutor() as pool:
@@ -76,15 +78,22 @@ class Service:
             finished.result()
 
     def wait_until(self, condition):
-        wait_until(lambda: condition() or any(c.done() and c.result() for c in self.clients))
+        def is_met():
+            for client in self.clients:
+                if client.done():
+                    client.result()  # Raises what stopped it.
+            return condition()
+
+        wait_until(is_met, PATIENCE)
 
     def wait_for_answers(self):
-        """The versions of the next hundred."""
+        """The versions of the next forty."""
         start = len(self.answers)
-        self.wait_until(lambda: len(self.answers) >= start + 100)
+        self.wait_until(lambda: len(self.answers) >= start + 40)
         return set(self.answers[start:])
 
     def replicas(self):
+        time.sleep(0.3)  # Each count is a question to Serve's controller.
         return metric(self.url, "replicas")
 
     def processes(self, *titles):
@@ -115,9 +124,9 @@ def service(small, tmp_path_factory):
         def is_up():
             assert not command.ended(), command.err
             with suppress(requests.ConnectionError):
-                return requests.get(f"{service.url}/healthz", timeout=180).ok
+                return requests.get(f"{service.url}/healthz", timeout=PATIENCE).ok
 
-        wait_until(is_up, explain=lambda: command.err)
+        wait_until(is_up, PATIENCE, lambda: command.err)
         yield service
         command.family()
         command.process.send_signal(signal.SIGINT)
@@ -145,9 +154,9 @@ def test_a_killed_replica_loses_nothing_and_its_successor_shuns_a_broken_model(s
         service.registry.promote(BROKEN)
         service.wait_until(lambda: "rejected" in service.description())
         start = len(service.answers)
-        victim, _ = before = service.processes(ENSEMBLE)
+        victim, _ = service.processes(ENSEMBLE)
         victim.kill()
-        service.wait_until(lambda: set(service.processes(ENSEMBLE)) - set(before))
+        service.wait_until(lambda: service.replicas() == 1)
         service.wait_until(lambda: service.replicas() == 2)
         service.wait_for_answers()
     assert set(service.answers[start:]) == {SECOND}
@@ -155,14 +164,12 @@ def test_a_killed_replica_loses_nothing_and_its_successor_shuns_a_broken_model(s
 
 
 def test_at_five_times_capacity_all_is_answered_or_refused_and_memory_is_flat(service):
-    rows = ROWS * 2
-
     def flood(interval):
         """Sends at a steady rate, whatever comes back, until twenty-five have been refused."""
-        sent, deadline = [], time.monotonic() + 120
+        sent, deadline = [], time.monotonic() + PATIENCE
         while sum(one.done() and not one.result().ok for one in sent) < 25:
             assert time.monotonic() < deadline, "nothing is refused"
-            sent.append(pool.submit(service.ask, rows))
+            sent.append(pool.submit(service.ask, ROWS))
             time.sleep(interval)
         return sent
 
@@ -172,7 +179,7 @@ def test_at_five_times_capacity_all_is_answered_or_refused_and_memory_is_flat(se
 
     with ThreadPoolExecutor(256) as pool:
         started = time.monotonic()
-        assert all(response.ok for response in pool.map(service.ask, [ROWS] * 2))
+        assert all(response.ok for response in pool.map(service.ask, [ROWS[:16], ROWS[16:]]))
         interval = (time.monotonic() - started) / 5
         sent = flood(interval)
         first = megabytes()

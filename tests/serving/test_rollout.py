@@ -1,0 +1,42 @@
+"""Following an alias, which here names one folder after another."""
+
+import shutil
+from functools import partial
+from types import SimpleNamespace
+
+import pytest
+
+from mean_ray.errors import MeanRayError
+from mean_ray.serving import rollout
+from mean_ray.serving.model import Model
+
+
+def test_a_damaged_version_is_left_alone_until_it_works(small, tmp_path, monkeypatch):
+    good, damaged, worked = str(small.model), str(tmp_path / "damaged"), [None]
+    shutil.copytree(good, damaged)
+    (tmp_path / "damaged/weights.safetensors").write_bytes(b"")
+    record = SimpleNamespace(read=lambda: worked[-1], write=worked.append)
+    start = partial(rollout.Rollout, "alias", partial(Model.load, precision="fp32"), record)
+
+    def point_at(folder):
+        monkeypatch.setattr(rollout, "pinned", lambda _: folder)
+
+    point_at(damaged)
+    with pytest.raises(MeanRayError, match="is damaged"):
+        start()
+    point_at(good)
+    running = start()
+    point_at(damaged)
+    running.update()
+    monkeypatch.setattr(rollout, "RETRY_SECONDS", 0)
+    started_later = start()
+    for replica in (running, started_later):
+        assert replica.description["model"] == good
+        assert "is damaged" in replica.description["rejected"]["error"]
+
+    shutil.copytree(good, damaged, dirs_exist_ok=True)
+    running.update()
+    started_later.update()
+    assert running.description["model"] == good  # Its next try is not due yet.
+    assert started_later.description["model"] == worked[-1] == damaged
+    assert "rejected" not in started_later.description
