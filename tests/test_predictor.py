@@ -55,7 +55,7 @@ def test_a_string_of_html_gets_its_texts_answer(predictor):
 
 @pytest.mark.parametrize("name", ["hyperpartisian", "Hyperpartisan"])
 def test_a_mistyped_model_names_the_ready_made_ones(name):
-    with pytest.raises(mean_ray.MeanRayError, match="models are hyperpartisan and leaning"):
+    with pytest.raises(mean_ray.MeanRayError, match="ready-made models are hyperpartisan"):
         mean_ray.load(name)
 
 

@@ -46,8 +46,8 @@ def learn_regression(articles: Sequence[Article], cache: FeatureCache) -> Regres
     labels = [names.index(str(article.label)) for article in articles]
     if not config.features.groups:
         counts = np.ones(len(names)) if config.train.class_weights else np.bincount(labels)
-        prior = {"prior": torch.from_numpy(np.log(counts / counts.sum()))}
-        return Regression(Representation(cache.sources, {}), names, prior, None)
+        weights = {"prior": torch.from_numpy(np.log(counts / counts.sum()))}
+        return Regression(Representation(cache.sources, {}), names, weights, None)
 
     measured, blocks, columns = list(map(cache, articles)), dict[str, Block](), []
     for group in config.features.groups:

@@ -47,7 +47,7 @@ class Sources:
 
     @classmethod
     def of(cls, config: Config, own_vectors: WordVectors | None = None) -> Self:
-        digests = {}
+        digests: dict[str, str] = {}
         for group in config.features.groups:
             if group in LEXICONS:
                 digests[group] = fingerprint(*map(sorted, LEXICONS[group]()))
