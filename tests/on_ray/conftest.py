@@ -14,7 +14,8 @@ def trained(tmp_path_factory):
     environment = bare_environment(folder)
     seen = SimpleNamespace(folder=folder, environment=environment, sockets=set(), head=None)
     arguments = ["mean-ray", "train", "sample", "--out", "model", "--register", "sample"]
-    arguments += ["--set=train.epochs=7"]  # It is solved by the fifth; the rest would only wait.
+    # Both are solved by then; further epochs would only wait.
+    arguments += ["--set=pretrain.epochs=3", "--set=train.epochs=7"]
     deadline = time.monotonic() + 600
     with Command(arguments, folder, environment) as command:
         while not command.ended() and time.monotonic() < deadline:

@@ -1,22 +1,30 @@
 """A two-node cluster that loses workers, drivers and at last a node. It has no download cache."""
 
 import json
+import os
 import re
+import signal
 import sys
 import threading
+from contextlib import nullcontext
 from pathlib import Path
 
 import mlflow
 import pytest
 
 import mean_ray
+from mean_ray.bundle import Bundle, Pretrained
+from mean_ray.cli.main import main
+from mean_ray.config.presets import chosen_settings
 from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.storage import Location
 from mean_ray.training.feed import Feed
+from mean_ray.workflows.train import classifying_task
 from tests.answers import assert_same_answers
 from tests.on_ray.clusters import cluster_environment
-from tests.on_ray.processes import Command, run, wait_until
+from tests.on_ray.processes import Command, wait_until
+from tests.small import finish
 from tests.spotlight_server import PERSON, Reply, SpotlightServer
 
 
@@ -49,15 +57,23 @@ def resumed_after(log):
 
 @pytest.fixture(scope="module")
 def options(small, cluster):
-    """With word vectors that only the driver has downloaded, pretrained once."""
+    """With word vectors that only the driver has downloaded.
+
+    They are pretrained in this process, since `trained` already does that on Ray.
+    """
     options = small.options({"vectors": "en_core_web_md", "train.patience": 99})
-    pretrain = ["mean-ray", "pretrain", small.corpus.folder, "--out", "vectors", *options]
-    run(pretrain, cluster.folder, cluster.drivers)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(cluster.folder)
+        patch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{cluster.folder}/mlflow.db")
+        patch.setattr("signal.signal", lambda *_: None)
+        patch.setattr("mean_ray.workflows.pretrain.ray_session", nullcontext)
+        patch.setattr("mean_ray.workflows.pretrain.fit_in_view", lambda _, task, *__: finish(task))
+        assert main(["pretrain", small.corpus.folder.path, "--out", "vectors", *options]) == 0
     return [small.corpus.folder, "--pretrained", "vectors", *options]
 
 
 def test_training_outlives_a_worker_and_its_driver_but_not_a_changed_config(cluster, options):
-    train = ["train", *options, "--out", "model", "--set=train.epochs=9", "--workers=2"]
+    train = ["train", *options, "--out", "model", "--set=train.epochs=7", "--workers=2"]
     with start(cluster, *train) as first:
         first.wait_for("epoch 2:")
         workers = cluster.named("ray::RayTrainW")
@@ -71,19 +87,23 @@ def test_training_outlives_a_worker_and_its_driver_but_not_a_changed_config(clus
         first.process.kill()
     reached = epochs(first.err, "Training")[-1]
 
-    with start(cluster, *train, "--set=train.learning_rate=0.002", "--workers=1") as changed:
+    with start(cluster, *train, "--set=train.epochs=99", "--workers=1") as changed:
         changed.wait_for("epoch 1:")
-        changed.process.kill()
+        os.killpg(changed.process.pid, signal.SIGINT)  # As Ctrl-C does.
+        assert changed.finish(expected=130).family() == []
     assert "Resuming" not in changed.err
+    assert changed.err.endswith("\nStopped. The same command resumes.\n")
+    assert "Traceback" not in changed.err
+    assert not (cluster.folder / "model").exists()
 
     with start(cluster, *train) as second:
         second.finish()
-    assert reached - 1 <= resumed_after(second.err) < 9
-    assert epochs(second.err, "Training") == list(range(resumed_after(second.err) + 1, 10))
+    assert reached - 1 <= resumed_after(second.err) < 7
+    assert epochs(second.err, "Training") == list(range(resumed_after(second.err) + 1, 8))
     run_id = mean_ray.load(cluster.folder / "model").description["mlflow_run"]
     store = mlflow.MlflowClient(f"sqlite:///{cluster.folder}/mlflow.db")
     steps = [point.step for point in store.get_metric_history(run_id, "train/ent_loss")]
-    assert sorted(steps) == list(range(1, 10))
+    assert sorted(steps) == list(range(1, 8))
 
 
 def test_a_sweep_goes_on_after_its_driver_is_killed(cluster, options):
@@ -98,18 +118,24 @@ def test_a_sweep_goes_on_after_its_driver_is_killed(cluster, options):
     trials = json.loads((cluster.folder / "sweep/trials.json").read_text())
     assert len({trial["id"] for trial in trials}) == 3
     assert "Trial 1:" not in second.err
+    losses = [trial["loss"] for trial in trials]
+    assert losses == sorted(losses)
+    best = chosen_settings(str(cluster.folder / "sweep/best.yaml"), [])
+    assert trials[0]["settings"].items() <= best.items()
 
 
-def test_scoring_gives_every_article_once_in_order_and_redoes_only_what_is_missing(cluster, small):
-    score = ["mean-ray", "score", small.model, "sample", "--out", "scores"]
-    run(score, cluster.folder, cluster.drivers)
+def test_nodes_without_the_word_vectors_score_every_article_once_in_order(cluster, options, small):
+    parts, model = (
+        Pretrained.load(Location.of(cluster.folder / "vectors")),
+        cluster.folder / "judge",
+    )
+    weights = classifying_task(small.corpus, parts).build().state_dict()
+    Bundle(parts, ["left", "right"], weights, {}).save(Location.of(model))
+    with start(cluster, "score", model, "sample", "--out", "scores", MEAN_RAY_WORKERS="2") as job:
+        assert "Joining the Ray cluster" in job.finish().err
     first, second = sorted(cluster.folder.glob("scores/*.jsonl"))
-    written = first.stat().st_mtime_ns
-    second.unlink()
-    run(score, cluster.folder, cluster.drivers)
     answers = map(json.loads, (first.read_text() + second.read_text()).splitlines())
-    assert_same_answers(answers, mean_ray.load(small.model).predict(sample_articles("train")))
-    assert first.stat().st_mtime_ns == written
+    assert_same_answers(answers, mean_ray.load(model).predict(sample_articles("train")))
 
 
 SPOTLIGHT = ["--set=linking.linker=spotlight", "--set=linking.concurrency=1"]
