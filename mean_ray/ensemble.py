@@ -61,8 +61,11 @@ class Ensemble:
         self.members.load_state_dict(bundle.weights)
 
     @torch.inference_mode()
-    def judge(self, documents: Sequence[Document]) -> list[Prediction]:
-        return [self._prediction(*parts) for parts in self._read(documents)]
+    def judge(
+        self, documents: Sequence[Document], word_vectors: Sequence[Tensor] = ()
+    ) -> list[Prediction]:
+        """A caller that has the documents' `word_vectors` already can pass them."""
+        return [self._prediction(*parts) for parts in self._read(documents, word_vectors)]
 
     @torch.inference_mode()
     def inspect(self, document: Document) -> Inspection:
@@ -88,14 +91,16 @@ class Ensemble:
             effect - effect.mean(dim=1, keepdim=True),
         )
 
-    def _read(self, documents: Sequence[Document]) -> list[tuple[Document, Words, list[_Vote]]]:
+    def _read(
+        self, documents: Sequence[Document], word_vectors: Sequence[Tensor] = ()
+    ) -> list[tuple[Document, Words, list[_Vote]]]:
         if not documents:
             return []
         votes: list[list[_Vote]] = [[] for _ in documents]
         with autocast(CPU, choose_dtype(self.precision, CPU)):
             texts = [document.tokens for document in documents]
-            words = [Words(text, self.batcher.word_vectors(text)) for text in texts]
-            inputs = self.batcher(documents, self.members, CPU, [own.vectors for own in words])
+            vectors = word_vectors or list(map(self.batcher.word_vectors, texts))
+            inputs = self.batcher(documents, self.members, CPU, vectors)
             for name, (batch, aspects) in inputs.items():
                 member = cast(Network, self.members[name])
                 reading = member.read(batch)
@@ -103,7 +108,7 @@ class Ensemble:
                 parts = zip(votes, aspects, scores, reading.by_article(batch), strict=True)
                 for own, found, own_scores, own_reading in parts:
                     own.append(_Vote(found, Scores(*own_scores), own_reading))
-        return list(zip(documents, words, votes, strict=True))
+        return list(zip(documents, map(Words, texts, vectors), votes, strict=True))
 
     def _prediction(self, document: Document, words: Words, votes: list[_Vote]) -> Prediction:
         """The paper adds the networks' probabilities; their mean ranks alike and sums to 1."""

@@ -72,10 +72,10 @@ class Predictor:
         """Each article with its answer, holding only a batch at a time."""
         numbered = map(_as_article, _items(articles), map(str, count(1)))
         for batch in in_groups(numbered, BATCH_ARTICLES, BATCH_CHARACTERS):
-            documents = self._annotate([article for article in batch if not article.refusal])
+            refusals = [(article, article.refusal) for article in batch]
+            documents = self._annotate([article for article, refusal in refusals if not refusal])
             judged = iter(self._judge.judge(documents))
-            for article in batch:
-                refusal = article.refusal
+            for article, refusal in refusals:
                 yield article, Refusal(id=article.id, error=refusal) if refusal else next(judged)
 
     def explain(self, article: ArticleLike) -> Explanation | Refusal:

@@ -13,7 +13,7 @@ from mean_ray.cli.receiving import received
 from mean_ray.errors import MeanRayError
 
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP)
-_RESUMABLE = ("prepare", "pretrain", "train", "tune", "score")
+_RESUMABLE = ("prepare", "pretrain", "train", "distil", "tune", "score", "reproduce")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

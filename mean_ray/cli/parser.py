@@ -5,14 +5,12 @@ from functools import partial
 from typing import NoReturn
 
 import mean_ray
+from mean_ray.papers.budgets import BUDGETS
+from mean_ray.papers.tables import TABLES
 from mean_ray.resources.ready import READY_MADE
 
 MODEL = f"{', '.join(READY_MADE)}, a model's folder or storage URI, or models:/NAME@ALIAS"
-# Spelt out, as importing the presets would slow --help.
-PRESET = (
-    "default, contextual, hyperpartisan, leaning, paper-semeval, paper-allsides, "
-    "or a YAML file of settings"
-)
+PRESET = "a name from docs/training.md, such as contextual or vernon-fenwick, or a YAML file"
 DATA = (
     "a file, a folder, a URL, - for standard input, a storage URI, a prepared corpus, "
     "or sample, semeval, semeval:test, ..."
@@ -65,6 +63,44 @@ def _reading() -> _Parser:
     return reading
 
 
+def _setting() -> _Parser:
+    setting = _Parser(add_help=False)
+    setting.add_argument(
+        "--set",
+        metavar="a.b=c",
+        action="append",
+        default=[],
+        help="such as train.epochs=10; docs/training.md lists them",
+    )
+    return setting
+
+
+def _building(reading: _Parser, preset: str) -> _Parser:
+    building = _Parser(add_help=False, parents=[reading, _setting()])
+    building.add_argument("data", metavar="DATA", help=DATA)
+    building.add_argument("--out", metavar="DIR", required=True, help="a new folder, or a URI")
+    building.add_argument("--preset", default=preset, help=f"{PRESET} (default: {preset})")
+    return building
+
+
+def _reproducing() -> _Parser:
+    reproducing = _Parser(add_help=False, parents=[_setting()])
+    option = reproducing.add_argument
+    option("table", metavar="TABLE", choices=TABLES, help=", ".join(TABLES))
+    option(
+        "--budget",
+        choices=BUDGETS,
+        default="reduced",
+        help="full is the papers' setting; trial only shows that all runs (default: reduced)",
+    )
+    option("--systems", metavar="A,B", default="", help="the rows' presets (default: all)")
+    option("--folds", metavar="N", type=_count, default=0, help="default: as the budget allows")
+    option("--seeds", metavar="N", type=_count, default=1, help="default: 1")
+    option("--out", metavar="DIR", default="reproduction", help="default: reproduction")
+    option("--dry-run", action="store_true", help="only state the cost")
+    return reproducing
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="mean-ray", description=mean_ray.__doc__)
     parser.add_argument("--version", action="version", version=mean_ray.__version__)
@@ -74,25 +110,19 @@ def build_parser() -> argparse.ArgumentParser:
         return verbs.add_parser(name, help=purpose, description=purpose, parents=parents)
 
     reading = _reading()
-    building = _Parser(add_help=False, parents=[reading])
-    building.add_argument("data", metavar="DATA", help=DATA)
-    building.add_argument("--out", metavar="DIR", required=True, help="a new folder, or a URI")
-    building.add_argument("--preset", default="default", help=PRESET)
-    building.add_argument(
-        "--set",
-        metavar="a.b=c",
-        action="append",
-        default=[],
-        help="such as train.epochs=10; docs/training.md lists them",
-    )
+    building = _building(reading, "default")
     fitting = _Parser(add_help=False)
     fitting.add_argument(
         "--workers", metavar="N", type=_count, default=1, help="data-parallel workers (default: 1)"
     )
     reusing = _Parser(add_help=False)
     reusing.add_argument("--pretrained", metavar="DIR", help="the output of an earlier pretrain")
-    judging = _Parser(add_help=False)
-    judging.add_argument("model", metavar="MODEL", help=MODEL)
+    naming = _Parser(add_help=False)
+    naming.add_argument("--register", metavar="NAME", help="add the model to MLflow's registry")
+    naming.add_argument("--promote", action="store_true", help="make this version the champion")
+    model = _Parser(add_help=False)
+    model.add_argument("model", metavar="MODEL", help=MODEL)
+    judging = _Parser(add_help=False, parents=[model])
     judging.add_argument(
         "--precision",
         choices=("fp32", "bf16", "auto"),
@@ -115,9 +145,10 @@ def build_parser() -> argparse.ArgumentParser:
 
     verb("pretrain", "Learn entity and relation vectors; needs no labels.", building, fitting)
 
-    train = verb("train", "Prepare, pretrain, train and track a model.", building, fitting, reusing)
-    train.add_argument("--register", metavar="NAME", help="add the model to MLflow's registry")
-    train.add_argument("--promote", action="store_true", help="make this version the champion")
+    verb("train", "Prepare, pretrain, train and track a model.", building, fitting, reusing, naming)
+
+    purpose = "Make a fast model that imitates MODEL; needs no labels."
+    verb("distil", purpose, model, _building(reading, "fast"), fitting, naming)
 
     tune = verb("tune", "Search for the best settings.", building, fitting, reusing)
     tune.add_argument("--trials", metavar="N", type=_count, default=12, help="default: 12")
@@ -126,7 +157,9 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate = verb("evaluate", "Measure a model on labelled articles.", judging, reading, as_json)
     evaluate.add_argument("data", metavar="DATA", help=DATA)
 
-    predict = verb("predict", "Label articles, without Ray.", judging, reading, as_json)
+    predict = verb(
+        "predict", "Label articles; a large input uses every core.", judging, reading, as_json
+    )
     predict.add_argument("inputs", metavar="INPUT", nargs="+", help=DATA)
     predict.add_argument(
         "--out",
@@ -151,7 +184,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="a new file; its tables go in FILE-tables/",
     )
 
-    score = verb("score", "Label a large corpus on Ray, resumably.", judging, reading)
+    score = verb("score", "Label a corpus into numbered files, resumably.", judging, reading)
     score.add_argument("data", metavar="DATA", help=DATA)
     score.add_argument("--out", metavar="DIR", required=True, help="a new folder, or a URI")
 
@@ -167,4 +200,6 @@ def build_parser() -> argparse.ArgumentParser:
         default=120,
         help="for an answer, plus one for each kB of the request (default: 120)",
     )
+
+    verb("reproduce", "Run a table of the two papers.", _reproducing())
     return parser

@@ -48,16 +48,23 @@ def pretrain(arguments: Namespace) -> None:
 
 
 def train(arguments: Namespace) -> None:
-    if arguments.promote and not arguments.register:
-        raise MeanRayError("--promote needs --register NAME")
+    naming = _naming(arguments)
     data, out, settings = _building(arguments)
     from mean_ray.cli.views import show_training
     from mean_ray.workflows.train import train
 
-    naming = (arguments.register, arguments.promote)
     show_training(
         train(data, out, settings, arguments.workers, _pretrained(arguments), *naming), out
     )
+
+
+def distil(arguments: Namespace) -> None:
+    naming = _naming(arguments)
+    data, out, settings = _building(arguments)
+    from mean_ray.cli.views import show_training
+    from mean_ray.workflows.distil import distil
+
+    show_training(distil(arguments.model, data, out, settings, arguments.workers, *naming), out)
 
 
 def tune(arguments: Namespace) -> None:
@@ -137,6 +144,18 @@ def serve(arguments: Namespace) -> None:
         with suppress(KeyboardInterrupt):
             while True:
                 signal.pause()
+
+
+def reproduce(arguments: Namespace) -> None:
+    from mean_ray.cli import reproducing
+
+    reproducing.reproduce(arguments)
+
+
+def _naming(arguments: Namespace) -> tuple[str | None, bool]:
+    if arguments.promote and not arguments.register:
+        raise MeanRayError("--promote needs --register NAME")
+    return arguments.register, arguments.promote
 
 
 def _building(arguments: Namespace) -> tuple[Data, "Location", dict[str, Any]]:

@@ -10,7 +10,7 @@ from mean_ray.progress import stage
 from mean_ray.storage import Location
 
 if TYPE_CHECKING:
-    from mean_ray.workflows.train import Trained
+    from mean_ray.workflows.saving import Trained
 
 Item = TypeVar("Item")
 
@@ -40,11 +40,14 @@ def show_answer(answer: Answer) -> None:
 def show_training(trained: "Trained", out: Location) -> None:
     from mean_ray.tracking.store import store_name
 
-    aside = " that also chose the epoch" if trained.has_epochs else ""
-    show_line(f"\nValidation, on held-out {trained.split_by}s{aside}:")
-    show_evaluation(trained.validation, outlets=False)
-    if trained.validation["macro_f1"] <= 1 / len(trained.validation["labels"]):
-        more = "epochs" if trained.has_epochs else "features"
+    provenance = trained.bundle.provenance
+    figures, has_epochs = provenance["validation"], trained.bundle.parts.config.system == "networks"
+    title = "Agreement with the teacher" if "teacher" in provenance else "Validation"
+    aside = " that also chose the epoch" if has_epochs else ""
+    show_line(f"\n{title}, on held-out {provenance['data']['split_by']}s{aside}:")
+    show_evaluation(figures, outlets=False)
+    if figures["macro_f1"] <= 1 / len(figures["labels"]):
+        more = "epochs" if has_epochs else "features"
         show_line(f"That is no better than chance; try more articles or {more}.", "yellow")
     show_line(f"Model:      {out}")
     show_line(f"Work files: {trained.work} (safe to delete)")

@@ -7,6 +7,8 @@ import secrets
 from pathlib import Path
 
 QUIET = {
+    # A handle that outlives its Ray would start another, with none of the settings below.
+    "RAY_ENABLE_AUTO_CONNECT": "0",
     "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
     "RAY_USAGE_STATS_ENABLED": "0",
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",

@@ -32,5 +32,8 @@ MEAN_PAPER: dict[str, Settings] = {
     "paper-allsides": _PAPER | FOUR_HEADS | {"corpus.validation": 0.05},
     **_STATIC,
     **{f"{name}-contextual": own | _ELMO_STAND_IN for name, own in _STATIC.items()},
+    # Table 4 is these two, and `mean-ent` and `hlstm`.
+    "mean-ent-four-heads": _STATIC["mean-ent"] | FOUR_HEADS,
+    "hlstm-four-heads": _STATIC["hlstm"] | FOUR_HEADS,
     "bert": _PAPER | {"model.members": ["bert"], "train.learning_rate": 2e-5, "train.epochs": 4},
 }

@@ -28,6 +28,13 @@ PRESETS: dict[str, Settings] = {
     "contextual": _CONTEXTUAL,
     "hyperpartisan": _CONTEXTUAL | {"linear.members": ["pooled"]},
     "leaning": _CONTEXTUAL | {"corpus.per_outlet": 15},
+    "fast": {
+        "model.width": 32,
+        "model.dropout": 0.2,
+        "model.aspect_weights": "learned",
+        "train.epochs": 3,
+        "train.learning_rate": 3e-3,
+    },
     **MEAN_PAPER,
     **FEATURE_SYSTEMS,
 }

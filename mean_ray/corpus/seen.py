@@ -35,6 +35,10 @@ class Seen:
             texts.extend(_text_hashes(article))
         return cls(_packed(outlets), _packed(texts))
 
+    def __or__(self, other: Self) -> Self:
+        pairs = ((self.outlets, other.outlets), (self.articles, other.articles))
+        return type(self)(*(_packed(np.frombuffer(ours + theirs, _HASH)) for ours, theirs in pairs))
+
     def has_article(self, article: Article) -> bool:
         """Whatever its spacing, case and punctuation, and with or without its title."""
         return bool(self.articles) and _holds_any(self.articles, _text_hashes(article))

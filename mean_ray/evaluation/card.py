@@ -20,6 +20,10 @@ _OPTIMISTIC = (
     "members, so the figures are optimistic. Linear members were then fitted again with them."
 )
 _REFITTED = "These articles chose nothing. The model was then fitted again with them."
+_AGREEMENT = (
+    "The teacher's answers stand for the truth there, so this is agreement with it. These articles "
+    "also chose the epoch and the linear members' scale."
+)
 
 
 def model_card(
@@ -36,11 +40,14 @@ def model_card(
     has_rows = not is_regression and not ASPECT_KINDS.keys().isdisjoint(config.model.members)
     facts = _regression(bundle) if is_regression else _networks(bundle)
     versions = ", ".join(map(" ".join, bundle.provenance["versions"].items()))
+    caveat = _REFITTED if is_regression else _OPTIMISTIC
+    if teacher := bundle.provenance.get("teacher"):
+        facts.append(f"Distilled from the model with the digest `{teacher}`")
+        caveat = _AGREEMENT
     parts = {
         "Data": _data(bundle.provenance["data"]),
         "Model": _listed([*facts, f"Trained with {versions}; `bundle.json` has every setting"]),
-        "Validation": _validation(bundle.provenance)
-        + (_REFITTED if is_regression else _OPTIMISTIC),
+        "Validation": _validation(bundle.provenance) + caveat,
         **(sections or {}),
         "Limits": _listed([*limits, *(one for one in _LIMITS if has_rows or one != _ROWS)]),
     }
@@ -61,7 +68,7 @@ def _data(data: Mapping[str, Any]) -> str:
         f"{count + data['validation'][label]:,} {_code(label)}"
         for label, count in data["training"].items()
     )
-    return f"{data['articles']:,} articles from {_code(data['source'])}: {counts}."
+    return f"{data['articles']:,} articles from {_code(data['source'])}: {counts or 'no labels'}."
 
 
 def _regression(bundle: Bundle) -> list[str]:

@@ -25,7 +25,7 @@ def confusion_plot(labels: Sequence[str], matrix: Sequence[Sequence[int]]) -> by
     axes.set_xticks(range(len(labels)), labels)
     axes.set_yticks(range(len(labels)), labels)
     axes.set(xlabel="predicted", ylabel="true", title="Validation articles")
-    return _png(figure)
+    return png(figure)
 
 
 @_plain_text
@@ -52,10 +52,10 @@ def sweep_plot(trials: Sequence[Mapping[str, Any]], logarithmic: Sequence[str]) 
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter("")
-    return _png(figure)
+    return png(figure)
 
 
-def _png(figure: Figure) -> bytes:
+def png(figure: Figure) -> bytes:
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=120)
     return image.getvalue()

@@ -56,8 +56,18 @@ def lexical_features(rows: Sequence[NDArray[np.int64]], outlets: NDArray[np.int6
     kept = np.sort(widest[spread[widest] >= min(asked, spread.max())])
     rarity = 1 + np.log(len(rows) / np.bincount(columns)[kept]).astype(np.float32)
     member = Lexical(torch.from_numpy(keys[kept]), torch.from_numpy(rarity), torch.zeros(0))
-    values = normalize(occurs[:, kept] @ sparse.diags_array(rarity))
-    return Features(member, values, np.ones(len(rows), bool))
+    return Features(member, lexical_values(member, rows), np.ones(len(rows), bool))
+
+
+def lexical_values(member: Lexical, rows: Sequence[NDArray[np.int64]]) -> Any:
+    """[examples, features], sparse, from each example's distinct keys."""
+    known, keys = member.keys.numpy(), np.concatenate(rows)
+    columns = known.searchsorted(keys).clip(max=len(known) - 1)
+    rarity = member.rarity.numpy()[columns] * (known[columns] == keys)
+    bounds = np.cumsum([0, *map(len, rows)])
+    values = sparse.csr_array((rarity, columns, bounds), (len(rows), len(known)))
+    values.eliminate_zeros()
+    return normalize(values)
 
 
 def pooled_features(rows: Sequence[Tensor | None]) -> Features:

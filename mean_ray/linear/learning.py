@@ -39,7 +39,7 @@ def learn_linear(task: Classifying, members: Sequence[str]) -> Learnt:
     """The lexical member reads all outlets in full, the pooled one only the networks' sample."""
     names, labels, articles, keys, means = list(task.label_counts), [], [], [], []
     for feed in (task.training, task.validation):
-        for document in _documents(feed):
+        for document in thinned(replace(feed, sample=Sample()), MOST_ARTICLES):
             article, tokens = document.article, document.tokens
             labels.append(names.index(str(article.label)))
             articles.append(_Origin(outlet_of(article), bucket_of(article), feed.held_out))
@@ -70,8 +70,7 @@ def _groups(articles: list[_Origin], labels: list[int]) -> list[str]:
     return [article.outlet if by_outlet else article.bucket for article in articles]
 
 
-def _documents(feed: Feed) -> Iterator[Document]:
-    """Those outside the feed's sample too, thinned at random if they would not fit in memory."""
-    whole, rng = replace(feed, sample=Sample()), np.random.default_rng(0)
-    share = MOST_ARTICLES / max(whole.label_counts().total(), 1)
-    return (document for document in whole if rng.random() < share)
+def thinned(feed: Feed, most: int) -> Iterator[Document]:
+    """About `most` at random, where all would not fit in memory."""
+    rng, share = np.random.default_rng(0), most / max(feed.label_counts().total(), 1)
+    return (document for document in feed if rng.random() < share)

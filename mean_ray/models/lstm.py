@@ -2,6 +2,7 @@
 
 Padding to the longest sequence wastes most of the work, and on a CPU packed sequences miss the
 fused kernel and have a quadratic backward pass. So each direction reads dense tiles.
+Training in fp32 on a CPU does better still with `recurrence`.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from mean_ray.models.precision import autocast, working_dtype
+from mean_ray.models.recurrence import read_both_ways
 from mean_ray.models.tiles import Tile, cut_into_tiles
 
 
@@ -24,6 +26,8 @@ class BiLSTM(nn.Module):
         """[steps, input_width] and, on the CPU, [sequences] -> [steps, 2 * width]."""
         # cuDNN may autocast to fp16 whatever was asked for, and that would need loss scaling.
         dtype = working_dtype(inputs) if inputs.is_cpu else next(self.parameters()).dtype
+        if torch.is_grad_enabled() and inputs.is_cpu and dtype != torch.bfloat16:
+            return read_both_ways(inputs, lengths, (self.forwards, self.backwards))
         tiles = list(cut_into_tiles(lengths))
         encode = self._encode_at_once if torch.is_grad_enabled() else self._encode_in_place
         with autocast(inputs.device, torch.float32):

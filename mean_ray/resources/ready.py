@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-READY_MADE = ("hyperpartisan", "leaning")
+READY_MADE = ("hyperpartisan", "leaning", "hyperpartisan-fast", "leaning-fast")
 FOLDER = Path(__file__).parents[1] / "ready"
 
 

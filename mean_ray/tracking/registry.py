@@ -20,8 +20,8 @@ CHAMPION = "champion"
 _NAME = r"\w[\w.-]*"
 _ADDRESS = re.compile(rf"models:/(?P<name>{_NAME})(?:@(?P<alias>[\w-]+)|/(?P<version>\d+))")
 _PREDICTION_NEEDS = (
-    *("filelock", "numpy", "pandas", "platformdirs", "py-rattler", "pyarrow"),
-    *("requests", "rich", "safetensors", "spacy", "torch"),
+    *("filelock", "gensim", "numpy", "pandas", "platformdirs", "py-rattler", "pyarrow", "pycld2"),
+    *("requests", "rich", "safetensors", "scipy", "spacy", "textblob", "torch", "transformers"),
 )
 
 

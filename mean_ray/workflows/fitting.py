@@ -41,8 +41,11 @@ def fit_in_view(
 
 
 def _in_words(metrics: Mapping[str, float]) -> str:
-    accuracy = f", accuracy {metrics['accuracy']:.1%}" if "accuracy" in metrics else ""
-    return f"epoch {metrics['epoch']}: best validation loss {metrics['best_loss']:.3f}{accuracy}"
+    shares = (
+        f", {name} {metrics[name]:.1%}" for name in ("accuracy", "agreement") if name in metrics
+    )
+    loss = f"best validation loss {metrics['best_loss']:.3f}"
+    return f"epoch {metrics['epoch']}: {loss}{''.join(shares)}"
 
 
 def library_versions() -> dict[str, str]:

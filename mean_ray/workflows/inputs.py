@@ -9,7 +9,6 @@ from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.corpus.options import Data
 from mean_ray.corpus.prepared import PreparedCorpus, Summary, is_prepared
 from mean_ray.errors import MeanRayError
-from mean_ray.models.members import ASPECT_KINDS
 from mean_ray.resources.hub import is_folder, locate_encoder
 from mean_ray.sealed import fingerprint
 from mean_ray.storage import Location
@@ -72,8 +71,6 @@ def gather(data: Data, settings: Settings, pretrained: Location | None = None) -
     config, source = _source(data, {}, settings)
     words, wikipedia = load_vectors(config.vectors), _stamp(config.pretrain.wikipedia2vec)
     own = settings_of(config, "seed", "corpus", "pretrain")
-    if ASPECT_KINDS.keys().isdisjoint(config.model.members):
-        own["aspects"] = False
     key = fingerprint(source.summary.key, words.digest, own, wikipedia)
     return Inputs(config, source, words, None, key)
 

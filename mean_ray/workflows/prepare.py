@@ -109,13 +109,24 @@ class Preparation:
                 self._fill(prepared, work, workers)
         return prepared
 
-    def _fill(self, prepared: PreparedCorpus, work: Location, workers: int | None) -> None:
+    def run_here(self, folder: Location, work: Location) -> PreparedCorpus:
+        """Without Ray Data, for a caller that is one of many workers already."""
+        prepared = PreparedCorpus(folder, self.summary)
+        annotator = self._begin(prepared, work)
+        write_shards(map(annotator.annotate_table, self._tables()), prepared.articles_folder)
+        prepared.finish()
+        return prepared
+
+    def _begin(self, prepared: PreparedCorpus, work: Location) -> Annotator:
         prepared.begin()
         prepared.descriptions_file.write_json(self.knowledge.descriptions)
         if self.config.linking.linker == "alias" and not prepared.aliases_file.exists():
             with stage("Learning names"):
                 prepared.aliases_file.write_table(self._learn_aliases().to_table())
-        annotator = build_annotator(self.config, aliases_of(prepared), work)
+        return build_annotator(self.config, aliases_of(prepared), work)
+
+    def _fill(self, prepared: PreparedCorpus, work: Location, workers: int | None) -> None:
+        annotator = self._begin(prepared, work)
         staging = prepared.folder / ".staging"
         with ray_session(), stage(f"Preparing {self.summary.articles:,} articles") as advance:
             sources = write_shards(self._tables(), staging)

@@ -1,8 +1,6 @@
 """Everything from articles to a registered model."""
 
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from mean_ray.bundle import Bundle, Pretrained
 from mean_ray.cluster.session import ray_session
@@ -10,13 +8,12 @@ from mean_ray.cluster.task import on_a_worker
 from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.corpus.options import Data
 from mean_ray.corpus.prepared import PreparedCorpus
-from mean_ray.evaluation.card import CARD, model_card
 from mean_ray.linear.learning import Learnt, learn_linear
 from mean_ray.models.members import TITLES
 from mean_ray.progress import stage
 from mean_ray.sealed import fingerprint, require_free
 from mean_ray.storage import Location
-from mean_ray.tracking.registry import log_bundle, register, require_model_name
+from mean_ray.tracking.registry import require_model_name
 from mean_ray.tracking.runs import Run, tracked
 from mean_ray.training.batching import Batcher
 from mean_ray.training.classifying import Classifying
@@ -27,18 +24,9 @@ from mean_ray.workflows.fitting import fit_in_view
 from mean_ray.workflows.inputs import Inputs, gather, require_classes, require_sampled
 from mean_ray.workflows.pretrain import pretrained_for
 from mean_ray.workflows.regress import FeatureInputs
+from mean_ray.workflows.saving import Trained, save
 from mean_ray.workflows.validating import validated
 from mean_ray.workflows.work import alone_in, work_folder
-
-
-@dataclass(frozen=True)
-class Trained:
-    validation: dict[str, Any]
-    split_by: str
-    work: Location
-    run_id: str
-    registered_as: str | None
-    has_epochs: bool = True
 
 
 def train(
@@ -72,14 +60,9 @@ def train(
             bundle = _networks(inputs, work, workers, checkpoints, run)
         else:
             bundle = inputs.trained(work, run)
-        with stage("Saving"):
-            model_uri = log_bundle(run, bundle)
-            address = register(run, model_uri, register_as, promote) if register_as else None
-            bundle.save(out)  # Last, as the same command can resume until `out` exists.
-            (out / CARD).write_bytes(model_card(out.name, bundle).encode())
+        trained = save(bundle, out, work, run, register_as, promote)
     checkpoints.remove()
-    figures, has_epochs = bundle.provenance["validation"], isinstance(inputs, Inputs)
-    return Trained(figures, summary.split_by, work, run.id, address, has_epochs)
+    return trained
 
 
 def _networks(
@@ -109,7 +92,7 @@ def classifying_task(
         validation=validation,
         schedule=config.train,
         seed=config.seed,
-        batcher=Batcher(config.model, parts.words, parts.aspects, contextual),
+        batcher=Batcher(config.model, parts.words, parts.aspects, contextual, config.bert),
         label_counts={label: counts[label] for label in corpus.summary.training},
     )
 

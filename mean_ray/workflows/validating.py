@@ -39,7 +39,7 @@ def validated(
     bundle = Bundle(parts, list(task.label_counts), task.result(fitted), {}, projection=projection)
 
     def figures_of(bundle: Bundle) -> dict[str, Any]:
-        return evaluate(_answered(Ensemble(bundle, encode=encode), task.validation), bundle.labels)
+        return evaluate(answered(Ensemble(bundle, encode=encode), task.validation), bundle.labels)
 
     figures = figures_of(bundle)
     if linear:
@@ -69,7 +69,7 @@ def recorded(
     return replace(bundle, provenance=provenance, seen=Seen.of(met))
 
 
-def _answered(ensemble: Ensemble, feed: Feed) -> Iterator[tuple[Article, Answer]]:
+def answered(ensemble: Ensemble, feed: Feed) -> Iterator[tuple[Article, Answer]]:
     documents = iter(feed)
     while batch := list(islice(documents, VALIDATION_BATCH)):
         yield from zip((document.article for document in batch), ensemble.judge(batch), strict=True)

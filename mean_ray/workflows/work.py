@@ -14,10 +14,14 @@ from mean_ray.storage import Location
 
 
 def work_folder(out: Location, data: Data) -> Location:
-    """Beside the output, so that it is shared among the nodes whenever the output is."""
     source = Location.of(data)
     if source.is_dir() and f"{out}/".startswith(f"{source}/"):
         raise MeanRayError(f"--out lies in {source}, where it would be read as articles; move it")
+    return work_beside(out)
+
+
+def work_beside(out: Location) -> Location:
+    """There it is shared among the nodes whenever the output is."""
     return out.parent / "mean-ray-work"
 
 

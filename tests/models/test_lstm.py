@@ -25,7 +25,14 @@ def test_each_sequence_is_encoded_as_if_alone(lengths):
     states = encoder(inputs, torch.tensor(lengths))
     assert_close(states, expected)
     pull = torch.randn_like(expected)
-    assert_close(*(torch.autograd.grad(result, inputs, pull) for result in (states, expected)))
+    sources = [inputs, *encoder.parameters()]
+    wanted = torch.autograd.grad(expected, sources, pull)
+    # The tiles are what bf16 and CUDA train with.
+    tiled = encoder._encode_at_once(
+        inputs, list(cut_into_tiles(torch.tensor(lengths))), inputs.dtype
+    )
+    for result in (states, tiled):
+        assert_close(torch.autograd.grad(result, sources, pull), wanted, atol=2e-4, rtol=1e-3)
     with torch.inference_mode():
         assert_close(encoder(inputs, torch.tensor(lengths)), expected)
 

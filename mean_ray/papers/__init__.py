@@ -1,0 +1,1 @@
+"""The papers' tables: their rows, protocols and costs, and our figures beside theirs."""

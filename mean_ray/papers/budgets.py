@@ -1,0 +1,54 @@
+"""How much of the papers' setting to run."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mean_ray.config.settings import Settings
+
+
+class Cut(NamedTuple):
+    """A reduction, and how a row tells of it."""
+
+    words: str = ""
+    settings: Settings = {}  # noqa: RUF012 (never changed)
+    folds: int = 0  # the most to run, or 0 for all
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """For one corpus. A count of 0 takes all the articles."""
+
+    articles: int = 0
+    test_articles: int = 0
+    networks: Cut = field(default_factory=Cut)
+    encoder: Cut = field(default_factory=Cut)
+    bert: Cut = field(default_factory=Cut)
+    features: Cut = field(default_factory=Cut)
+
+
+def _narrow(width: int, epochs: int, folds: int) -> Cut:
+    widths = dict.fromkeys(("model.width", "pretrain.width", "pretrain.aspect_width"), width)
+    schedule = {"train.epochs": epochs, "train.patience": 2, "pretrain.epochs": min(epochs, 2)}
+    # A narrow network bears larger steps, and so needs fewer epochs.
+    settings = widths | schedule | {"train.learning_rate": 3e-3}
+    return Cut(f"width {width}, rate 0.003, epochs ≤ {epochs}", settings, folds)
+
+
+def _short(length: int, epochs: int, folds: int) -> Cut:
+    settings = {"bert.length": length, "train.epochs": epochs, "train.learning_rate": 2e-5}
+    return Cut(f"first {length} subwords, epochs ≤ {epochs}", settings, folds)
+
+
+_MINILM = Cut("", {"encoder.name": "sentence-transformers/all-MiniLM-L6-v2", "encoder.layers": 3})
+_TRIAL = Allowance(100, 40, _narrow(8, 1, 1), _MINILM, _short(16, 1, 1), Cut(folds=1))
+
+BUDGETS = {
+    "full": {"semeval": Allowance(), "allsides": Allowance()},
+    "reduced": {
+        "semeval": Allowance(networks=_narrow(32, 6, 3), bert=_short(64, 2, 1)),
+        "allsides": Allowance(
+            1000, 260, _narrow(32, 5, 1), _MINILM, _short(48, 1, 1), Cut(folds=1)
+        ),
+    },
+    "trial": {"semeval": _TRIAL, "allsides": _TRIAL},
+}

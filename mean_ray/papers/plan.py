@@ -1,0 +1,127 @@
+"""From a table and a budget to the trainings that it takes. Rows share them where they can."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from sklearn.model_selection import StratifiedKFold
+
+from mean_ray.config.presets import PRESETS
+from mean_ray.config.schema import Config
+from mean_ray.config.settings import Settings, configure, settings_of
+from mean_ray.corpus.article import Article
+from mean_ray.papers.budgets import Allowance, Cut
+from mean_ray.papers.tables import Row, Table
+from mean_ray.sealed import fingerprint
+
+FOLD_SEED = 7  # Jiang et al.'s
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    number: int
+    training: list[Article]
+    reported: list[Article]
+    test: list[Article]
+
+    @cached_property
+    def key(self) -> str:
+        sides = (self.training, self.reported, self.test)
+        return fingerprint([[vars(article) for article in side] for side in sides])
+
+
+class Cell(NamedTuple):
+    """One training."""
+
+    preset: str
+    config: Config
+    fold: Fold
+
+    @property
+    def key(self) -> str:
+        return fingerprint(self.fold.key, settings_of(self.config))
+
+    @property
+    def name(self) -> str:
+        return f"{self.preset}, fold {self.fold.number}, seed {self.config.seed}"
+
+
+class Line(NamedTuple):
+    row: Row
+    cells: list[Cell]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`changes` are the user's settings; `most_folds` is the user's too, or 0."""
+
+    table: Table
+    allowance: Allowance
+    corpus: list[Article]
+    test: list[Article]
+    changes: Settings
+    most_folds: int = 0
+    seeds: int = 1
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        articles = _sample(self.corpus, self.allowance.articles)
+        test = _sample(self.test, self.allowance.test_articles)
+        if not self.table.folds:
+            return [Fold(1, articles, [], test)]
+        splitter = StratifiedKFold(self.table.folds, shuffle=True, random_state=FOLD_SEED)
+        splits = splitter.split(articles, [article.label for article in articles])
+        return [
+            Fold(number, [articles[n] for n in training], [articles[n] for n in reported], test)
+            for number, (training, reported) in enumerate(splits, start=1)
+        ]
+
+    def line(self, row: Row, pinned: Callable[[Config], Config]) -> Line:
+        protocol = {"corpus.split_by": "article", "corpus.validation": self.table.validation}
+        full = PRESETS[row.preset] | row.settings | protocol
+        cuts = self._cuts(configure(full))
+        reduced = [full, *(cut.settings for cut in cuts), self.changes]
+        config = pinned(configure(*reduced))
+        folds = self.folds[: self.most_folds or cuts[0].folds or None]
+        cells = [
+            Cell(row.preset, configure(settings_of(config), {"seed": config.seed + step}), fold)
+            for fold in folds
+            for step in range(self.seeds)
+        ]
+        notes = [*_stand_ins(config), *(cut.words for cut in cuts if cut.words)]
+        if len(folds) < len(self.folds):
+            notes.append(f"{len(folds)} of {len(self.folds)} folds")
+        if (taken := len(folds[0].training) + len(folds[0].reported)) < len(self.corpus):
+            notes.append(f"{taken:,} articles")
+        return Line(row, cells, notes + [f"{name}={value}" for name, value in self.changes.items()])
+
+    def _cuts(self, config: Config) -> list[Cut]:
+        allowance = self.allowance
+        if config.system == "features":
+            return [allowance.features]
+        if "bert" in config.model.members:
+            # With the networks' settings too, it shares their prepared folds.
+            settings = allowance.networks.settings | allowance.bert.settings
+            return [allowance.bert._replace(settings=settings)]
+        return [allowance.networks, *([allowance.encoder] if config.encoder.name else [])]
+
+
+def _sample(articles: Sequence[Article], count: int) -> list[Article]:
+    """Those with the lowest hashes, in their order, so a larger sample contains a smaller one."""
+    ranks = sorted(range(len(articles)), key=lambda n: zlib.crc32(articles[n].text.encode()))
+    return [articles[n] for n in sorted(ranks[: count or None])]
+
+
+def _stand_ins(config: Config) -> list[str]:
+    if config.system == "features":
+        named = {"word_vectors": config.vectors, "sentence_encoder": config.features.encoder}
+        names = [name for group, name in named.items() if group in config.features.groups]
+    elif config.encoder.name:
+        layers = f" to layer {config.encoder.layers}" if config.encoder.layers else ""
+        names = [config.encoder.name + layers]
+    else:
+        names = [] if "bert" in config.model.members else [config.vectors]
+    return [f"stand-in {name.rpartition('/')[2]}" for name in names]

@@ -1,0 +1,145 @@
+"""The four tables, with the figures that the papers print."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from mean_ray.config.mean_paper import FOUR_HEADS
+from mean_ray.config.settings import Settings
+
+# A fold's articles, at the epoch that suits them or at the one that validation chose; and the test.
+Part = Literal["fold_at_its_best", "fold", "test"]
+Measure = Literal["accuracy", "macro_f1", "precision", "recall", "f1"]
+
+
+class Column(NamedTuple):
+    title: str
+    part: Part
+    measure: Measure
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    preset: str
+    paper: tuple[float, ...] = ()  # for the table's first columns
+    voters: tuple[str, ...] = ()  # some of the preset's networks, or else all
+    settings: Settings = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    corpus: str
+    folds: int  # 0 trains on the whole corpus
+    validation: float
+    paper_columns: tuple[str, ...]
+    columns: tuple[Column, ...]
+    rows: tuple[Row, ...]
+    quoted: dict[str, tuple[float, ...]] = field(default_factory=dict)
+
+
+_FLOORS = (Row("Majority", "majority"), Row("TF-IDF", "tfidf"))
+_ENT, _REL = ("ent",), ("rel",)
+
+_SEMEVAL = Table(
+    "MEAN, table 3: SemEval",
+    corpus="semeval",
+    folds=10,
+    validation=0.1,
+    paper_columns=("Paper",),
+    columns=(
+        Column("Epoch chosen on the fold", "fold_at_its_best", "accuracy"),
+        Column("Separate validation", "fold", "accuracy"),
+        Column("Official test", "test", "accuracy"),
+    ),
+    rows=(
+        *_FLOORS,
+        Row("CNN_Glove", "cnn", (79.63,)),
+        Row("HLSTM", "hlstm", (81.58,)),
+        Row("HLSTM_Embed", "hlstm-embed", (81.71,)),
+        Row("HLSTM_Output", "hlstm-output", (81.25,)),
+        Row("MEAN_Glove_ENT", "mean", (82.65,), _ENT),
+        Row("MEAN_Glove_REL", "mean", (80.78,), _REL),
+        Row("MEAN_Glove_Ensemble", "mean", (83.12,)),
+        Row("CNN_ELMo", "cnn-contextual", (84.04,)),
+        Row("HLSTM_ELMo", "hlstm-contextual", (83.28,)),
+        Row("BERT", "bert", (83.41,)),
+        Row("MEAN_ELMo_ENT", "mean-contextual", (84.51,), _ENT),
+        Row("MEAN_ELMo_REL", "mean-contextual", (83.09,), _REL),
+        Row("MEAN_ELMo_Ensemble", "mean-contextual", (85.22,)),
+    ),
+)
+
+
+def _on_allsides(title: str, *rows: Row) -> Table:
+    """With one label an article, micro F1 is accuracy."""
+    columns = (
+        Column("Random split, micro F1", "fold", "accuracy"),
+        Column("Macro F1", "fold", "macro_f1"),
+        Column("Unseen outlets, micro F1", "test", "accuracy"),
+        Column("Macro F1", "test", "macro_f1"),
+    )
+    return Table(title, "allsides", 5, 0.05, ("Paper, micro F1", "Macro F1"), columns, rows)
+
+
+_MEAN_ENT = Row("MEAN_Glove_ENT", "mean", (78.22, 77.19), _ENT, FOUR_HEADS)
+_ALLSIDES = _on_allsides(
+    "MEAN, table 2: AllSides",
+    *_FLOORS,
+    Row("SkipThought", "skip-thought", (68.67,)),
+    Row("HLSTM", "hlstm", (74.59,)),
+    Row("HLSTM_Embed", "hlstm-embed", (76.45, 74.95), (), FOUR_HEADS),
+    Row("HLSTM_Output", "hlstm-output", (76.66, 75.39), (), FOUR_HEADS),
+    _MEAN_ENT,
+    Row("MEAN_Glove_REL", "mean", (77.85, 76.70), _REL, FOUR_HEADS),
+    Row("MEAN_Glove_Ensemble", "mean", (80.56, 79.62), (), FOUR_HEADS),
+    Row("HLSTM_ELMo", "hlstm-contextual", (80.11, 79.02)),
+    Row("BERT", "bert", (79.58, 77.91)),
+    Row("MEAN_ELMo_ENT", "mean-contextual", (80.87, 80.00), _ENT, FOUR_HEADS),
+    Row("MEAN_ELMo_REL", "mean-contextual", (79.25, 77.93), _REL, FOUR_HEADS),
+    Row("MEAN_ELMo_Ensemble", "mean-contextual", (82.32, 81.30), (), FOUR_HEADS),
+)
+_ABLATION = _on_allsides(
+    "MEAN, table 4: ablations on AllSides",
+    _MEAN_ENT,
+    Row("Without entity vectors", "hlstm-four-heads", (76.69, 75.03)),
+    Row("With one head", "mean-ent", (77.82, 76.42)),
+    Row("Without both", "hlstm", (73.99, 72.47)),
+)
+
+_VERNON = Table(
+    "Vernon-fenwick, table 2: SemEval's official test",
+    corpus="semeval",
+    folds=0,
+    validation=0.1,
+    paper_columns=("Paper, accuracy", "Precision", "Recall", "F1"),
+    columns=(
+        Column("Ours, accuracy", "test", "accuracy"),
+        Column("Precision", "test", "precision"),
+        Column("Recall", "test", "recall"),
+        Column("F1", "test", "f1"),
+    ),
+    quoted={
+        "The task's baseline": (46.18, 46.03, 44.27, 45.13),
+        "The task's winner": (82.17, 87.13, 75.48, 80.90),
+    },
+    rows=(
+        *_FLOORS,
+        Row("Subjectivity and modality", "vernon-subjectivity", (58.76, 58.51, 60.19, 59.34)),
+        Row("Superlatives and comparatives", "vernon-degrees", (65.76, 70.37, 54.46, 61.40)),
+        Row("Bias score", "vernon-bias", (68.63, 73.31, 58.60, 65.13)),
+        Row("Sentence polarity", "vernon-sentence-polarity", (68.63, 72.24, 60.51, 65.86)),
+        Row("Article polarity", "vernon-article-polarity", (65.13, 64.90, 65.92, 65.40)),
+        Row("All handcrafted (HF)", "vernon-handcrafted", (70.22, 72.76, 64.65, 68.47)),
+        Row("D2V+HF", "vernon-doc2vec", (73.41, 69.60, 83.12, 75.76)),
+        Row("Glove+HF", "vernon-glove", (78.34, 82.01, 72.61, 77.03)),
+        Row("USE+HF", "vernon-fenwick", (82.01, 81.50, 82.80, 82.15)),
+    ),
+)
+
+TABLES = {
+    "mean-allsides": _ALLSIDES,
+    "mean-semeval": _SEMEVAL,
+    "mean-ablation": _ABLATION,
+    "vernon": _VERNON,
+}
