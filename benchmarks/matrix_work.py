@@ -27,8 +27,9 @@ def best_flops_a_second() -> float:
 def count_flops(work: Callable[[], object]) -> int:
     """Two for each multiply-add in the matrix products that `work` runs, padding included."""
     aten = torch.ops.aten
-    # PyTorch's counter knows neither of these fused CPU kernels.
+    # PyTorch's counter knows none of these kernels.
     fused = {
+        aten.baddbmm_: _added_product_flops,
         aten.lstm: _lstm_flops,
         aten.mkldnn_rnn_layer: _lstm_layer_flops,
         aten._scaled_dot_product_flash_attention_for_cpu: _attention_flops,
@@ -36,6 +37,10 @@ def count_flops(work: Callable[[], object]) -> int:
     with FlopCounterMode(display=False, custom_mapping=fused) as counter:
         work()
     return int(counter.get_total_flops())
+
+
+def _added_product_flops(_sum: Size, left: Size, right: Size, *_: Any, **__: Any) -> int:
+    return 2 * prod(left) * right[-1]
 
 
 def _lstm_flops(inputs: Size, _state: Any, weights: list[Size], *_: Any, **__: Any) -> int:

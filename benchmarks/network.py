@@ -12,7 +12,7 @@ from torch import nn
 
 from benchmarks.plain_mean import PlainMean
 from mean_ray.corpus.sources import open_corpus
-from mean_ray.models.batch import Batch
+from mean_ray.models.batch import Batch, Repeats
 from mean_ray.models.mean import Mean, Shape
 from mean_ray.models.precision import autocast, choose_dtype
 from mean_ray.text.tokenizer import Tokenizer
@@ -71,6 +71,7 @@ def real_batches(count: int) -> list[Batch]:
             article_lengths=torch.tensor([len(sentences) for sentences in lengths]),
             aspects=torch.randn(ARTICLES, ASPECTS, WIDTH),
             aspect_counts=torch.full((ARTICLES,), ASPECTS),
+            repeats=Repeats.of(vectors.rows([word for text in texts for word in text.words])),
         )
         batches.append(batch)
     return batches

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from mean_ray.linear.imitating import imitate_linear
 from mean_ray.linear.learning import learn_linear
 from mean_ray.linear.members import Words
 from mean_ray.text.tokenizer import Tokenizer
-from mean_ray.training.passages import cut, key_of
+from mean_ray.training.passages import cut, key_of, passages
 from mean_ray.workflows.distil import agreement, imitating_task, lexical_part
 from mean_ray.workflows.teaching import verdicts_on
 from mean_ray.workflows.train import classifying_task
@@ -37,20 +38,29 @@ def test_passages_cover_an_article_and_keep_its_mentions(lengths, size):
 
 @pytest.fixture(scope="module")
 def lesson(small):
-    """The teacher's labels are the wrong way round, so only imitation can agree with it."""
-    brisk = {"train.epochs": 5, "train.learning_rate": 0.03, "train.batch_size": 16}
+    brisk = {"train.epochs": 1, "train.learning_rate": 0.03, "train.batch_size": 16}
     parts = small.parts(brisk | {"model.members": "ent", "model.dropout": 0})
     task = classifying_task(small.corpus, parts)
     linear = learn_linear(task, ["lexical"]).to_keep
-    teacher = Bundle(parts, ["right", "left"], finish(task).best, {}, linear=linear)
+    teacher = Bundle(parts, ["left", "right"], finish(task).best, {}, linear=linear)
     feeds = [replace(feed, shards=feed.shards[:1]) for feed in (task.training, task.validation)]
     judge = Ensemble(teacher)
     verdicts = {key_of(one): verdicts_on(judge, one) for feed in feeds for one in feed}
     return teacher, imitating_task(feeds, parts, verdicts)
 
 
-def test_the_networks_learn_the_teachers_answers(lesson):
+def test_the_networks_learn_verdicts_that_owe_nothing_to_the_labels(lesson):
     teacher, task = lesson
+    documents = [*task.training, *task.validation]
+    counts = Counter(word for one in documents for word in sorted(set(one.tokens.words)))
+    cue = min(counts, key=lambda word: abs(counts[word] - len(documents) / 2))
+    verdicts = {
+        key_of(one): np.float32(
+            [[2, -2] if cue in part.tokens.words else [-2, 2] for part, _ in passages(one)]
+        )
+        for one in documents
+    }
+    task = replace(task, verdicts=verdicts, schedule=replace(task.schedule, epochs=5))
     student = Bundle(teacher.parts, teacher.labels, finish(task).best, {})
     assert agreement(student, task)["accuracy"] > 0.85
 

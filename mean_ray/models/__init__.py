@@ -1,1 +1,1 @@
-"""The networks. Needs only torch."""
+"""The networks. Needs only torch and numpy."""

@@ -1,7 +1,10 @@
 """What the article models take and give."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+import numpy as np
+import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 
@@ -13,6 +16,18 @@ class Subwords(NamedTuple):
     sentences: Tensor  # each one's sentence in the batch; -1 for padding and special marks
 
 
+class Repeats(NamedTuple):
+    """Which tokens have the same vector: `words` equals `words[firsts][rows]`. On the CPU."""
+
+    firsts: Tensor  # [distinct]
+    rows: Tensor  # [tokens]
+
+    @classmethod
+    def of(cls, numbers: NDArray[np.int64]) -> Self:
+        """From each token's number in a vocabulary."""
+        return cls(*map(torch.from_numpy, np.unique(numbers, True, True)[1:]))
+
+
 class Batch(NamedTuple):
     """Articles laid end to end, without padding. Lengths and counts stay on the CPU."""
 
@@ -21,6 +36,7 @@ class Batch(NamedTuple):
     article_lengths: Tensor  # [articles], in sentences
     aspects: Tensor  # [articles, aspects, aspect_width], frozen and zero-padded; aspects >= 1
     aspect_counts: Tensor  # [articles]; 0 where an article has no aspect
+    repeats: Repeats | None = None  # for static vectors
     subwords: Subwords | None = None  # for BERT alone
 
 

@@ -22,7 +22,7 @@ class HlstmEmbed(Mean):
         readings = []
         for entities in batch.aspects.unbind(1):
             words = torch.cat([batch.words, entities[owners]], 1)
-            readings.append(super().read(_unsteered(batch)._replace(words=words)))
+            readings.append(super().read(_unsteered(batch)._replace(words=words, repeats=None)))
         return Reading(*(torch.cat(parts, 1) for parts in zip(*readings, strict=True)))
 
 

@@ -2,7 +2,7 @@
 
 Padding to the longest sequence wastes most of the work, and on a CPU packed sequences miss the
 fused kernel and have a quadratic backward pass. So each direction reads dense tiles.
-Training in fp32 on a CPU does better still with `recurrence`.
+In fp32 on a CPU, `recurrence` does better still in training, and wherever words repeat.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,9 +10,13 @@ from collections.abc import Iterable, Iterator
 import torch
 from torch import Tensor, nn
 
+from mean_ray.models.batch import Repeats
 from mean_ray.models.precision import autocast, working_dtype
 from mean_ray.models.recurrence import read_both_ways
 from mean_ray.models.tiles import Tile, cut_into_tiles
+
+# Distinct words × width. Their projections take 32 bytes each.
+MOST_PROJECTED = 1 << 22
 
 
 class BiLSTM(nn.Module):
@@ -22,12 +26,16 @@ class BiLSTM(nn.Module):
         self.forwards = nn.LSTM(input_width, width)
         self.backwards = nn.LSTM(input_width, width)
 
-    def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
+    def forward(self, inputs: Tensor, lengths: Tensor, repeats: Repeats | None = None) -> Tensor:
         """[steps, input_width] and, on the CPU, [sequences] -> [steps, 2 * width]."""
         # cuDNN may autocast to fp16 whatever was asked for, and that would need loss scaling.
         dtype = working_dtype(inputs) if inputs.is_cpu else next(self.parameters()).dtype
-        if torch.is_grad_enabled() and inputs.is_cpu and dtype != torch.bfloat16:
-            return read_both_ways(inputs, lengths, (self.forwards, self.backwards))
+        if inputs.is_cpu and dtype != torch.bfloat16:
+            lstms = (self.forwards, self.backwards)
+            if repeats and len(repeats.firsts) * self.width <= MOST_PROJECTED:
+                return read_both_ways(inputs[repeats.firsts], repeats.rows, lengths, lstms)
+            if torch.is_grad_enabled():
+                return read_both_ways(inputs, torch.arange(len(inputs)), lengths, lstms)
         tiles = list(cut_into_tiles(lengths))
         encode = self._encode_at_once if torch.is_grad_enabled() else self._encode_in_place
         with autocast(inputs.device, torch.float32):

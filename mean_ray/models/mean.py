@@ -47,7 +47,8 @@ class Mean(Network):
         aspects = torch.where(bare[:, None, None], self.no_aspect, batch.aspects)
         lengths, article_lengths = batch.sentence_lengths.long(), batch.article_lengths.long()
 
-        states = self.word_encoder(self.dropout(batch.words), lengths)
+        repeats = None if self.training and self.dropout.p else batch.repeats
+        states = self.word_encoder(self.dropout(batch.words), lengths, repeats)
         owners = torch.repeat_interleave(article_lengths)
         word_weights = self.word_attention(states, lengths, aspects, owners)
 

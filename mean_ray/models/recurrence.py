@@ -1,10 +1,10 @@
-"""Both directions of an LSTM, with a backward pass of its own, for training in fp32 on a CPU.
+"""Both directions of an LSTM, step by step, in fp32 on a CPU.
 
-The fused kernel pads, works out a gradient for frozen word vectors, and takes the weights'
-gradients step by step. Here all but the recurrence itself is one large product.
+The fused kernel pads, projects a word anew at each occurrence, and works out a gradient for frozen
+word vectors. Here all but the recurrence itself is one large product, over distinct words.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -12,8 +12,18 @@ from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
 
-def read_both_ways(inputs: Tensor, lengths: Tensor, lstms: tuple[nn.LSTM, nn.LSTM]) -> Tensor:
-    """[steps, input_width] and [sequences] -> [steps, 2 * width]."""
+class Cells(NamedTuple):
+    """Each is [cells, directions, width], so that one turn is one block of memory."""
+
+    memory: Tensor
+    squashed: Tensor  # the memory's tanh
+    state: Tensor
+
+
+def read_both_ways(
+    inputs: Tensor, rows: Tensor, lengths: Tensor, lstms: tuple[nn.LSTM, nn.LSTM]
+) -> Tensor:
+    """[steps, 2 * width] for sequences laid end to end, where step `i` reads `inputs[rows[i]]`."""
     width = lstms[0].hidden_size
     # tanh(x) = 2 sigmoid(2x) - 1, so with the candidate doubled all four gates are one sigmoid.
     doubling = inputs.new_tensor([1, 1, 2, 1]).repeat_interleave(width)[:, None]
@@ -21,58 +31,79 @@ def read_both_ways(inputs: Tensor, lengths: Tensor, lstms: tuple[nn.LSTM, nn.LST
         torch.stack(pair).reshape(2, 4 * width, -1) * doubling
         for pair in zip(*(lstm.parameters() for lstm in lstms), strict=True)
     )
-    gates = functional.linear(inputs, of_inputs.flatten(0, 1), (biases[0] + biases[1]).flatten())
-    return _Recurrence.apply(gates, of_states, *_by_step(lengths))
+    projected = functional.linear(inputs, of_inputs.flatten(0, 1), torch.add(*biases).flatten())
+    steps, sizes = _by_step(lengths)
+    sources, places = ((2 * own + torch.arange(2)).flatten() for own in (rows[steps], steps))
+    run = _Recurrence.apply if torch.is_grad_enabled() else _without_history
+    return run(projected.view(-1, 4 * width), of_states, sources, places, sizes)
 
 
 def _by_step(lengths: Tensor) -> tuple[Tensor, list[int]]:
     """Every sequence's first cell, then every second cell, and so on, with the longest first.
 
-    Gives the cells' places among the input's [steps × 2] halves, and the number at each step.
+    Gives each cell's step in the input, [cells, directions], and how many cells each turn has.
     """
     order = lengths.argsort(descending=True, stable=True)
     sizes = len(lengths) - lengths.bincount().cumsum(0)[:-1]
-    step = torch.repeat_interleave(sizes)
-    sequence = order[torch.arange(len(step)) - (sizes.cumsum(0) - sizes)[step]]
+    turn = torch.repeat_interleave(sizes)
+    sequence = order[torch.arange(len(turn)) - (sizes.cumsum(0) - sizes)[turn]]
     ends = lengths.cumsum(0)[sequence]
-    forwards, backwards = ends - lengths[sequence] + step, ends - 1 - step
-    return torch.stack([2 * forwards, 2 * backwards + 1], 1).flatten(), sizes.tolist()
+    return torch.stack([ends - lengths[sequence] + turn, ends - 1 - turn], 1), sizes.tolist()
+
+
+def _turn(gates: Tensor, weights: Tensor, last: Cells | None, new: Cells) -> Cells:
+    """Fills `new`, and leaves the gates' values in `gates`, [cells, directions, 4 * width]."""
+    if last:
+        gates.transpose(0, 1).baddbmm_(last.state[: len(gates)].transpose(0, 1), weights)
+    i, f, g, o = gates.sigmoid_().chunk(4, 2)
+    memory, squashed, state = new
+    torch.mul(i, g.add_(g).sub_(1), out=memory)
+    if last:
+        memory.addcmul_(f, last.memory[: len(gates)])
+    torch.add(memory, memory, out=squashed).sigmoid_()
+    torch.mul(o, squashed.add_(squashed).sub_(1), out=state)
+    return new
+
+
+def _without_history(
+    projected: Tensor, weights: Tensor, sources: Tensor, places: Tensor, sizes: list[int]
+) -> Tensor:
+    width, halves = weights.shape[2], [2 * size for size in sizes]
+    states, transposed, last = (
+        projected.new_empty(len(places), width),
+        weights.mT.contiguous(),
+        None,
+    )
+    for own, targets in zip(sources.split(halves), places.split(halves), strict=True):
+        gates = projected.index_select(0, own).view(-1, 2, 4 * width)
+        last = _turn(gates, transposed, last, Cells(*gates.new_empty(3, len(gates), 2, width)))
+        states.index_copy_(0, targets, last.state.flatten(0, 1))
+    return states.view(-1, 2 * width)
 
 
 class _Recurrence(torch.autograd.Function):
-    """Inside, a tensor is [cells, directions, ...], so that one step is one block of memory."""
-
     @staticmethod
     def forward(
-        ctx: Any, gates: Tensor, weights: Tensor, places: Tensor, sizes: list[int]
+        ctx: Any, projected: Tensor, weights: Tensor, sources: Tensor, places: Tensor, sizes: Any
     ) -> Tensor:
         width = weights.shape[2]
-        gates = gates.view(-1, 4 * width).index_select(0, places).view(-1, 2, 4 * width)
-        memory, squashed, states = gates.new_empty(3, len(gates), 2, width)
-        parts = (gates, *gates.split(width, 2), memory, squashed, states)
-        transposed = weights.transpose(1, 2).contiguous()
-        last_c = last_h = None
-        for both, i, f, g, o, c, s, h in zip(*(part.split(sizes) for part in parts), strict=True):
-            if last_h is not None:
-                both.transpose(0, 1).baddbmm_(last_h[: len(h)].transpose(0, 1), transposed)
-            both.sigmoid_()
-            torch.mul(i, g.add_(g).sub_(1), out=c)
-            if last_c is not None:
-                c.addcmul_(f, last_c[: len(c)])
-            torch.add(c, c, out=s).sigmoid_()
-            torch.mul(o, s.add_(s).sub_(1), out=h)
-            last_c, last_h = c, h
-        ctx.save_for_backward(gates, memory, squashed, states, weights, places)
-        ctx.sizes = sizes
-        return _in_place(states, places)
+        gates = projected.index_select(0, sources).view(-1, 2, 4 * width)
+        cells = Cells(*gates.new_empty(3, len(gates), 2, width))
+        transposed, last = weights.mT.contiguous(), None
+        for own, *new in zip(*(part.split(sizes) for part in (gates, *cells)), strict=True):
+            last = _turn(own, transposed, last, Cells(*new))
+        ctx.save_for_backward(gates, *cells, weights, sources, places)
+        ctx.sizes, ctx.projected = sizes, projected.shape
+        states = cells.state.flatten(0, 1)
+        return torch.empty_like(states).index_copy_(0, places, states).view(-1, 2 * width)
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        gates, memory, squashed, states, weights, places = ctx.saved_tensors
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None, None]:
+        gates, memory, squashed, states, weights, sources, places = ctx.saved_tensors
         sizes, width = ctx.sizes, weights.shape[2]
         counts = torch.tensor(sizes)
-        # For each cell after the first step, the one before it in its sequence.
+        # For each cell after the first turn, the one before it in its sequence.
         before = torch.arange(sizes[0], len(gates)) - counts[:-1].repeat_interleave(counts[1:])
 
         # Each gate's slope towards the memory, or for the last towards the state.
@@ -102,10 +133,6 @@ class _Recurrence(torch.autograd.Function):
             outer.mul_(dh)
             later = both, dc, forget
         earlier = states.index_select(0, before).transpose(0, 1)
-        return _in_place(slopes, places), slopes[sizes[0] :].permute(1, 2, 0) @ earlier, None, None
-
-
-def _in_place(cells: Tensor, places: Tensor) -> Tensor:
-    """[cells, 2, width] by step -> [steps, 2 * width] in the input's order."""
-    rows = torch.empty_like(places).scatter_(0, places, torch.arange(len(places)))
-    return cells.flatten(0, 1).index_select(0, rows).view(len(cells), -1)
+        of_weights = slopes[sizes[0] :].permute(1, 2, 0) @ earlier
+        of_projected = slopes.new_zeros(ctx.projected).index_add_(0, sources, slopes.flatten(0, 1))
+        return of_projected, of_weights, None, None, None

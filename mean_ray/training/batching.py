@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from mean_ray.config.schema import BertConfig, ModelConfig
 from mean_ray.entities.aspects import Aspect, top_entities, top_relations
 from mean_ray.entities.documents import Document
-from mean_ray.models.batch import Batch
+from mean_ray.models.batch import Batch, Repeats
 from mean_ray.models.mean import Shape
 from mean_ray.models.members import ASPECT_KINDS, FROM_SCRATCH
 from mean_ray.text.tokens import Tokens
@@ -70,16 +70,23 @@ class Batcher:
         words = torch.cat(list(narrowed)).to(device)
         sentence_lengths = torch.from_numpy(np.concatenate([t.sentence_lengths for t in tokens]))
         article_lengths = torch.tensor([len(t.sentence_lengths) for t in tokens])
-        inputs = {}
+        inputs, repeats = {}, self._repeats(tokens)
         for member in members:
             aspects = [self._top_aspects(document, member) for document in documents]
             counts = torch.tensor([len(found) for found in aspects])
             steering = self._aspect_vectors(documents, aspects).to(device)
-            batch = Batch(words, sentence_lengths.long(), article_lengths, steering, counts)
+            batch = Batch(
+                words, sentence_lengths.long(), article_lengths, steering, counts, repeats
+            )
             if member == "bert":
                 batch = batch._replace(subwords=self._fine_tuning.subwords(tokens, device))
             inputs[member] = MemberInput(batch, aspects)
         return inputs
+
+    def _repeats(self, texts: list[Tokens]) -> Repeats | None:
+        if self.contextual:
+            return None
+        return Repeats.of(np.concatenate([self.words.vectors.rows(text.words) for text in texts]))
 
     def _top_aspects(self, document: Document, member: str) -> list[Aspect]:
         if member not in ASPECT_KINDS:

@@ -3,6 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
+from mean_ray.models.batch import Repeats
 from mean_ray.models.lstm import BiLSTM
 from mean_ray.models.tiles import BUCKET, CELLS, cut_into_tiles
 
@@ -35,6 +36,21 @@ def test_each_sequence_is_encoded_as_if_alone(lengths):
         assert_close(torch.autograd.grad(result, sources, pull), wanted, atol=2e-4, rtol=1e-3)
     with torch.inference_mode():
         assert_close(encoder(inputs, torch.tensor(lengths)), expected)
+
+
+@given(LENGTHS)
+def test_repeated_words_are_encoded_as_if_each_were_new(lengths):
+    torch.manual_seed(0)
+    encoder, words = BiLSTM(3, 4), torch.randint(9, (sum(lengths),))
+    repeats = Repeats.of(words.numpy())
+    inputs, lengths = torch.randn(9, 3)[words], torch.tensor(lengths)
+    shared, apart = encoder(inputs, lengths, repeats), encoder(inputs, lengths)
+    gradients = (
+        torch.autograd.grad(one.mean(), [*encoder.parameters()]) for one in (shared, apart)
+    )
+    assert_close(*gradients)
+    with torch.inference_mode():
+        assert_close(encoder(inputs, lengths, repeats), apart)
 
 
 @given(LENGTHS)
