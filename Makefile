@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test install lint hyperpartisan leaning
+.PHONY: demo test install lint hyperpartisan leaning hyperpartisan-fast leaning-fast
 
 # The demo keeps to its own folder, Ray and registry, whatever the shell points at.
 demo: $(INSTALLED)
@@ -22,13 +22,19 @@ lint: $(INSTALLED)
 
 install: $(INSTALLED)
 
+SHIP = rm -rf mean_ray/ready/$@ && mv build/$@ mean_ray/ready/$@ && .venv/bin/python -m benchmarks $@
+
 # Each trains a ready-made model anew, puts it in the package, and measures it for its card.
-hyperpartisan: CORPUS = semeval
-leaning: CORPUS = allsides
+hyperpartisan hyperpartisan-fast: CORPUS = semeval
+leaning leaning-fast: CORPUS = allsides
 hyperpartisan leaning: $(INSTALLED)
 	.venv/bin/mean-ray train $(CORPUS) --preset $@ --out build/$@
-	rm -rf mean_ray/ready/$@ && mv build/$@ mean_ray/ready/$@
-	.venv/bin/python -m benchmarks $@
+	$(SHIP)
+
+hyperpartisan-fast leaning-fast: $(INSTALLED)
+	.venv/bin/python -m benchmarks.distilling_text $(CORPUS) build/$(CORPUS)-distilling-text.parquet
+	.venv/bin/mean-ray distil $(@:-fast=) build/$(CORPUS)-distilling-text.parquet --out build/$@
+	$(SHIP)
 
 # The only step that needs the network.
 $(INSTALLED): pyproject.toml infra/constraints.txt

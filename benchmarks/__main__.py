@@ -8,9 +8,10 @@ from importlib import import_module
 
 import yaml
 
+from mean_ray.resources.ready import READY_MADE
+
 NAMES = (
-    "hyperpartisan",
-    "leaning",
+    *READY_MADE,
     "evidence",
     "tone",
     "linker",
@@ -29,7 +30,7 @@ def main() -> None:
     parser.add_argument("name", choices=NAMES)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     arguments = parser.parse_args()
-    result = import_module(f"benchmarks.{arguments.name}").measure()
+    result = import_module(f"benchmarks.{arguments.name.replace('-', '_')}").measure()
     result["machine"] = f"{platform.machine()}, {os.cpu_count()} cores"
     print(json.dumps(result) if arguments.json else yaml.safe_dump(result, sort_keys=False))
 

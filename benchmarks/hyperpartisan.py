@@ -2,7 +2,7 @@
 
 from benchmarks.ready_made import ReadyMade
 
-measure = ReadyMade(
+MODEL = ReadyMade(
     name="hyperpartisan",
     corpus="semeval",
     headline="accuracy",
@@ -16,4 +16,5 @@ measure = ReadyMade(
         "Strong opinion writing tends to read as hyperpartisan, however well it is argued.",
         "Its probabilities assume that both labels are equally common.",
     ),
-).measure
+)
+measure = MODEL.measure

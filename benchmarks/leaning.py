@@ -2,7 +2,7 @@
 
 from benchmarks.ready_made import ReadyMade
 
-measure = ReadyMade(
+MODEL = ReadyMade(
     name="leaning",
     corpus="allsides",
     headline="macro_f1",
@@ -16,4 +16,5 @@ measure = ReadyMade(
         "It is often wrong about one article. Use it to compare groups of articles.",
         "Its probabilities assume that the three labels are equally common.",
     ),
-).measure
+)
+measure = MODEL.measure

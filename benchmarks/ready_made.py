@@ -1,15 +1,16 @@
-"""A ready-made model on its test set, beside TF-IDF. It also writes the model's card."""
+"""A ready-made model on its test set, beside TF-IDF or its teacher. It writes the model's card."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any, Self, cast
 
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from torch import Tensor
 
+from benchmarks.distilling_text import ALLSIDES_ARTICLES_AN_OUTLET
 from benchmarks.mastheads import dressed, mastheads
 from mean_ray.answers import Answer
 from mean_ray.bundle import Bundle
@@ -30,11 +31,16 @@ DRESSED_ARTICLES = 400
 # A line in more training articles than this is left out of the baseline's.
 MOST_REPEATS = 2
 
-METHOD = (
+_FIGURES = (
     "Figures are in per cent, with 95% intervals over outlets; the difference is paired. "
-    "A refused article counts as wrong. TF-IDF is words and word pairs with sublinear counts and a "
-    "class-weighted linear SVM, trained on the same articles without their repeated lines. The "
-    f"byline check takes {DRESSED_ARTICLES} evenly spaced test articles. Each gets a made-up "
+    "A refused article counts as wrong."
+)
+_TFIDF = (
+    "TF-IDF is words and word pairs with sublinear counts and a class-weighted linear SVM, trained "
+    "on the same articles without their repeated lines."
+)
+_BYLINES = (
+    f"The byline check takes {DRESSED_ARTICLES} evenly spaced test articles. Each gets a made-up "
     "reporter's byline, and the opening and closing lines that an AllSides training outlet with "
     "another label repeats most. The cleaning rules were written with those outlets in view."
 )
@@ -47,26 +53,50 @@ class ReadyMade:
     headline: str
     about: str
     limits: Sequence[str]
+    teacher: str = ""
+
+    def distilled(self) -> Self:
+        about = (
+            f"It imitates [`{self.name}`](../{self.name}/README.md) with static word vectors. It "
+            "learnt that model's answers for SemEval's training articles (Kiesel et al. 2019, "
+            f"CC BY 4.0) and up to {ALLSIDES_ARTICLES_AN_OUTLET} from each AllSides training "
+            f"outlet (Baly et al. 2020, Apache-2.0), without the outlets of `{self.corpus}:test`. "
+            f"`make {self.name}-fast` rebuilds the model and this card."
+        )
+        return replace(self, name=f"{self.name}-fast", about=about, teacher=self.name)
+
+    @property
+    def method(self) -> str:
+        return " ".join([_FIGURES, _BYLINES] if self.teacher else [_FIGURES, _TFIDF, _BYLINES])
 
     def measure(self) -> dict[str, Any]:
         bundle = Bundle.load(Location.of(FOLDER / self.name))
         predictor, articles = remembering(bundle), list(open_corpus(f"{self.corpus}:test"))
-        ours, theirs = predictor.predict(articles), _tfidf(list(open_corpus(self.corpus)), articles)
+        ours, theirs = predictor.predict(articles), self._rival(articles)
         figures = evaluate(zip(articles, ours, strict=True), bundle.labels, bundle.seen)
         triples = zip(articles, ours, theirs, strict=True)
         result = {
             "ratio": figures[self.headline],
-            "method": METHOD,
+            "method": self.method,
             "model": figures,
-            "tfidf": evaluate(zip(articles, theirs, strict=True), bundle.labels),
+            self._rival_key: evaluate(zip(articles, theirs, strict=True), bundle.labels),
             "difference": paired_difference(triples, bundle.labels),
             "changed_by_bylines": _changed_by_bylines(predictor, articles),
         }
-        for system in ("model", "tfidf"):
+        for system in ("model", self._rival_key):
             del result[system]["by_outlet"]
         card = model_card(self.name, bundle, self.about, {"Test": self._test(result)}, self.limits)
         (FOLDER / self.name / CARD).write_text(card)
         return result
+
+    @property
+    def _rival_key(self) -> str:
+        return "teacher" if self.teacher else "tfidf"
+
+    def _rival(self, articles: Sequence[Article]) -> list[Answer]:
+        if self.teacher:
+            return remembering(Bundle.load(Location.of(FOLDER / self.teacher))).predict(articles)
+        return _tfidf(list(open_corpus(self.corpus)), articles)
 
     def _test(self, result: dict[str, Any]) -> str:
         def row(title: str, key: str, sign: str = "") -> str:
@@ -88,13 +118,13 @@ class ReadyMade:
                 f"{ours['refused']} are refused.\n",
                 "| | Accuracy | Macro F1 |\n|---|---|---|",
                 row("This model", "model"),
-                row("TF-IDF", "tfidf"),
+                row(f"`{self.teacher}`" if self.teacher else "TF-IDF", self._rival_key),
                 row("Difference", "difference", "+"),
                 f"\n- F1 by label: {by_label}",
                 f"- Expected calibration error: {calibration['ece']:.3f} ({low:.3f} to {high:.3f})",
                 "- Labels changed by another outlet's byline and footer: "
                 f"{result['changed_by_bylines']:.1%}",
-                f"\n{METHOD}",
+                f"\n{self.method}",
             ]
         )
 
@@ -102,6 +132,8 @@ class ReadyMade:
 def remembering(bundle: Bundle) -> Predictor:
     """Keeps the encoder's vectors in the cache, so that a benchmark resumes and repeats fast."""
     config = bundle.pretrained.config.encoder
+    if not config.name:
+        return Predictor(bundle)
     encoder, encoded = Encoder(config), Encoded.within(Location.of(cache_folder()), config)
 
     def encode(tokens: Tokens) -> Tensor:

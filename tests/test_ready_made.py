@@ -29,13 +29,24 @@ def label(model, text):
     return load(model).predict(text)[0]["label"]
 
 
-def test_a_rant_is_hyperpartisan_and_a_report_of_the_same_story_is_not():
-    assert label("hyperpartisan", SLANTED) == "hyperpartisan"
-    assert label("hyperpartisan", PLAIN) == "mainstream"
+@pytest.mark.parametrize("name", ["hyperpartisan", "hyperpartisan-fast"])
+def test_a_rant_is_hyperpartisan_and_a_report_of_the_same_story_is_not(name):
+    assert (label(name, SLANTED), label(name, PLAIN)) == ("hyperpartisan", "mainstream")
 
 
-def test_each_sides_talking_points_lean_its_way():
-    assert (label("leaning", LEFT), label("leaning", RIGHT)) == ("left", "right")
+@pytest.mark.parametrize("name", ["leaning", "leaning-fast"])
+def test_each_sides_talking_points_lean_its_way(name):
+    assert (label(name, LEFT), label(name, RIGHT)) == ("left", "right")
+
+
+@pytest.mark.parametrize("name", ["hyperpartisan", "leaning"])
+def test_a_fast_model_comes_from_the_shipped_one_and_keeps_the_evidence(name):
+    fast = load(f"{name}-fast")
+    assert fast.description["teacher"] == load(name).description["digest"]
+    rows = fast.explain(SLANTED)["aspects"]
+    assert {row["kind"] for row in rows} >= {"person", "relation"}
+    assert all(row["evidence"] for row in rows)
+    assert len({row["probabilities"][fast.labels[0]] for row in rows}) > 1
 
 
 @pytest.mark.parametrize("name", READY_MADE)
@@ -48,10 +59,12 @@ def test_the_publisher_makes_no_difference(name):
 
 @pytest.mark.parametrize("name", READY_MADE)
 def test_each_is_small_has_its_card_and_follows_its_preset(name):
-    assert sum(file.stat().st_size for file in (FOLDER / name).iterdir()) < 15e6
+    assert sum(file.stat().st_size for file in (FOLDER / name).iterdir()) < 8e6
     assert "## Test" in (FOLDER / name / "README.md").read_text()
-    settings = load(name).description["settings"]
-    assert settings | {"encoder.revision": ""} == settings_of(configure(PRESETS[name]))
+    stored = configure(load(name).description["settings"], {"encoder.revision": ""})
+    sections = () if name in PRESETS else ("model", "train", "linear", "encoder")
+    preset = configure(PRESETS.get(name, PRESETS["fast"]))
+    assert settings_of(stored, *sections) == settings_of(preset, *sections)
 
 
 def test_only_a_model_of_the_users_own_hides_one(tmp_path, monkeypatch):
