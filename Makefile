@@ -13,7 +13,7 @@ demo: $(INSTALLED)
 	&& "$(BIN)/python" ../serve/demo.py models:/sample@champion
 
 test: $(INSTALLED)
-	.venv/bin/pytest
+	.venv/bin/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check

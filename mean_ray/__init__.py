@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from mean_ray.corpus.article import Article
 from mean_ray.errors import MeanRayError
+from mean_ray.threads import wait_politely
 
 if TYPE_CHECKING:
     from mean_ray.config.schema import Precision
@@ -19,6 +20,7 @@ def load(model: str | os.PathLike[str], precision: "Precision" = "fp32") -> "Pre
 
     In fp32 an answer doesn't depend on its batch. "auto" is faster where the processor has bf16.
     """
+    wait_politely()
     from mean_ray.predictor import Predictor
     from mean_ray.resources.locate import cache_folder
     from mean_ray.storage import Location

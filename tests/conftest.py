@@ -2,14 +2,31 @@ import os
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 
 import mean_ray
 from tests.serving.server import served
 from tests.small import Small
 
+USING_TRAINED = ("test_training", "test_serving")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+# Two workers share the tests, so each keeps to one thread.
+torch.set_num_threads(1)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file stays with one worker, and so do the files that share the `trained` model."""
+    for item in items:
+        shares = item.path.parent.name == "on_ray" and item.path.stem in USING_TRAINED
+        item.add_marker(pytest.mark.xdist_group("trained" if shares else item.path.stem))
+    # The longest go first, so that the workers end together.
+    items.sort(key=lambda item: item.path.parent.name != "on_ray")
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ from mean_ray.cli import verbs
 from mean_ray.cli.parser import build_parser
 from mean_ray.cli.receiving import received
 from mean_ray.errors import MeanRayError
+from mean_ray.threads import wait_politely
 
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP)
 _RESUMABLE = ("prepare", "pretrain", "train", "distil", "tune", "score", "reproduce")
@@ -18,6 +19,7 @@ _RESUMABLE = ("prepare", "pretrain", "train", "distil", "tune", "score", "reprod
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    wait_politely()
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # The libraries' notices are not for our users.
     for ending in _ENDINGS:
