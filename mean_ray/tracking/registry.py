@@ -21,7 +21,8 @@ _NAME = r"\w[\w.-]*"
 _ADDRESS = re.compile(rf"models:/(?P<name>{_NAME})(?:@(?P<alias>[\w-]+)|/(?P<version>\d+))")
 _PREDICTION_NEEDS = (
     *("filelock", "gensim", "numpy", "pandas", "platformdirs", "py-rattler", "pyarrow", "pycld2"),
-    *("requests", "rich", "safetensors", "scipy", "spacy", "textblob", "torch", "transformers"),
+    *("requests", "rich", "safetensors", "scipy", "spacy", "textblob", "torch", "trafilatura"),
+    *("transformers", "vaderSentiment"),
 )
 
 
