@@ -48,14 +48,15 @@ def tune(
     require_free(out)
     work = work_folder(out, data)
     starts = {
-        fingerprint(shared): gather(data, settings | shared, pretrained)
+        fingerprint(shared): gather(data, settings | shared | _all_members(space), pretrained)
         for shared in _shared_choices(space)
     }
     first = next(iter(starts.values()))
     require_classes(first.summary)
     fixed = {name: v for name, v in settings_of(first.config).items() if name not in space}
-    if "encoder.name" in space:
-        del fixed["encoder.revision"]  # It is the first encoder's.
+    for section in ("encoder", "bert"):
+        if f"{section}.name" in space:
+            fixed.pop(f"{section}.revision", None)  # It is that of the first name.
     keys = [inputs.pretraining_key for inputs in starts.values()]
     key = fingerprint(keys, fixed, repr(space), trials, workers, str(out))
 
@@ -85,6 +86,12 @@ def _shared_choices(space: Space) -> list[Settings]:
     """Each combination that needs a prepared corpus or pretrained vectors of its own."""
     shared = shared_part(space)
     return [dict(zip(shared, values, strict=True)) for values in product(*shared.values())]
+
+
+def _all_members(space: Space) -> Settings:
+    """What the trials share must suit every network that one of them may have."""
+    choices = space.get("model.members")
+    return {"model.members": ",".join(choices)} if isinstance(choices, list) else {}
 
 
 def _made(inputs: Inputs, work: Location, workers: int, run: Run) -> _Made:
