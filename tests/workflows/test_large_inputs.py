@@ -57,6 +57,8 @@ def large(monkeypatch):
         ({"model.members": "bert"}, 2, False, 500e3, 700e3),
         ({"system": "features", "features.groups": "sentence_encoder"}, 2, False, 500e3, 700e3),
         ({"system": "features", "features.groups": "tfidf"}, 2, False, 15e6, 25e6),
+        ({"system": "features", "features.groups": "degrees"}, 2, False, 2.5e6, 3.5e6),
+        ({"model.width": 300}, 2, False, 2.5e6, 3.5e6),
     ],
 )
 def test_large_depends_on_the_model_and_the_cpus(changes, cpus, on_cluster, few, many):
