@@ -22,7 +22,12 @@ ARTICLES = 600
 
 def measure() -> dict[str, Any]:
     prose = "\n\n".join(article.content for article in islice(open_corpus("allsides"), ARTICLES))
-    texts = {"prose": prose, "one sentence": " ".join(re.sub("[.!?]", "", prose).split())}
+    words = re.sub("[.!?]", "", prose).split()
+    texts = {
+        "prose": prose,
+        "one sentence": " ".join(words),
+        "tiny sentences": " ".join(map("{} {} {}.".format, words[::3], words[1::3], words[2::3])),
+    }
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as processes:
         runs = {kind: processes.submit(_run, MODEL, text).result() for kind, text in texts.items()}
     return {
@@ -31,8 +36,9 @@ def measure() -> dict[str, Any]:
         "method": (
             f"Wall time of {MODEL}'s predict on {MAX_CHARACTERS:,} characters, over the median of "
             f"{SHORT_RUNS} other texts of {SHORT:,}, after one more to warm up. The text is "
-            "AllSides training articles end to end, as they are and without any stop or line "
-            "break; the ratio is the higher of the two. Each has a new process, whose peak "
+            "AllSides training articles end to end, as they are, without any stop or line "
+            "break, and with a stop after every third word; the ratio is the highest. "
+            "Each has a new process, whose peak "
             "resident memory includes Python, the libraries and the model. The refused text is "
             "one character past the limit."
         ),

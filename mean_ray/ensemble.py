@@ -1,7 +1,7 @@
 """The members together: from linked documents to predictions."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, cast, get_args
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -12,7 +12,6 @@ from mean_ray.bundle import Bundle
 from mean_ray.config.schema import Precision
 from mean_ray.entities.aspects import Aspect, sentences_naming
 from mean_ray.entities.documents import Document
-from mean_ray.errors import MeanRayError
 from mean_ray.linear.members import Words
 from mean_ray.models.batch import Reading, Scores
 from mean_ray.models.network import Network
@@ -47,8 +46,6 @@ class Ensemble:
     def __init__(
         self, bundle: Bundle, precision: Precision = "fp32", encode: Encode | None = None
     ) -> None:
-        if precision not in get_args(Precision):
-            raise MeanRayError(f"precision must be fp32, bf16 or auto, not {precision!r}")
         parts, contextual = bundle.pretrained, None
         if bundle.projection:
             contextual = Contextual(encode or Encoder(parts.config.encoder), bundle.projection)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import Any
+from typing import Any, get_args
 
 from mean_ray.answers import Answer, Explanation, Refusal
 from mean_ray.bundle import Bundle, Pretrained
@@ -46,6 +46,8 @@ class Predictor:
         encode: Encode | None = None,
         features: FeatureCache | None = None,
     ) -> None:
+        if precision not in get_args(Precision):
+            raise MeanRayError(f"precision must be fp32, bf16 or auto, not {precision!r}")
         parts = bundle.parts
         self.labels, self.seen = bundle.labels, bundle.seen
         self.description: dict[str, Any] = {

@@ -22,7 +22,7 @@ def on_a_worker(call: Callable[[], Result], what: str) -> Result:
 
 def in_parallel(calls: Mapping[str, Callable[[], Result]]) -> Iterator[tuple[str, Result]]:
     """Each name with its result, as it ends. They start in order, each on a CPU or GPU."""
-    waiting = list(reversed(calls))
+    waiting = list(calls)[::-1]
     running: dict[Any, str] = {}
     task = _run.options(num_gpus=min(total_gpus(), 1))
     while waiting or running:

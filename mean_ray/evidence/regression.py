@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import get_args
 
 import numpy as np
 import torch
@@ -12,7 +11,6 @@ from mean_ray.bundle import Bundle
 from mean_ray.config.schema import Precision
 from mean_ray.ensemble import Inspection
 from mean_ray.entities.documents import Document
-from mean_ray.errors import MeanRayError
 from mean_ray.evidence.explanation import Explainer
 from mean_ray.features.cache import FeatureCache
 from mean_ray.features.contractions import Expanded
@@ -26,8 +24,6 @@ class RegressionJudge:
 
     def __init__(self, bundle: Bundle, precision: Precision, cache: FeatureCache | None) -> None:
         assert isinstance(bundle.parts, Representation)
-        if precision not in get_args(Precision):
-            raise MeanRayError(f"precision must be fp32, bf16 or auto, not {precision!r}")
         self.parts, self.labels, self.precision = bundle.parts, bundle.labels, precision
         self.weights = {name: own.numpy() for name, own in bundle.weights.items()}
         self.cache = cache

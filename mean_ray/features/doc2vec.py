@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from mean_ray.features.groups import Array
-from mean_ray.features.tfidf import commonest, look_up
+from mean_ray.text.ngrams import commonest, look_up
 
 WIDTH = 512
 MOST_WORDS = 30_000

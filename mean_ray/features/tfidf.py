@@ -7,23 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from mean_ray.features.groups import Array
+from mean_ray.text.ngrams import commonest, look_up
 
-LEAST_ARTICLES = 3
 MOST_KEYS = 300_000
-
-
-def commonest(keys: Array, most: int) -> tuple[Array, Array]:
-    """Those that recur often enough, in order, and how often."""
-    distinct, counts = np.unique(keys, return_counts=True)
-    kept = np.sort(np.argsort(-counts, kind="stable")[:most])
-    kept = kept[counts[kept] >= min(LEAST_ARTICLES, counts.max())]
-    return distinct[kept], counts[kept]
-
-
-def look_up(keys: Array, known: Array) -> tuple[Array, Array]:
-    """Each key's place among the sorted `known`, and whether it is there at all."""
-    places = known.searchsorted(keys).clip(max=len(known) - 1)
-    return places, known[places] == keys
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 from torch import Tensor
 
 from mean_ray.linear.members import Lexical, Pooled
+from mean_ray.text.ngrams import look_up
 
 MOST_KEYS = 100_000
 # A word that few outlets use tells of them, not of a slant.
@@ -61,11 +62,10 @@ def lexical_features(rows: Sequence[NDArray[np.int64]], outlets: NDArray[np.int6
 
 def lexical_values(member: Lexical, rows: Sequence[NDArray[np.int64]]) -> Any:
     """[examples, features], sparse, from each example's distinct keys."""
-    known, keys = member.keys.numpy(), np.concatenate(rows)
-    columns = known.searchsorted(keys).clip(max=len(known) - 1)
-    rarity = member.rarity.numpy()[columns] * (known[columns] == keys)
+    columns, is_known = look_up(np.concatenate(rows), member.keys.numpy())
+    rarity = member.rarity.numpy()[columns] * is_known
     bounds = np.cumsum([0, *map(len, rows)])
-    values = sparse.csr_array((rarity, columns, bounds), (len(rows), len(known)))
+    values = sparse.csr_array((rarity, columns, bounds), (len(rows), len(member.keys)))
     values.eliminate_zeros()
     return normalize(values)
 

@@ -13,13 +13,12 @@ from sklearn.linear_model import Ridge
 from mean_ray.linear.features import MOST_KEYS, Features, lexical_values, pooled_features
 from mean_ray.linear.learning import Learnt, thinned
 from mean_ray.linear.members import Lexical, Linear, mean_vector
-from mean_ray.text.ngrams import ngram_keys
+from mean_ray.text.ngrams import commonest, ngram_keys
 from mean_ray.training.imitating import Imitating
 from mean_ray.training.passages import key_of, passages
 
 # For training, and again for validation. Each gives about 25 passages.
 MOST_ARTICLES = 4000
-LEAST_ARTICLES_A_KEY = 3
 RIDGE = 1.0
 
 
@@ -57,11 +56,9 @@ def imitate_linear(task: Imitating, members: Sequence[str], known: Lexical | Non
 
 
 def _blank(articles: list[NDArray[np.int64]], labels: int) -> Lexical:
-    keys, counts = np.unique(np.concatenate(articles), return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[:MOST_KEYS]
-    kept = np.sort(commonest[counts[commonest] >= min(LEAST_ARTICLES_A_KEY, counts.max())])
-    rarity = torch.from_numpy(1 + np.log(len(articles) / counts[kept])).float()
-    return Lexical(torch.from_numpy(keys[kept]), rarity, torch.zeros(len(kept), labels))
+    keys, counts = commonest(np.concatenate(articles), MOST_KEYS)
+    rarity = torch.from_numpy(1 + np.log(len(articles) / counts)).float()
+    return Lexical(torch.from_numpy(keys), rarity, torch.zeros(len(keys), labels))
 
 
 def _fitted(values: Any, targets: np.ndarray, start: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from mean_ray.text.ngrams import ngram_keys
+from mean_ray.text.ngrams import look_up, ngram_keys
 from mean_ray.text.tokens import Tokens
 from mean_ray.training.checkpoint import Weights, under
 from mean_ray.training.contextual import WORDS_AT_ONCE
@@ -51,10 +51,9 @@ class Lexical:
 
     def _features(self, words: Words) -> tuple[Floats, Floats, NDArray[np.intp]]:
         """The distinct keys' rarity (0 if unknown) and weights, and [2, words] places in them."""
-        known = self.keys.numpy()
         keys, places = np.unique(ngram_keys(words.tokens), return_inverse=True)
-        rows = known.searchsorted(keys).clip(max=len(known) - 1)
-        return self.rarity.numpy()[rows] * (known[rows] == keys), self.weights.numpy()[rows], places
+        rows, is_known = look_up(keys, self.keys.numpy())
+        return self.rarity.numpy()[rows] * is_known, self.weights.numpy()[rows], places
 
 
 def _unit(values: Floats) -> Floats:

@@ -15,7 +15,7 @@ from mean_ray.models.precision import autocast, working_dtype
 from mean_ray.models.recurrence import read_both_ways
 from mean_ray.models.tiles import Tile, cut_into_tiles
 
-# Distinct words × width. Their projections take 32 bytes each.
+# Distinct words, or sequences, × width. Their gates take 32 bytes for each.
 MOST_PROJECTED = 1 << 22
 
 
@@ -32,7 +32,7 @@ class BiLSTM(nn.Module):
         dtype = working_dtype(inputs) if inputs.is_cpu else next(self.parameters()).dtype
         if inputs.is_cpu and dtype != torch.bfloat16:
             lstms = (self.forwards, self.backwards)
-            if repeats and len(repeats.firsts) * self.width <= MOST_PROJECTED:
+            if repeats and max(len(repeats.firsts), len(lengths)) * self.width <= MOST_PROJECTED:
                 return read_both_ways(inputs[repeats.firsts], repeats.rows, lengths, lstms)
             if torch.is_grad_enabled():
                 return read_both_ways(inputs, torch.arange(len(inputs)), lengths, lstms)

@@ -45,7 +45,9 @@ _TRIAL = Allowance(100, 40, _narrow(8, 1, 1), _MINILM, _short(16, 1, 1), Cut(fol
 BUDGETS = {
     "full": {"semeval": Allowance(), "allsides": Allowance()},
     "reduced": {
-        "semeval": Allowance(networks=_narrow(32, 6, 3), bert=_short(64, 2, 1)),
+        "semeval": Allowance(
+            networks=_narrow(32, 6, 3), bert=_short(64, 2, 1), features=Cut(folds=3)
+        ),
         "allsides": Allowance(
             1000, 260, _narrow(32, 5, 1), _MINILM, _short(48, 1, 1), Cut(folds=1)
         ),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import torch
 
+import mean_ray
 from mean_ray.answers import Answer
 from mean_ray.bundle import PRETRAINED, Bundle, Pretrained
 from mean_ray.config.settings import Settings, configure, settings_of
@@ -29,6 +30,7 @@ from mean_ray.workflows.inputs import gather
 from mean_ray.workflows.prepare import Preparation, aliases_of
 from mean_ray.workflows.pretrain import pretraining_task
 from mean_ray.workflows.train import classifying_task
+from mean_ray.workflows.work import alone_in
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,18 @@ class Groundwork:
 
     @property
     def folder(self) -> Location:
-        return self.work / f"fold-{fingerprint(self.cell.fold.key, self._settings)}"
+        key = fingerprint(self.cell.fold.key, self._settings)
+        return self.work / f"folds-{mean_ray.__version__}" / key
 
     def is_laid(self) -> bool:
         return PRETRAINED.holds(self.folder / "pretrained")
 
     def lay(self) -> None:
+        with alone_in(self.folder):
+            if not self.is_laid():
+                self._lay()
+
+    def _lay(self) -> None:
         articles = self.folder / "articles.parquet"
         articles.write_table(table_of([one for one in self.cell.fold.training if not one.refusal]))
         inputs = gather(str(articles), self._settings)

@@ -50,12 +50,14 @@ def distil(
     work, teacher = work_folder(out, data), open_model(model)
     inputs = _inputs(teacher, data, settings, work)
     config = inputs.config
-    key = fingerprint(inputs.pretraining_key, settings_of(config), str(out))
+    key = fingerprint(inputs.pretraining_key, teacher.digest, settings_of(config), str(out))
     checkpoints = work / f"training-{key}"
 
     with alone_in(out), tracked(out.name, key) as run:
         require_free(out)
-        run.log_settings(settings_of(config) | {"data": inputs.summary.digest, "teacher": model})
+        run.log_settings(
+            settings_of(config) | {"data": inputs.summary.digest, "teacher": teacher.digest}
+        )
         with ray_session():
             corpus = inputs.prepared(work)
             parts = replace(teacher.pretrained, config=config, aliases=aliases_of(corpus))
@@ -69,10 +71,10 @@ def distil(
                     linear = on_a_worker(call, "fitting the linear members")
                 trial, student = (replace(student, linear=own) for own in linear)
         with stage("Validating"):
+            # A model that is handed on needn't tell where its owner keeps things.
+            summary = replace(corpus.summary, source=corpus.summary.source.rpartition("/")[2])
             student = replace(student, provenance={"teacher": teacher.digest})
-            student = recorded(
-                student, agreement(trial, task), corpus.summary, corpus.articles(), run
-            )
+            student = recorded(student, agreement(trial, task), summary, corpus.articles(), run)
         student = replace(student, seen=student.seen | teacher.seen)
         trained = save(student, out, work, run, register_as, promote)
     checkpoints.remove()

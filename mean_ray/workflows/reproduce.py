@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+import mean_ray
 from mean_ray.cluster.session import ray_session
 from mean_ray.cluster.task import in_parallel
 from mean_ray.config.settings import settings_of
@@ -56,7 +57,7 @@ class Reproduction:
         return files[f"{self.name}.md"].decode()
 
     def _file(self, cell: Cell) -> Location:
-        return self.work / "cells" / f"{cell.key}.json"
+        return self.work / f"cells-{mean_ray.__version__}" / f"{cell.key}.json"
 
     def _missing(self) -> list[Cell]:
         """The dearest first, so that the workers end together."""
