@@ -34,6 +34,7 @@ PRESETS: dict[str, Settings] = {
         "model.aspect_weights": "learned",
         "train.epochs": 3,
         "train.learning_rate": 3e-3,
+        "linear.share": 0.9,
     },
     **MEAN_PAPER,
     **FEATURE_SYSTEMS,

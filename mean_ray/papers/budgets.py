@@ -49,7 +49,7 @@ BUDGETS = {
             networks=_narrow(32, 6, 3), bert=_short(64, 2, 1), features=Cut(folds=3)
         ),
         "allsides": Allowance(
-            1000, 260, _narrow(32, 5, 1), _MINILM, _short(48, 1, 1), Cut(folds=1)
+            700, 195, _narrow(32, 5, 1), _MINILM, _short(48, 1, 1), Cut(folds=1)
         ),
     },
     "trial": {"semeval": _TRIAL, "allsides": _TRIAL},
