@@ -35,10 +35,10 @@ class Imitating(Task):
         """Half the articles come as passages: several verdicts for the price of one."""
         texts, verdicts = [], []
         for document, is_whole in zip(documents, torch.rand(len(documents)) < 0.5, strict=True):
-            own = [document] if is_whole else [one.document for one in cut(document, LONG)]
+            parts = [document] if is_whole else [one.document for one in cut(document, LONG)]
             first = 0 if is_whole else 1
-            texts += own
-            verdicts += list(self.verdicts[key_of(document)][first : first + len(own)])
+            texts += parts
+            verdicts += list(self.verdicts[key_of(document)][first : first + len(parts)])
         scores, targets = self._forward(members, texts, verdicts)
         losses = {}
         for name, own in scores.items():
