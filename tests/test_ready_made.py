@@ -9,6 +9,8 @@ import mean_ray
 from mean_ray.config.presets import PRESETS
 from mean_ray.config.settings import configure, settings_of
 from mean_ray.resources.ready import FOLDER, READY_MADE, ready_made
+from mean_ray.storage import Location
+from mean_ray.workflows.report import report
 
 ASSETS = Path(mean_ray.__file__).parent / "explain/assets"
 SLANTED, PLAIN = ((ASSETS / f"example-{kind}.txt").read_text() for kind in ("slanted", "plain"))
@@ -73,3 +75,12 @@ def test_only_a_model_of_the_users_own_hides_one(tmp_path, monkeypatch):
     assert ready_made("leaning") == FOLDER / "leaning"
     (tmp_path / "leaning/bundle.json").touch()
     assert ready_made("leaning") is None
+
+
+def test_a_report_does_not_pass_off_agreement_as_accuracy(tmp_path):
+    report(
+        load("leaning-fast"), str(ASSETS / "example-plain.txt"), Location.of(tmp_path / "r.html")
+    )
+    page = (tmp_path / "r.html").read_text()
+    assert "agreed with it on" in page
+    assert "it was right for" not in page

@@ -10,7 +10,7 @@ from mean_ray.papers.tables import TABLES
 from mean_ray.resources.ready import READY_MADE
 
 MODEL = f"{', '.join(READY_MADE)}, a model's folder or storage URI, or models:/NAME@ALIAS"
-PRESET = "a name from docs/training.md, such as contextual or vernon-fenwick, or a YAML file"
+PRESET = "a name from docs/training.md, or a YAML file of settings"
 DATA = (
     "a file, a folder, a URL, - for standard input, a storage URI, a prepared corpus, "
     "or sample, semeval, semeval:test, ..."
@@ -91,7 +91,7 @@ def _reproducing() -> _Parser:
         "--budget",
         choices=BUDGETS,
         default="reduced",
-        help="full is the papers' setting; trial only shows that all runs (default: reduced)",
+        help="full is the papers' setting; reduced, the default, suits two cores; trial is a check",
     )
     option("--systems", metavar="A,B", default="", help="the rows' presets (default: all)")
     option("--folds", metavar="N", type=_count, default=0, help="default: as the budget allows")

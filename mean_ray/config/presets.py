@@ -7,7 +7,7 @@ import yaml
 
 from mean_ray.config.feature_systems import FEATURE_SYSTEMS
 from mean_ray.config.mean_paper import MEAN_PAPER
-from mean_ray.config.settings import Settings, configure, flatten
+from mean_ray.config.settings import Settings, configure, flatten, nearest
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 
@@ -44,7 +44,10 @@ PRESETS: dict[str, Settings] = {
 def chosen_settings(preset: str, assignments: Sequence[str]) -> Settings:
     """A preset or a YAML file of settings, then each `name=value`."""
     if preset not in PRESETS and not Location.of(preset).exists():
-        raise MeanRayError(f"no preset or file {preset!r}; the presets are {', '.join(PRESETS)}")
+        raise MeanRayError(
+            f"no preset or file {preset!r}; did you mean {nearest(preset, PRESETS)}? "
+            "docs/training.md lists the presets"
+        )
     settings = dict(PRESETS[preset]) if preset in PRESETS else flatten(read_yaml(preset))
     for assignment in assignments:
         name, equals, value = assignment.partition("=")

@@ -21,8 +21,8 @@ _OPTIMISTIC = (
 )
 _REFITTED = "These articles chose nothing. The model was then fitted again with them."
 _AGREEMENT = (
-    "The teacher's answers stand for the truth there, so this is agreement with it. These articles "
-    "also chose the epoch and the linear members' scale."
+    "These take the teacher's answers as the truth, so they say nothing of accuracy. The "
+    "articles also chose the epoch and the linear members' scale."
 )
 
 
@@ -108,8 +108,9 @@ def _validation(provenance: Mapping[str, Any]) -> str:
         with_interval(figures[name], figures["intervals"][name])
         for name in ("accuracy", "macro_f1")
     )
+    measure = "agreement" if "teacher" in provenance else "accuracy"
     return (
-        f"On {figures['n']:,} articles held out by {unit}: accuracy {accuracy} and macro F1 "
+        f"On {figures['n']:,} articles held out by {unit}: {measure} {accuracy} and macro F1 "
         f"{macro_f1}, in per cent with 95% intervals. "
     )
 

@@ -108,7 +108,7 @@ def _inputs(teacher: Bundle, data: Data, settings: Settings, work: Location) -> 
     asked = configure(settings)
     if asked.encoder.name or asked.system != "networks":
         raise MeanRayError(
-            "a distilled model is networks over static vectors; choose other settings"
+            "a student is networks over static vectors; name no encoder or regression"
         )
     folder = work / f"pretrained-{teacher.digest}"
     with alone_in(folder):
