@@ -1,6 +1,6 @@
 import json
 import sys
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,6 +8,7 @@ import mlflow
 import pytest
 
 import mean_ray
+from mean_ray.bundle import Bundle
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.corpus.shards import table_of
 from mean_ray.storage import Location
@@ -23,12 +24,15 @@ def done(small, tmp_path_factory):
         Location.of(folder / f"data/allsides/{split}.parquet").write_table(table)
     unlabelled = [replace(article, label=None) for article in sample_articles("test")]
     Location.of(folder / "text.parquet").write_table(table_of(unlabelled))
+    teacher = Bundle.load(Location.of(small.model))
+    teacher = replace(teacher, provenance={"data": asdict(small.corpus.summary)})
+    teacher.save(Location.of(folder / "teacher"))
     reproduce = ["reproduce", "mean-allsides", "--budget=trial", "--set=linking.ner_words=0"]
     reproduce += [f"--set=vectors={small.settings['vectors']}"]
     commands = [
         [*reproduce, "--systems=mean"],
         [*reproduce, "--systems=mean,majority", "--seeds=2"],
-        ["distil", str(small.model), "text.parquet", "--out=fast", "--set=train.epochs=1"],
+        ["distil", "teacher", "text.parquet", "--out=fast", "--set=train.epochs=1"],
     ]
     environment = bare_environment(folder) | {"MEAN_RAY_DATA": str(folder / "data")}
     script = Path(__file__).with_name("verbs_on_one_ray.py")
@@ -64,8 +68,8 @@ def test_each_cell_is_a_run_in_mlflow(done):
     assert {run.info.status for run in runs} == {"FINISHED"}
 
 
-def test_a_student_learns_from_text_without_labels(done, small):
-    student, teacher = map(mean_ray.load, (done.folder / "fast", small.model))
+def test_a_student_learns_from_text_without_labels(done):
+    student, teacher = map(mean_ray.load, (done.folder / "fast", done.folder / "teacher"))
     assert student.labels == teacher.labels
     assert student.description["teacher"] == teacher.description["digest"]
     assert "Agreement with the teacher" in done.out
