@@ -48,7 +48,7 @@ BUDGETS = {
         "semeval": Allowance(
             networks=_narrow(32, 6, 3), bert=_short(64, 2, 1), features=Cut(folds=3)
         ),
-        "allsides": Allowance(700, 195, _narrow(32, 5, 1), _MINILM, _short(48, 1, 1), Cut(folds=1)),
+        "allsides": Allowance(600, 130, _narrow(32, 4, 1), _MINILM, _short(32, 1, 1), Cut(folds=1)),
     },
     "trial": {"semeval": _TRIAL, "allsides": _TRIAL},
 }
