@@ -17,6 +17,8 @@ from mean_ray.resources.locate import cache_folder
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parents[2]
 _MARK = "MEAN_RAY_TEST_PROCESS"
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_PORTS = iter(range(21_000 + 100 * _WORKER, 32_000))
 
 
 def bare_environment(folder):
@@ -33,8 +35,11 @@ def bare_environment(folder):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """Below the system's own range, from which another Ray could take it before it is used."""
+    for port in _PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise RuntimeError("no free port")
 
 
 def wait_until(condition, seconds=180, explain=str):
