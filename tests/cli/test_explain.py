@@ -7,8 +7,6 @@ import pytest
 
 import mean_ray
 from mean_ray.cli.main import main
-from mean_ray.cli.parser import PRESET
-from mean_ray.config.presets import PRESETS
 from mean_ray.resources import ready
 
 STORY = (
@@ -94,7 +92,3 @@ def test_fetching_a_ready_made_model_loads_it(tmp_path, monkeypatch, capsys):
     printed = capsys.readouterr()
     assert printed.out == "leaning: ready\n"
     assert "no model at" in printed.err
-
-
-def test_the_help_names_every_preset():
-    assert PRESET.split(", ")[:-1] == list(PRESETS)

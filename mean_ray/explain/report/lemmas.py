@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import IO
 
 import spacy
@@ -18,7 +18,6 @@ from mean_ray.resources.locate import locate
 
 # Every lemma starts with this many unattended uses, so that one lucky use cannot lead a list.
 PRIOR_USES = 2
-_UNUSED = ("parser", "senter", "ner")
 
 
 @dataclass
@@ -48,14 +47,17 @@ class Lemmas:
 
     def __init__(self, spool: IO[str]) -> None:
         self._spool = spool
-        self._pipeline: Language | None = None
         self.lemma_of = cache(self._lemma_of)
+
+    @cached_property
+    def _pipeline(self) -> Language:
+        return spacy.load(locate("en_core_web_sm"), exclude=("parser", "senter", "ner"))
 
     def add(self, document: Document, inspection: Inspection) -> None:
         if not inspection.aspects:
             return
         # Not sooner, as some models have no aspects; not later, as the download can fail.
-        self._pipeline = self._pipeline or spacy.load(locate("en_core_web_sm"), exclude=_UNUSED)
+        _ = self._pipeline
         lengths, found = document.tokens.sentence_lengths, dict(_sentiment_words(document))
         attention = inspection.aspect_attention.numpy() * len(document.tokens)
         by_aspect = {}
@@ -88,7 +90,6 @@ class Lemmas:
 
     def _lemma_of(self, word: str) -> str:
         """The word itself, where its lemma lacks its feeling: "caring" is not "care"."""
-        assert self._pipeline
         lemma = self._pipeline(word)[0].lemma_.lower()
         return lemma if sentiment_of(lemma) * sentiment_of(word) > 0 else word
 
