@@ -20,7 +20,6 @@ from mean_ray.progress import stage
 from mean_ray.sealed import fingerprint, require_free
 from mean_ray.storage import Location
 from mean_ray.tracking.address import open_model
-from mean_ray.tracking.registry import require_model_name
 from mean_ray.tracking.runs import tracked
 from mean_ray.training.batching import Batcher
 from mean_ray.training.feed import Feed, feeds_of
@@ -29,7 +28,7 @@ from mean_ray.training.passages import Verdicts, key_of
 from mean_ray.workflows.fitting import fit_in_view
 from mean_ray.workflows.inputs import Inputs, gather
 from mean_ray.workflows.prepare import aliases_of
-from mean_ray.workflows.saving import Trained, save
+from mean_ray.workflows.saving import Trained, require_savable, save
 from mean_ray.workflows.teaching import verdicts_of
 from mean_ray.workflows.validating import answered, recorded
 from mean_ray.workflows.work import alone_in, work_folder
@@ -44,9 +43,7 @@ def distil(
     register_as: str | None = None,
     promote: bool = False,
 ) -> Trained:
-    require_free(out)
-    if register_as is not None:
-        require_model_name(register_as)
+    require_savable(out, register_as)
     work, teacher = work_folder(out, data), open_model(model)
     inputs = _inputs(teacher, data, settings, work)
     config = inputs.config

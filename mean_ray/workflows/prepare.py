@@ -139,20 +139,21 @@ class Preparation:
         prepared.finish()
         staging.remove()
 
-    def _articles(self) -> Iterator[Article]:
+    def articles(self) -> Iterator[Article]:
+        """Those that are not refused, with one spelling for each label."""
         spelling = {label.casefold(): label for label in self.summary.training}
         for article in unchanged(self.corpus, self.summary.digest):
             if not article.refusal:
                 yield replace(article, label=spelling.get(folded_label(article) or ""))
 
     def _tables(self) -> Iterator[pa.Table]:
-        for articles in in_shards(self._articles()):
+        for articles in in_shards(self.articles()):
             held_out = pa.array([self.split.holds_out(article) for article in articles])
             yield table_of(articles).append_column("held_out", held_out)
 
     def _learn_aliases(self) -> AliasTable:
         """From an even sample of the training side alone."""
-        training = (article for article in self._articles() if not self.split.holds_out(article))
+        training = (article for article in self.articles() if not self.split.holds_out(article))
         stride = -(-self.split.training.total() // ALIAS_ARTICLES)
         texts = [
             article.content[:ALIAS_CHARACTERS] for article in islice(training, 0, None, stride)

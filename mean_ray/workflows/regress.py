@@ -15,7 +15,6 @@ from mean_ray.config.settings import Settings, configure
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.options import Data
 from mean_ray.corpus.prepared import PreparedCorpus, Summary, is_prepared
-from mean_ray.corpus.survey import unchanged
 from mean_ray.evaluation.metrics import evaluate
 from mean_ray.features.cache import FeatureCache
 from mean_ray.predictor import Predictor
@@ -84,10 +83,7 @@ class FeatureInputs:
         }
 
     def _labelled(self) -> Iterator[Article]:
-        spelling = {label.casefold(): label for label in self.summary.training}
-        for article in unchanged(self.plan.corpus, self.summary.digest):
-            if article.label and not article.refusal:
-                yield replace(article, label=spelling[article.label.casefold()])
+        return (article for article in self.plan.articles() if article.label)
 
 
 def fit_and_validate(

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from mean_ray.bundle import Bundle
 from mean_ray.evaluation.card import CARD, model_card
 from mean_ray.progress import stage
+from mean_ray.sealed import require_free
 from mean_ray.storage import Location
-from mean_ray.tracking.registry import log_bundle, register
+from mean_ray.tracking.registry import log_bundle, register, require_model_name
 from mean_ray.tracking.runs import Run
 
 
@@ -16,6 +17,13 @@ class Trained:
     work: Location
     run_id: str
     registered_as: str | None
+
+
+def require_savable(out: Location, register_as: str | None) -> None:
+    """Refuses now what `save` would refuse after all the work."""
+    require_free(out)
+    if register_as is not None:
+        require_model_name(register_as)
 
 
 def save(

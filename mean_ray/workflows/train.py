@@ -13,7 +13,6 @@ from mean_ray.models.members import TITLES
 from mean_ray.progress import stage
 from mean_ray.sealed import fingerprint, require_free
 from mean_ray.storage import Location
-from mean_ray.tracking.registry import require_model_name
 from mean_ray.tracking.runs import Run, tracked
 from mean_ray.training.batching import Batcher
 from mean_ray.training.classifying import Classifying
@@ -24,7 +23,7 @@ from mean_ray.workflows.fitting import fit_in_view
 from mean_ray.workflows.inputs import Inputs, gather, require_classes, require_sampled
 from mean_ray.workflows.pretrain import pretrained_for
 from mean_ray.workflows.regress import FeatureInputs
-from mean_ray.workflows.saving import Trained, save
+from mean_ray.workflows.saving import Trained, require_savable, save
 from mean_ray.workflows.validating import validated
 from mean_ray.workflows.work import alone_in, work_folder
 
@@ -38,9 +37,7 @@ def train(
     register_as: str | None = None,
     promote: bool = False,
 ) -> Trained:
-    require_free(out)
-    if register_as is not None:
-        require_model_name(register_as)
+    require_savable(out, register_as)
     work = work_folder(out, data)
     inputs: Inputs | FeatureInputs
     if configure(settings).system == "features" and not pretrained:
