@@ -1,8 +1,9 @@
 """Ray Train: a group of workers that runs the training loop and survives losing one."""
 
-import threading
+import math
+import os
+import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
@@ -25,6 +26,7 @@ from mean_ray.training.team import Team
 
 RESTARTS = 3
 PATIENCE_SECONDS = 120
+POLL_SECONDS = 0.25
 
 
 def fit(
@@ -56,28 +58,37 @@ def fit(
             checkpoint_config=CheckpointConfig(num_to_keep=1),
         ),
     )
-    result = _in_background(trainer.fit)
-    impatience = threading.Timer(PATIENCE_SECONDS, note, [_waiting_for(workers)])
-    impatience.daemon = True
-    impatience.start()
-    result.add_done_callback(lambda _: impatience.cancel())
-    while not (result.done() and mailbox.empty()):
+    # Ray Train reads its own variables where `fit` runs.
+    variables = {name: value for name, value in os.environ.items() if name.startswith("RAY_TRAIN")}
+    fitting = _fit.options(label_selector=_this_node(), runtime_env={"env_vars": variables})
+    result, deadline = fitting.remote(trainer), time.monotonic() + PATIENCE_SECONDS
+    while not (ray.wait([result], timeout=0)[0] and mailbox.empty()):
+        if time.monotonic() > deadline:
+            deadline = math.inf
+            note(_waiting_for(workers))
         with suppress(Empty):
-            match mailbox.get(timeout=1):
+            match mailbox.get(timeout=POLL_SECONDS):
                 case tuple() as news:
                     on_news(News(*news))
                 case str() as group:
-                    impatience.cancel()
+                    deadline = math.inf
                     on_group(group)
                 case MeanRayError() as error:
-                    result.exception()  # Lets Ray Train put the workers away.
+                    ray.wait([result])  # Lets Ray Train put the workers away.
                     raise error
     mailbox.shutdown(force=True)
-    if failure := result.exception():
-        raise plain(failure, "training") from failure
-    checkpoint = read_checkpoint(result.result().checkpoint)
+    try:
+        checkpoint = read_checkpoint(ray.get(result))
+    except ray.exceptions.RayError as error:
+        raise plain(getattr(error, "cause", error), "training") from error
     on_news(News(checkpoint.history, 0))
     return checkpoint
+
+
+@ray.remote(num_cpus=0, max_calls=1, max_retries=0)
+def _fit(trainer: TorchTrainer) -> ray.train.Checkpoint | None:
+    """A task, not a thread: one still waiting on Ray as it shuts down can crash the process."""
+    return trainer.fit().checkpoint
 
 
 def _train(config: dict[str, Any]) -> None:
@@ -104,17 +115,3 @@ def _waiting_for(workers: Workers) -> str:
 
 def _this_node() -> dict[str, str]:
     return {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
-
-
-def _in_background(call: Callable[[], Any]) -> Future[Any]:
-    """Off the main thread Ray Train leaves Ctrl-C alone, and a daemon never delays the exit."""
-    future: Future[Any] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(call())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
