@@ -72,6 +72,11 @@ class Location:
     def is_dir(self) -> bool:
         return bool(self.filesystem.get_file_info(self.path).type == fs.FileType.Directory)
 
+    def stamp(self) -> tuple[int | None, int | None]:
+        """Tells versions of a file apart without reading its gigabytes."""
+        info = self.filesystem.get_file_info(self.path)
+        return info.size, info.mtime_ns
+
     def files(self, recursive: bool = False) -> list[Self]:
         """The files in this folder by name, without hidden ones; none if it is missing."""
         selector = fs.FileSelector(self.path, allow_not_found=True, recursive=recursive)

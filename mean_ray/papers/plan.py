@@ -15,6 +15,7 @@ from mean_ray.corpus.article import Article
 from mean_ray.papers.budgets import Allowance, Cut
 from mean_ray.papers.tables import Row, Table
 from mean_ray.sealed import fingerprint
+from mean_ray.storage import Location
 
 FOLD_SEED = 7  # Jiang et al.'s
 
@@ -38,10 +39,12 @@ class Cell(NamedTuple):
     preset: str
     config: Config
     fold: Fold
+    # Changes with the files that the settings name.
+    files: str
 
     @property
     def key(self) -> str:
-        return fingerprint(self.fold.key, settings_of(self.config))
+        return fingerprint(self.fold.key, settings_of(self.config), self.files)
 
     @property
     def name(self) -> str:
@@ -86,11 +89,11 @@ class Plan:
         reduced = [full, *(cut.settings for cut in cuts), self.changes]
         config = pinned(configure(*reduced))
         folds = self.folds[: self.most_folds or cuts[0].folds or None]
-        cells = [
-            Cell(row.preset, configure(settings_of(config), {"seed": config.seed + step}), fold)
-            for fold in folds
-            for step in range(self.seeds)
-        ]
+        named = (config.vectors, config.pretrain.wikipedia2vec, *config.linking.knowledge)
+        files = fingerprint([Location.of(path).stamp() for path in named if path])
+        seeds = range(config.seed, config.seed + self.seeds)
+        configs = [configure(settings_of(config), {"seed": seed}) for seed in seeds]
+        cells = [Cell(row.preset, own, fold, files) for fold in folds for own in configs]
         notes = [*_stand_ins(config), *(cut.words for cut in cuts if cut.words)]
         if len(folds) < len(self.folds):
             notes.append(f"{len(folds)} of {len(self.folds)} folds")

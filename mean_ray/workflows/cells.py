@@ -46,7 +46,7 @@ class Groundwork:
 
     @property
     def folder(self) -> Location:
-        key = fingerprint(self.cell.fold.key, self._settings)
+        key = fingerprint(self.cell.fold.key, self._settings, self.cell.files)
         return self.work / f"folds-{mean_ray.__version__}" / key
 
     def is_laid(self) -> bool:

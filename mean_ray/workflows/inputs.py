@@ -129,12 +129,10 @@ def _source(
     return config, corpus if is_as_asked else Preparation.plan(data, config)
 
 
-def _stamp(path: str) -> tuple[int, int] | None:
-    """Tells versions of a file apart without reading its gigabytes."""
+def _stamp(path: str) -> object:
     if not path:
         return None
     file = Location.of(path)
     if not (file.is_local and file.exists()):
         raise MeanRayError(f"there is no local Wikipedia2Vec file at {file}")
-    info = file.filesystem.get_file_info(file.path)
-    return info.size, info.mtime_ns
+    return file.stamp()

@@ -81,3 +81,12 @@ def test_quoted_rows_are_marked():
     assert "| The task's winner | 82.2 | 87.1 | 75.5 | 80.9 |  |  |  |  | quoted, not run |" in (
         markdown(TABLES["vernon"], [])
     )
+
+
+def test_other_vectors_under_the_same_name_are_other_trainings(tmp_path):
+    def keys_with(vectors):
+        (tmp_path / "vectors.txt").write_text(vectors)
+        _, rows = planned("mean-semeval", "trial", changes={"vectors": f"{tmp_path}/vectors.txt"})
+        return set(keys(rows["MEAN_Glove_ENT"]))
+
+    assert keys_with("news 1 2").isdisjoint(keys_with("news 1.5 2"))
