@@ -1,7 +1,7 @@
 """From documents to what each member of the ensemble takes."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from mean_ray.config.schema import BertConfig, ModelConfig
 from mean_ray.entities.aspects import Aspect, top_entities, top_relations
 from mean_ray.entities.documents import Document
-from mean_ray.models.batch import Batch, Repeats
+from mean_ray.models.batch import Batch, Repeats, Scores
 from mean_ray.models.mean import Shape
 from mean_ray.models.members import ASPECT_KINDS, FROM_SCRATCH
 from mean_ray.text.tokens import Tokens
@@ -82,6 +82,14 @@ class Batcher:
                 batch = batch._replace(subwords=self._fine_tuning.subwords(tokens, device))
             inputs[member] = MemberInput(batch, aspects)
         return inputs
+
+    def scores(
+        self, members: Mapping[str, nn.Module], documents: Sequence[Document]
+    ) -> tuple[dict[str, Scores], torch.device]:
+        """Each member's answer, and the device that they are on."""
+        device = next(next(iter(members.values())).parameters()).device
+        inputs = self(documents, members, device)
+        return {name: member(inputs[name].batch) for name, member in members.items()}, device
 
     def _repeats(self, texts: list[Tokens]) -> Repeats | None:
         if self.contextual:

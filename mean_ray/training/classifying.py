@@ -82,9 +82,7 @@ class Classifying(Task):
         self, members: dict[str, nn.Module], documents: list[Document]
     ) -> tuple[dict[str, Scores], Tensor, Tensor]:
         """Each member's scores, the true labels, and the class weights."""
-        device = next(next(iter(members.values())).parameters()).device
-        inputs = self.batcher(documents, members, device)
-        scores = {name: member(inputs[name].batch) for name, member in members.items()}
+        scores, device = self.batcher.scores(members, documents)
         numbers = {label: number for number, label in enumerate(self.label_counts)}
         labels = [numbers[str(document.article.label)] for document in documents]
         counts = torch.tensor(list(self.label_counts.values()), dtype=torch.float, device=device)

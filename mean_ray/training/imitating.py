@@ -66,7 +66,5 @@ class Imitating(Task):
     def _forward(
         self, members: dict[str, nn.Module], documents: list[Document], verdicts: list[np.ndarray]
     ) -> tuple[dict[str, Scores], Tensor]:
-        device = next(next(iter(members.values())).parameters()).device
-        inputs = self.batcher(documents, members, device)
-        scores = {name: member(inputs[name].batch) for name, member in members.items()}
+        scores, device = self.batcher.scores(members, documents)
         return scores, torch.from_numpy(np.stack(verdicts)).softmax(dim=1).to(device)
