@@ -114,8 +114,8 @@ class ReadyMade:
             [
                 f"`python -m benchmarks {self.name}` scores the {ours['n']:,} articles of "
                 f"`{self.corpus}:test`. Of them, {ours['unseen_outlets']['n']:,} are from outlets "
-                f"that the model has not seen, {ours['in_training']} repeat a training text and "
-                f"{ours['refused']} are refused.\n",
+                f"that the model has not seen. Repeats of a training text: {ours['in_training']}. "
+                f"Refused: {ours['refused']}.\n",
                 "| | Accuracy | Macro F1 |\n|---|---|---|",
                 row("This model", "model"),
                 row(f"`{self.teacher}`" if self.teacher else "TF-IDF", self._rival_key),
