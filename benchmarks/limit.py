@@ -13,7 +13,7 @@ import mean_ray
 from mean_ray.corpus.article import MAX_CHARACTERS
 from mean_ray.corpus.sources import open_corpus
 
-MODEL = "leaning-fast"
+MODELS = ("leaning-fast", "hyperpartisan-fast")
 SHORT = MAX_CHARACTERS // 10
 SHORT_RUNS = 3
 # Enough for one long text, the short ones and a warm-up, with none read twice.
@@ -29,12 +29,16 @@ def measure() -> dict[str, Any]:
         "tiny sentences": " ".join(map("{} {} {}.".format, words[::3], words[1::3], words[2::3])),
     }
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as processes:
-        runs = {kind: processes.submit(_run, MODEL, text).result() for kind, text in texts.items()}
+        runs = {
+            f"{model}, {kind}": processes.submit(_run, model, text).result()
+            for model in MODELS
+            for kind, text in texts.items()
+        }
     return {
         "ratio": max(run["ratio"] for run in runs.values()),
         "runs": runs,
         "method": (
-            f"Wall time of {MODEL}'s predict on {MAX_CHARACTERS:,} characters, over the median of "
+            f"Wall time of predict on {MAX_CHARACTERS:,} characters, over the median of "
             f"{SHORT_RUNS} other texts of {SHORT:,}, after one more to warm up. The text is "
             "AllSides training articles end to end, as they are, without any stop or line "
             "break, and with a stop after every third word; the ratio is the highest. "

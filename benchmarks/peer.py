@@ -1,4 +1,4 @@
-"""The ready-made leaning models on whole articles, beside a BERT-base pipeline on 512 tokens."""
+"""Ready-made models on whole articles, beside a BERT-base pipeline on 512 tokens."""
 
 import subprocess
 import sys
@@ -17,7 +17,7 @@ from mean_ray.corpus.sources import open_corpus
 from mean_ray.models.precision import choose_dtype
 from mean_ray.resources.hub import locate_encoder
 
-FAST, ACCURATE = "leaning-fast", "leaning"
+FAST, UNDERSTUDIED, ACCURATE = "leaning-fast", "hyperpartisan-fast", "leaning"
 BERT, BERT_COMMIT = "google-bert/bert-base-cased", "cd5ef92a9fb2f889e972770a36d4ed042daf221e"
 BERT_TOKENS = 512
 ARTICLES, TURNS = 48, 3
@@ -32,10 +32,11 @@ Read = Callable[[list[str]], object]
 def measure() -> dict[str, Any]:
     timed, warm_up, long_run = _samples(ARTICLES, WARM_UP_ARTICLES, LONG_RUN_ARTICLES)
     turns = [timed[turn::TURNS] for turn in range(TURNS)]
-    ours: dict[str, Read] = {name: mean_ray.load(name).predict for name in (FAST, ACCURATE)}
+    names = (FAST, UNDERSTUDIED, ACCURATE)
+    ours: dict[str, Read] = {name: mean_ray.load(name).predict for name in names}
     sides, bf16 = ours | {"bert": _pipeline()}, _pipeline(dtype=torch.bfloat16)
     for name, read in sides.items():
-        read(warm_up if name == FAST else warm_up[:2])
+        read(warm_up if name in (FAST, UNDERSTUDIED) else warm_up[:2])
     bf16([warm_up[0][:100]])
 
     seconds: dict[str, list[float]] = {name: [] for name in sides}
@@ -78,7 +79,7 @@ def measure() -> dict[str, Any]:
             f"mean_ray.load(...).predict on whole raw texts in fp32. The peer is a default "
             f"transformers text-classification pipeline on {BERT} with an untrained head, cut at "
             f"{BERT_TOKENS} tokens; in bf16 it stops after about {BF16_SECONDS} s. All warm up on "
-            f"other articles, {FAST} on {WARM_UP_ARTICLES}, and its long run is "
+            f"other articles, the fast models on {WARM_UP_ARTICLES}; {FAST}'s long run is "
             f"{LONG_RUN_ARTICLES} more. The share is the FLOPs of the matrix products run in the "
             "first turn, padding included, over that turn's whole time, against the best rate of "
             f"a {SIDE}-square fp32 product. The first answer is timed from the start of a new "

@@ -83,9 +83,10 @@ class Bundle:
     # The data, library versions and validation figures.
     provenance: dict[str, Any]
     seen: Seen = field(default_factory=Seen)
-    # Of the encoder's vectors, if the settings name one.
+    # Of the vectors that an encoder gives, or its understudy.
     projection: Projection | None = None
     linear: Linear | None = None
+    understudy: Weights = field(default_factory=dict)
     # Known once the bundle is on disk.
     digest: str = ""
 
@@ -109,6 +110,7 @@ class Bundle:
             "weights": self.weights,
             "projection": self.projection and vars(self.projection),
             "linear": self.linear and self.linear.to_weights(),
+            "understudy": self.understudy,
         }
         files = {
             f"{name}.safetensors": safetensors.torch.save(own)
@@ -135,5 +137,6 @@ class Bundle:
             Seen.from_table(from_parquet(files["seen.parquet"])),
             Projection(**own) if (own := tensors("projection")) else None,
             Linear.from_weights(own) if (own := tensors("linear")) else None,
+            tensors("understudy"),
             manifest["digest"],
         )

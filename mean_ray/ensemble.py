@@ -20,6 +20,7 @@ from mean_ray.text.encoded import Encode
 from mean_ray.text.encoder import Encoder
 from mean_ray.training.batching import Batcher
 from mean_ray.training.contextual import Contextual
+from mean_ray.training.understudying import UnderstudyEncoder
 
 CPU = torch.device("cpu")
 
@@ -46,14 +47,9 @@ class Ensemble:
     def __init__(
         self, bundle: Bundle, precision: Precision = "fp32", encode: Encode | None = None
     ) -> None:
-        parts, contextual = bundle.pretrained, None
-        if bundle.projection:
-            contextual = Contextual(encode or Encoder(parts.config.encoder), bundle.projection)
         self.labels, self.precision, self.linear = bundle.labels, precision, bundle.linear
-        self.linear_share = parts.config.linear.share if bundle.linear else 0.0
-        self.batcher = Batcher(
-            parts.config.model, parts.words, parts.aspects, contextual, parts.config.bert
-        )
+        self.linear_share = bundle.parts.config.linear.share if bundle.linear else 0.0
+        self.batcher = batcher_of(bundle, encode)
         self.members = self.batcher.build_members(len(self.labels)).eval()
         self.members.load_state_dict(bundle.weights)
 
@@ -132,3 +128,12 @@ class Ensemble:
                 for one, own in zip(aspects, by_aspect, strict=True)
             ],
         )
+
+
+def batcher_of(bundle: Bundle, encode: Encode | None = None) -> Batcher:
+    parts, contextual = bundle.pretrained, None
+    if bundle.understudy:
+        encode = UnderstudyEncoder.of(bundle.understudy, parts.words)
+    if bundle.projection:
+        contextual = Contextual(encode or Encoder(parts.config.encoder), bundle.projection)
+    return Batcher(parts.config.model, parts.words, parts.aspects, contextual, parts.config.bert)

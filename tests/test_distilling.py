@@ -46,7 +46,7 @@ def lesson(small):
     feeds = [replace(feed, shards=feed.shards[:1]) for feed in (task.training, task.validation)]
     judge = Ensemble(teacher)
     verdicts = {key_of(one): verdicts_on(judge, one) for feed in feeds for one in feed}
-    return teacher, imitating_task(feeds, parts, verdicts)
+    return teacher, imitating_task(feeds, teacher, verdicts)
 
 
 def test_the_networks_learn_verdicts_that_owe_nothing_to_the_labels(lesson):

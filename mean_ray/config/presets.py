@@ -22,20 +22,29 @@ _CONTEXTUAL: Settings = {
     "model.aspect_weights": "learned",
     "train.patience": 3,
 }
+_FAST: Settings = {
+    "model.width": 32,
+    "model.dropout": 0.2,
+    "model.aspect_weights": "learned",
+    "train.epochs": 3,
+    "train.learning_rate": 3e-3,
+    "linear.share": 0.9,
+}
+_UNDERSTUDY: Settings = {
+    "corpus.validation": 0.1,
+    "understudy.width": 64,
+    "train.epochs": 2,
+    "train.anneal": True,
+    "linear.share": 0.5,
+}
 
 PRESETS: dict[str, Settings] = {
     "default": {},
     "contextual": _CONTEXTUAL,
     "hyperpartisan": _CONTEXTUAL | {"linear.members": ["pooled"]},
     "leaning": _CONTEXTUAL | {"corpus.per_outlet": 15},
-    "fast": {
-        "model.width": 32,
-        "model.dropout": 0.2,
-        "model.aspect_weights": "learned",
-        "train.epochs": 3,
-        "train.learning_rate": 3e-3,
-        "linear.share": 0.9,
-    },
+    "fast": _FAST,
+    "understudy": _FAST | _UNDERSTUDY,
     **MEAN_PAPER,
     **FEATURE_SYSTEMS,
 }

@@ -59,6 +59,7 @@ class Schedule:
     patience: int = at_least(1, default=6)
     batch_size: int = at_least(1, default=10)
     learning_rate: float = at_least(1e-8, default=1e-3, below=1)
+    anneal: bool = False
     precision: Precision = "auto"
 
 
@@ -73,6 +74,15 @@ class PretrainConfig(Schedule):
     negatives: int = at_least(1, default=10)
     masks: int = at_least(1, default=12)
     vocabulary: int = at_least(1, default=20_000)
+
+
+@dataclass(frozen=True)
+class UnderstudyConfig(Schedule):
+    width: int = at_least(0, default=0)
+    epochs: int = at_least(1, default=12)
+    batch_size: int = at_least(1, default=8)
+    learning_rate: float = at_least(1e-8, default=5e-3, below=1)
+    anneal: bool = True
 
 
 @dataclass(frozen=True)
@@ -120,6 +130,7 @@ class Config:
     corpus: CorpusConfig = CorpusConfig()
     linking: LinkingConfig = LinkingConfig()
     encoder: EncoderConfig = EncoderConfig()
+    understudy: UnderstudyConfig = UnderstudyConfig()
     pretrain: PretrainConfig = PretrainConfig()
     model: ModelConfig = ModelConfig()
     bert: BertConfig = BertConfig()

@@ -93,6 +93,8 @@ def _networks(bundle: Bundle) -> list[str]:
     if encoder.name:
         layers = f"the lowest {encoder.layers} layers of " if encoder.layers else ""
         facts.append(f"Encoder: {layers}{_code(encoder.name)} at `{encoder.revision}`, frozen")
+    if bundle.understudy:
+        facts.append("An understudy reads those vectors in place of the teacher's encoder")
     if "bert" in config.model.members:
         bert = config.bert
         facts.append(

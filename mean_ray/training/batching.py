@@ -84,11 +84,14 @@ class Batcher:
         return inputs
 
     def scores(
-        self, members: Mapping[str, nn.Module], documents: Sequence[Document]
+        self,
+        members: Mapping[str, nn.Module],
+        documents: Sequence[Document],
+        word_vectors: Sequence[Tensor] = (),
     ) -> tuple[dict[str, Scores], torch.device]:
         """Each member's answer, and the device that they are on."""
         device = next(next(iter(members.values())).parameters()).device
-        inputs = self(documents, members, device)
+        inputs = self(documents, members, device, word_vectors)
         return {name: member(inputs[name].batch) for name, member in members.items()}, device
 
     def _repeats(self, texts: list[Tokens]) -> Repeats | None:

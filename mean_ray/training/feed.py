@@ -13,6 +13,7 @@ from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.corpus.shards import articles_of
 from mean_ray.entities.documents import Document, documents_of
 from mean_ray.storage import Location
+from mean_ray.text.tokens import Tokens
 from mean_ray.training.sampling import Sample
 
 # Articles are shuffled within this many shards, which bounds memory.
@@ -41,6 +42,9 @@ class Feed:
 
     def tables(self) -> Iterator[pa.Table]:
         return map(self._read, self.shards)
+
+    def shuffled_texts(self, seed: int) -> Iterator[Tokens]:
+        return (share.documents[0].tokens for share in self.shares(1, [seed]))
 
     def label_counts(self) -> Counter[str | None]:
         return Counter(label for table in self.tables() for label in table["label"].to_pylist())

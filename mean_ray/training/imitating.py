@@ -8,11 +8,10 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, kl_div
 
 from mean_ray.entities.documents import Document
-from mean_ray.models.batch import Scores
 from mean_ray.training.batching import Batcher
 from mean_ray.training.checkpoint import Metrics
 from mean_ray.training.loop import Task
-from mean_ray.training.passages import LONG, Verdicts, cut, key_of
+from mean_ray.training.passages import LONG, Passage, Verdicts, cut, key_of
 
 
 @dataclass(frozen=True)
@@ -33,13 +32,15 @@ class Imitating(Task):
 
     def losses(self, members: dict[str, nn.Module], documents: list[Document]) -> dict[str, Tensor]:
         """Half the articles come as passages: several verdicts for the price of one."""
-        texts, verdicts = [], []
+        texts, vectors, verdicts = [], [], []
         for document, is_whole in zip(documents, torch.rand(len(documents)) < 0.5, strict=True):
-            parts = [document] if is_whole else [one.document for one in cut(document, LONG)]
-            first = 0 if is_whole else 1
-            texts += parts
+            parts = [Passage.whole(document)] if is_whole else list(cut(document, LONG))
+            first, own_vectors = 0 if is_whole else 1, self.batcher.word_vectors(document.tokens)
+            texts += [one.document for one in parts]
+            vectors += [own_vectors[one.span] for one in parts]
             verdicts += list(self.verdicts[key_of(document)][first : first + len(parts)])
-        scores, targets = self._forward(members, texts, verdicts)
+        scores, device = self.batcher.scores(members, texts, vectors)
+        targets = _probabilities(verdicts, device)
         losses = {}
         for name, own in scores.items():
             each = targets[..., None].expand(-1, -1, own.present.shape[1])
@@ -53,7 +54,8 @@ class Imitating(Task):
         if not documents:
             return torch.zeros(2 + len(members), dtype=torch.float64)
         verdicts = [self.verdicts[key_of(document)][0] for document in documents]
-        scores, targets = self._forward(dict(members.items()), documents, verdicts)
+        scores, device = self.batcher.scores(dict(members.items()), documents)
+        targets = _probabilities(verdicts, device)
         logs = torch.stack([own.article for own in scores.values()]).log_softmax(dim=-1)
         agreeing = (logs.exp().sum(0).argmax(1) == targets.argmax(1)).sum()
         divergences = [kl_div(own, targets, reduction="sum") for own in logs]
@@ -63,8 +65,6 @@ class Imitating(Task):
         names = ["agreement", *(f"{member}_loss" for member in self.batcher.config.members)]
         return dict(zip(names, (tally[1:] / tally[0]).tolist(), strict=True))
 
-    def _forward(
-        self, members: dict[str, nn.Module], documents: list[Document], verdicts: list[np.ndarray]
-    ) -> tuple[dict[str, Scores], Tensor]:
-        scores, device = self.batcher.scores(members, documents)
-        return scores, torch.from_numpy(np.stack(verdicts)).softmax(dim=1).to(device)
+
+def _probabilities(verdicts: list[np.ndarray], device: torch.device) -> Tensor:
+    return torch.from_numpy(np.stack(verdicts)).softmax(dim=1).to(device)

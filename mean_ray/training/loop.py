@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -79,6 +80,8 @@ class Loop:
             self.members.train()
             loss, articles = torch.zeros((), device=self.team.device), 0
             for share in self._shares(self.task.training, self.schedule.batch_size, epoch):
+                if self.schedule.anneal:
+                    self._anneal(epoch - 1 + articles / self._articles)
                 loss += self.step(learning, share)
                 articles += share.batch_size
                 on_step(articles)
@@ -110,6 +113,14 @@ class Loop:
             with autocast(self.team.device, self.dtype):
                 tally += self.task.tally(self.members, share.documents)
         return self.task.metrics(self.team.sum(tally).cpu())
+
+    @cached_property
+    def _articles(self) -> int:
+        return self.task.training.label_counts().total()
+
+    def _anneal(self, epochs_done: float) -> None:
+        left = 1 - epochs_done / self.schedule.epochs
+        self.optimizer.param_groups[0]["lr"] = self.schedule.learning_rate * left
 
     def _seed(self, epoch: int) -> None:
         entropy = np.random.SeedSequence([self.task.seed, epoch, self.team.rank])

@@ -23,6 +23,10 @@ class Passage(NamedTuple):
     span: slice  # its tokens in the whole article
 
     @classmethod
+    def whole(cls, document: Document) -> Self:
+        return cls(document, slice(0, len(document.tokens)))
+
+    @classmethod
     def of(cls, whole: Document, first: int, end: int) -> Self:
         tokens = whole.tokens
         span = slice(*tokens.sentence_bounds[[first, end]].tolist())
@@ -50,5 +54,4 @@ def cut(document: Document, size: int) -> Iterator[Passage]:
 
 def passages(document: Document) -> list[Passage]:
     """In the order of the verdicts: the whole article, its long passages, its short ones."""
-    whole = Passage(document, slice(0, len(document.tokens)))
-    return [whole, *cut(document, LONG), *cut(document, SHORT)]
+    return [Passage.whole(document), *cut(document, LONG), *cut(document, SHORT)]

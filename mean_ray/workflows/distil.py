@@ -4,14 +4,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from mean_ray.bundle import PRETRAINED, Bundle, Pretrained
+from mean_ray.bundle import PRETRAINED, Bundle
 from mean_ray.cluster.session import ray_session
 from mean_ray.cluster.task import on_a_worker
 from mean_ray.config.schema import Config
 from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.corpus.options import Data
 from mean_ray.corpus.prepared import PreparedCorpus
-from mean_ray.ensemble import Ensemble
+from mean_ray.ensemble import Ensemble, batcher_of
 from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.metrics import evaluate
 from mean_ray.linear.imitating import imitate_linear
@@ -21,7 +21,6 @@ from mean_ray.sealed import fingerprint, require_free
 from mean_ray.storage import Location
 from mean_ray.tracking.address import open_model
 from mean_ray.tracking.runs import tracked
-from mean_ray.training.batching import Batcher
 from mean_ray.training.feed import Feed, feeds_of
 from mean_ray.training.imitating import Imitating
 from mean_ray.training.passages import Verdicts, key_of
@@ -29,7 +28,8 @@ from mean_ray.workflows.fitting import fit_in_view
 from mean_ray.workflows.inputs import Inputs, gather
 from mean_ray.workflows.prepare import aliases_of
 from mean_ray.workflows.saving import Trained, require_savable, save
-from mean_ray.workflows.teaching import verdicts_of
+from mean_ray.workflows.teaching import encodings_of, verdicts_of
+from mean_ray.workflows.understudying import understudying_task, with_understudy
 from mean_ray.workflows.validating import answered, recorded
 from mean_ray.workflows.work import alone_in, work_folder
 
@@ -59,9 +59,19 @@ def distil(
             corpus = inputs.prepared(work)
             parts = replace(teacher.pretrained, config=config, aliases=aliases_of(corpus))
             feeds = _feeds(corpus, config)
-            task = imitating_task(feeds, parts, verdicts_of(teacher, corpus, work))
-            fitted = fit_in_view("Imitating", task, workers, checkpoints, run.curves("train"))
-            student = trial = Bundle(parts, teacher.labels, fitted.best, {})
+            verdicts = verdicts_of(teacher, corpus, work)
+            student = Bundle(parts, teacher.labels, {}, {})
+            if config.understudy.width:
+                encoded = encodings_of(teacher, corpus, work)
+                lesson = understudying_task(feeds, config, teacher, encoded)
+                title, curves = "Learning the encoder's vectors", run.curves("understudy")
+                learnt = fit_in_view(title, lesson, workers, checkpoints / "understudy", curves)
+                student = with_understudy(student, learnt.best, feeds[0])
+            task = imitating_task(feeds, student, verdicts)
+            fitted = fit_in_view(
+                "Imitating", task, workers, checkpoints / "networks", run.curves("train")
+            )
+            student = trial = replace(student, weights=fitted.best)
             if members := config.linear.members:
                 with stage(f"Fitting linear members: {', '.join(members)}"):
                     call = partial(imitate_linear, task, members, lexical_part(teacher))
@@ -78,10 +88,9 @@ def distil(
     return trained
 
 
-def imitating_task(feeds: tuple[Feed, Feed], parts: Pretrained, verdicts: Verdicts) -> Imitating:
-    config = parts.config
-    batcher = Batcher(config.model, parts.words, parts.aspects, bert=config.bert)
-    return Imitating(*feeds, config.train, config.seed, batcher, verdicts)
+def imitating_task(feeds: tuple[Feed, Feed], student: Bundle, verdicts: Verdicts) -> Imitating:
+    config = student.parts.config
+    return Imitating(*feeds, config.train, config.seed, batcher_of(student), verdicts)
 
 
 def lexical_part(teacher: Bundle) -> Lexical | None:
@@ -107,6 +116,8 @@ def _inputs(teacher: Bundle, data: Data, settings: Settings, work: Location) -> 
         raise MeanRayError(
             "a student is networks over static vectors; name no encoder or regression"
         )
+    if asked.understudy.width and not teacher.parts.config.encoder.name:
+        raise MeanRayError("the teacher has no encoder to understudy; use the preset fast")
     folder = work / f"pretrained-{teacher.digest}"
     with alone_in(folder):
         if not PRETRAINED.holds(folder):

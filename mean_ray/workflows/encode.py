@@ -36,7 +36,7 @@ def contextual_for(corpus: PreparedCorpus, config: Config, work: Location) -> Co
 
 def projected(corpus: PreparedCorpus, config: Config, encoded: Encoded) -> Contextual:
     training, _ = feeds_of(corpus, config.corpus.per_outlet, labelled_only=True)
-    texts = (share.documents[0].tokens for share in training.shares(1, [config.seed]))
+    texts = training.shuffled_texts(config.seed)
     return Contextual(encoded, Projection.fit(texts, encoded, config.encoder.width))
 
 

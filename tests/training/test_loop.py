@@ -39,10 +39,14 @@ def test_one_and_two_workers_make_the_same_update(small, tmp_path):
             assert (weights[name] != start[name])[clear].all()
 
 
-def test_a_resumed_run_equals_an_unbroken_one(small):
-    task = small.classifying({"train.epochs": 2})
-    epochs = Loop(task, Team()).epochs()
+@pytest.mark.parametrize("anneal", [False, True])
+def test_a_resumed_run_equals_an_unbroken_one(small, anneal):
+    task = small.classifying({"train.epochs": 2, "train.anneal": anneal})
+    loop = Loop(task, Team())
+    epochs = loop.epochs()
     after_first = next(epochs).to_bytes()
+    left = loop.optimizer.param_groups[0]["lr"] / task.schedule.learning_rate
+    assert 0.5 < left < 0.6 if anneal else left == 1
     (unbroken,) = epochs
     (resumed,) = Loop(task, Team(), Checkpoint.from_bytes(after_first)).epochs()
     assert resumed.history == unbroken.history

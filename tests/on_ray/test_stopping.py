@@ -1,0 +1,28 @@
+import os
+import signal
+import tempfile
+from pathlib import Path
+
+import mlflow
+
+from tests.on_ray.processes import Command, bare_environment
+
+
+def test_ctrl_c_while_training_puts_the_private_ray_away(small, tmp_path):
+    endless = small.options({"pretrain.epochs": 999, "pretrain.patience": 999})
+    arguments = ["mean-ray", "pretrain", small.corpus.folder, "--out", "vectors", *endless]
+    # pytest's folders are too deep for Ray's sockets.
+    with (
+        tempfile.TemporaryDirectory(dir="/tmp") as short,
+        Command(arguments, tmp_path, bare_environment(tmp_path) | {"TMPDIR": short}) as command,
+    ):
+        command.wait_for("epoch 1:")
+        assert list(Path(short).glob("ray-*"))
+        os.killpg(command.process.pid, signal.SIGINT)
+        assert command.finish(expected=130).family() == []
+        assert not list(Path(short).glob("ray-*"))
+    assert command.err.endswith("\nStopped. The same command resumes.\n")
+    assert not (tmp_path / "vectors").exists()
+    store = mlflow.MlflowClient(f"sqlite:///{tmp_path}/mlflow.db")
+    (run,) = store.search_runs([store.get_experiment_by_name("mean-ray").experiment_id])
+    assert run.info.status == "KILLED"
