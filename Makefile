@@ -31,12 +31,12 @@ hyperpartisan leaning: $(INSTALLED)
 	.venv/bin/mean-ray train $(CORPUS) --preset $@ --out build/$@
 	$(SHIP)
 
-hyperpartisan-fast: STUDENT = understudy
-leaning-fast: STUDENT = fast
+hyperpartisan-fast: STUDENT = --preset understudy --set corpus.validation=0.1
+leaning-fast: STUDENT = --preset fast
 hyperpartisan-fast leaning-fast: $(INSTALLED)
 	.venv/bin/python -m benchmarks.distilling_text $(CORPUS) build/$(CORPUS)-distilling-text.parquet
 	.venv/bin/mean-ray distil $(@:-fast=) build/$(CORPUS)-distilling-text.parquet \
-		--preset $(STUDENT) --out build/$@
+		$(STUDENT) --out build/$@
 	$(SHIP)
 
 # The only step that needs the network.

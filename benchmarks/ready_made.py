@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from torch import Tensor
 
-from benchmarks.distilling_text import ALLSIDES_ARTICLES_AN_OUTLET
+from benchmarks.distilling_text import ALLSIDES_ARTICLES_AN_OUTLET, UNDERSTUDIED
 from benchmarks.mastheads import dressed, mastheads
 from mean_ray.answers import Answer
 from mean_ray.bundle import Bundle
@@ -56,12 +56,13 @@ class ReadyMade:
     teacher: str = ""
 
     def distilled(self) -> Self:
+        openings = ", and the others' openings" if self.corpus == UNDERSTUDIED else ""
         about = (
             f"It imitates [`{self.name}`](../{self.name}/README.md) with static word vectors. It "
             "learnt that model's answers for SemEval's training articles (Kiesel et al. 2019, "
             f"CC BY 4.0) and up to {ALLSIDES_ARTICLES_AN_OUTLET} from each AllSides training "
-            f"outlet (Baly et al. 2020, Apache-2.0), without the outlets of `{self.corpus}:test`. "
-            f"`make {self.name}-fast` rebuilds the model and this card."
+            f"outlet{openings} (Baly et al. 2020, Apache-2.0), without the outlets of "
+            f"`{self.corpus}:test`. `make {self.name}-fast` rebuilds the model and this card."
         )
         return replace(self, name=f"{self.name}-fast", about=about, teacher=self.name)
 

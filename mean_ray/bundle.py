@@ -83,7 +83,7 @@ class Bundle:
     # The data, library versions and validation figures.
     provenance: dict[str, Any]
     seen: Seen = field(default_factory=Seen)
-    # Of the vectors that an encoder gives, or its understudy.
+    # Narrows the vectors of the encoder or its understudy, if there is one.
     projection: Projection | None = None
     linear: Linear | None = None
     understudy: Weights = field(default_factory=dict)

@@ -17,6 +17,7 @@ from mean_ray.text.tokenizer import Tokenizer
 from mean_ray.training.feed import feeds_of
 from mean_ray.training.understudying import read_together
 from mean_ray.workflows.distil import distil
+from mean_ray.workflows.train import train
 from mean_ray.workflows.understudying import understudying_task, with_understudy
 from tests.answers import assert_same_answers
 from tests.small import finish
@@ -78,3 +79,8 @@ def test_it_survives_saving_and_the_way_to_a_worker(done, tmp_path):
 def test_a_teacher_without_an_encoder_is_refused(small, tmp_path):
     with pytest.raises(mean_ray.MeanRayError, match="no encoder to understudy"):
         distil(str(small.model), "sample", Location.of(tmp_path / "fast"), {"understudy.width": 8})
+
+
+def test_training_on_labels_refuses_one(small, tmp_path):
+    with pytest.raises(mean_ray.MeanRayError, match="needs a teacher"):
+        train("sample", Location.of(tmp_path / "model"), small.settings | {"understudy.width": 8})

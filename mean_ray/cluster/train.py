@@ -80,7 +80,8 @@ def fit(
     try:
         checkpoint = read_checkpoint(ray.get(result))
     except ray.exceptions.RayError as error:
-        raise plain(getattr(error, "cause", error), "training") from error
+        failure = getattr(error, "cause", error)
+        raise plain(getattr(failure, "controller_failure", failure), "training") from error
     on_news(News(checkpoint.history, 0))
     return checkpoint
 

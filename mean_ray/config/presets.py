@@ -31,7 +31,6 @@ _FAST: Settings = {
     "linear.share": 0.9,
 }
 _UNDERSTUDY: Settings = {
-    "corpus.validation": 0.1,
     "understudy.width": 64,
     "train.epochs": 2,
     "train.anneal": True,

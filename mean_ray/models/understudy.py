@@ -6,6 +6,7 @@ from torch.nn.functional import gelu
 
 from mean_ray.models.batch import Repeats
 from mean_ray.models.lstm import BiLSTM
+from mean_ray.models.tiles import CELLS
 
 # Static vectors give many spellings one row, and rare ones none. So each is also hashed to one of
 # these, which the network learns.
@@ -38,15 +39,18 @@ class Understudy(nn.Module):
         """[tokens, outputs], from the vector and the spelling of each distinct token."""
         distinct = self.entry(torch.cat([words, self.spellings(spellings)], 1))
         states = distinct.index_select(0, repeats.rows.to(words.device))
-        states = states + self.word_encoder(states, sentence_lengths, repeats)
-        sentences = means(states, sentence_lengths)
+        states = self.word_encoder(states, sentence_lengths, repeats) + states
+        sentences = sequence_means(states, sentence_lengths)
         around = self.sentence_encoder(sentences, article_lengths)
-        context = self.of_sentence(torch.cat([sentences, around], 1))
-        context = context.index_select(0, _owners(sentence_lengths, words.device))
-        return self.exit(gelu(self.of_word(states) + context) + context)
+        contexts = self.of_sentence(torch.cat([sentences, around], 1))
+        owners, outputs = _owners(sentence_lengths, words.device), []
+        for part, own in zip(states.split(CELLS), owners.split(CELLS), strict=True):
+            context = contexts.index_select(0, own)
+            outputs.append(self.exit(gelu(self.of_word(part) + context) + context))
+        return torch.cat(outputs)
 
 
-def means(steps: Tensor, lengths: Tensor) -> Tensor:
+def sequence_means(steps: Tensor, lengths: Tensor) -> Tensor:
     """[steps, width] laid end to end -> [sequences, width], in fp32."""
     sums = torch.zeros(len(lengths), steps.shape[1], device=steps.device)
     sums = sums.index_add(0, _owners(lengths, steps.device), steps.float())

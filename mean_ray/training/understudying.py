@@ -12,14 +12,14 @@ from torch import Tensor, nn
 from mean_ray.config.schema import UnderstudyConfig
 from mean_ray.entities.documents import Document
 from mean_ray.models.batch import Repeats
-from mean_ray.models.understudy import SPELLINGS, Understudy, means
+from mean_ray.models.understudy import SPELLINGS, Understudy, sequence_means
 from mean_ray.text.tokens import Tokens
 from mean_ray.training.checkpoint import Metrics, Weights, under
 from mean_ray.training.contextual import Contextual
 from mean_ray.training.loop import Task
 from mean_ray.training.words import Embedder
 
-NAME = "understudy"
+MEMBER = "understudy"
 # A verdict rests on means, where most of a word's error cancels and any shared error stays.
 SENTENCE_WEIGHT, ARTICLE_WEIGHT = 1.0, 3.0
 # Keeps the loss of an article of usual length near 1.
@@ -33,7 +33,7 @@ class UnderstudyEncoder:
 
     @classmethod
     def of(cls, weights: Weights, words: Embedder) -> Self:
-        own = under(f"{NAME}.", weights)
+        own = under(f"{MEMBER}.", weights)
         outputs, both_ways = own["exit.weight"].shape
         network = Understudy(words.width, both_ways // 2, outputs).eval()
         network.load_state_dict(own)
@@ -57,18 +57,18 @@ class Understudying(Task):
 
     def build(self) -> nn.ModuleDict:
         outputs = self.targets.projection.width
-        return nn.ModuleDict({NAME: Understudy(self.words.width, self.width, outputs)})
+        return nn.ModuleDict({MEMBER: Understudy(self.words.width, self.width, outputs)})
 
     def losses(self, members: dict[str, nn.Module], documents: list[Document]) -> dict[str, Tensor]:
-        return {NAME: self._squared_error(members[NAME], documents) / USUAL_TOKENS}
+        return {MEMBER: self._squared_error(members[MEMBER], documents) / USUAL_TOKENS}
 
     def tally(self, members: nn.ModuleDict, documents: list[Document]) -> Tensor:
         """Tokens, and their error."""
-        error = self._squared_error(members[NAME], documents) if documents else 0
+        error = self._squared_error(members[MEMBER], documents) if documents else 0
         return torch.tensor([sum(len(one.tokens) for one in documents), error], dtype=torch.float64)
 
     def metrics(self, tally: Tensor) -> Metrics:
-        return {f"{NAME}_loss": float(tally[1] / tally[0])}
+        return {f"{MEMBER}_loss": float(tally[1] / tally[0])}
 
     def _squared_error(self, network: nn.Module, documents: list[Document]) -> Tensor:
         texts, (encode, projection) = [one.tokens for one in documents], self.targets
@@ -81,7 +81,7 @@ class Understudying(Task):
             (SENTENCE_WEIGHT, _sentence_lengths(texts)),
             (ARTICLE_WEIGHT, torch.tensor(list(map(len, texts)))),
         ):
-            squares = means(errors, lengths).square().sum(1)
+            squares = sequence_means(errors, lengths).square().sum(1)
             total = total + weight * (squares * lengths.to(squares.device)).sum()
         return total
 

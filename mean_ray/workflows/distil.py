@@ -4,6 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import safetensors.torch
+
 from mean_ray.bundle import PRETRAINED, Bundle
 from mean_ray.cluster.session import ray_session
 from mean_ray.cluster.task import on_a_worker
@@ -19,16 +21,18 @@ from mean_ray.linear.members import Lexical
 from mean_ray.progress import stage
 from mean_ray.sealed import fingerprint, require_free
 from mean_ray.storage import Location
+from mean_ray.text.encoded import Encoded
 from mean_ray.tracking.address import open_model
 from mean_ray.tracking.runs import tracked
 from mean_ray.training.feed import Feed, feeds_of
 from mean_ray.training.imitating import Imitating
 from mean_ray.training.passages import Verdicts, key_of
+from mean_ray.workflows.encode import encode_tables
 from mean_ray.workflows.fitting import fit_in_view
 from mean_ray.workflows.inputs import Inputs, gather
 from mean_ray.workflows.prepare import aliases_of
 from mean_ray.workflows.saving import Trained, require_savable, save
-from mean_ray.workflows.teaching import encodings_of, verdicts_of
+from mean_ray.workflows.teaching import verdicts_of
 from mean_ray.workflows.understudying import understudying_task, with_understudy
 from mean_ray.workflows.validating import answered, recorded
 from mean_ray.workflows.work import alone_in, work_folder
@@ -58,15 +62,20 @@ def distil(
         with ray_session():
             corpus = inputs.prepared(work)
             parts = replace(teacher.pretrained, config=config, aliases=aliases_of(corpus))
-            feeds = _feeds(corpus, config)
-            verdicts = verdicts_of(teacher, corpus, work)
+            feeds, encoded = _feeds(corpus, config), _encodings(teacher, corpus, work)
+            verdicts = verdicts_of(teacher, corpus, work, encoded)
             student = Bundle(parts, teacher.labels, {}, {})
-            if config.understudy.width:
-                encoded = encodings_of(teacher, corpus, work)
-                lesson = understudying_task(feeds, config, teacher, encoded)
-                title, curves = "Learning the encoder's vectors", run.curves("understudy")
-                learnt = fit_in_view(title, lesson, workers, checkpoints / "understudy", curves)
-                student = with_understudy(student, learnt.best, feeds[0])
+            if encoded and config.understudy.width:
+                # It takes longest, so students that differ only in later steps share it.
+                own = settings_of(config, "seed", "corpus", "understudy")
+                kept = work / f"understudy-{fingerprint(corpus.summary.key, teacher.digest, own)}"
+                if not kept.exists():
+                    lesson = understudying_task(feeds, config, teacher, encoded)
+                    title, curves = "Learning the encoder's vectors", run.curves("understudy")
+                    learnt = fit_in_view(title, lesson, workers, checkpoints / "understudy", curves)
+                    kept.write_bytes(safetensors.torch.save(learnt.best))
+                weights = safetensors.torch.load(kept.read_bytes())
+                student = with_understudy(student, weights, feeds[0])
             task = imitating_task(feeds, student, verdicts)
             fitted = fit_in_view(
                 "Imitating", task, workers, checkpoints / "networks", run.curves("train")
@@ -76,7 +85,7 @@ def distil(
                 with stage(f"Fitting linear members: {', '.join(members)}"):
                     call = partial(imitate_linear, task, members, lexical_part(teacher))
                     linear = on_a_worker(call, "fitting the linear members")
-                trial, student = (replace(student, linear=own) for own in linear)
+                trial, student = (replace(student, linear=one) for one in linear)
         with stage("Validating"):
             # A model that is handed on needn't tell where its owner keeps things.
             summary = replace(corpus.summary, source=corpus.summary.source.rpartition("/")[2])
@@ -124,6 +133,11 @@ def _inputs(teacher: Bundle, data: Data, settings: Settings, work: Location) -> 
             teacher.pretrained.save(folder, {"data": teacher.provenance["data"]})
     without_encoder = settings_of(Config(), "encoder") | {"corpus.per_outlet": 0}
     return gather(data, without_encoder | settings, folder)
+
+
+def _encodings(teacher: Bundle, corpus: PreparedCorpus, work: Location) -> Encoded | None:
+    config, tables = teacher.parts.config, map(Location.read_table, corpus.shards())
+    return encode_tables(tables, config, work) if config.encoder.name else None
 
 
 def _feeds(corpus: PreparedCorpus, config: Config) -> tuple[Feed, Feed]:

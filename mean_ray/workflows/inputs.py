@@ -51,6 +51,11 @@ def require_classes(summary: Summary) -> None:
             )
 
 
+def require_no_understudy(config: Config) -> None:
+    if config.understudy.width:
+        raise MeanRayError("an understudy needs a teacher; train one with an encoder, then distil")
+
+
 def require_sampled(summary: Summary, labels: Collection[str | None]) -> None:
     if lost := [label for label in summary.training if label not in labels]:
         raise MeanRayError(

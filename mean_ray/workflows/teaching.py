@@ -16,17 +16,17 @@ from mean_ray.sealed import fingerprint
 from mean_ray.storage import Location, to_parquet
 from mean_ray.text.encoded import Encoded
 from mean_ray.training.passages import Verdicts, key_of, passages
-from mean_ray.workflows.encode import encode_tables
 
 # Keeps the logit of a certain answer finite.
 LEAST_PROBABILITY = 1e-6
 
 
-def verdicts_of(teacher: Bundle, corpus: PreparedCorpus, work: Location) -> Verdicts:
+def verdicts_of(
+    teacher: Bundle, corpus: PreparedCorpus, work: Location, encoded: Encoded | None
+) -> Verdicts:
     folder = work / f"verdicts-{fingerprint(teacher.digest, corpus.summary.key)}"
     shards = [Shard(source, folder / source.name) for source in corpus.shards()]
     if not all(shard.target.exists() for shard in shards):
-        encoded = encodings_of(teacher, corpus, work) if teacher.parts.config.encoder.name else None
         with stage("Asking the teacher") as advance:
             convert_shards(
                 partial(_judged, Ensemble(teacher, encode=encoded)),
@@ -38,10 +38,6 @@ def verdicts_of(teacher: Bundle, corpus: PreparedCorpus, work: Location) -> Verd
         for shard in shards
         for row in shard.target.read_table().to_pylist()
     }
-
-
-def encodings_of(teacher: Bundle, corpus: PreparedCorpus, work: Location) -> Encoded:
-    return encode_tables(map(Location.read_table, corpus.shards()), teacher.parts.config, work)
 
 
 def _judged(teacher: Ensemble, table: pa.Table) -> bytes:

@@ -20,7 +20,13 @@ from mean_ray.training.contextual import Contextual
 from mean_ray.training.feed import feeds_of
 from mean_ray.workflows.encode import contextual_for
 from mean_ray.workflows.fitting import fit_in_view
-from mean_ray.workflows.inputs import Inputs, gather, require_classes, require_sampled
+from mean_ray.workflows.inputs import (
+    Inputs,
+    gather,
+    require_classes,
+    require_no_understudy,
+    require_sampled,
+)
 from mean_ray.workflows.pretrain import pretrained_for
 from mean_ray.workflows.regress import FeatureInputs
 from mean_ray.workflows.saving import Trained, require_savable, save
@@ -45,6 +51,7 @@ def train(
     else:
         inputs = gather(data, settings, pretrained)
     config, summary = inputs.config, inputs.summary
+    require_no_understudy(config)
     require_classes(summary)
     start = inputs.pretraining_key if isinstance(inputs, Inputs) else summary.key
     key = fingerprint(start, settings_of(config), str(out))

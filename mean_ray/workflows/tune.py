@@ -25,7 +25,7 @@ from mean_ray.training.checkpoint import Metrics
 from mean_ray.training.classifying import Classifying
 from mean_ray.training.contextual import Contextual
 from mean_ray.workflows.encode import contextual_for
-from mean_ray.workflows.inputs import Inputs, gather, require_classes
+from mean_ray.workflows.inputs import Inputs, gather, require_classes, require_no_understudy
 from mean_ray.workflows.pretrain import pretrained_for
 from mean_ray.workflows.train import classifying_task
 from mean_ray.workflows.work import work_folder
@@ -52,6 +52,7 @@ def tune(
         for shared in _shared_choices(space)
     }
     first = next(iter(starts.values()))
+    require_no_understudy(first.config)
     require_classes(first.summary)
     fixed = {name: v for name, v in settings_of(first.config).items() if name not in space}
     for section in ("encoder", "bert"):
