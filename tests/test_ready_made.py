@@ -64,8 +64,9 @@ def test_each_is_small_has_its_card_and_follows_its_preset(name):
     assert sum(file.stat().st_size for file in (FOLDER / name).iterdir()) < 8e6
     assert "## Test" in (FOLDER / name / "README.md").read_text()
     stored = configure(load(name).description["settings"], {"encoder.revision": ""})
-    sections = () if name in PRESETS else ("model", "train", "linear", "encoder")
-    preset = configure(PRESETS.get(name, PRESETS["fast"]))
+    sections = () if name in PRESETS else ("model", "train", "linear", "encoder", "understudy")
+    students = {"hyperpartisan-fast": "understudy", "leaning-fast": "fast"}
+    preset = configure(PRESETS[students.get(name, name)])
     assert settings_of(stored, *sections) == settings_of(preset, *sections)
 
 
