@@ -56,7 +56,7 @@ class ReadyMade:
     teacher: str = ""
 
     def distilled(self) -> Self:
-        openings = ", with the openings of the rest" if self.corpus == UNDERSTUDIED else ""
+        openings = ", plus its other articles' openings" if self.corpus == UNDERSTUDIED else ""
         about = (
             f"It imitates [`{self.name}`](../{self.name}/README.md) with static word vectors. It "
             "learnt that model's answers for SemEval's training articles (Kiesel et al. 2019, "

@@ -53,7 +53,7 @@ def require_classes(summary: Summary) -> None:
 
 def require_no_understudy(config: Config) -> None:
     if config.understudy.width:
-        raise MeanRayError("an understudy needs a teacher; train one with an encoder, then distil")
+        raise MeanRayError("an understudy needs a teacher; train --preset contextual, then distil")
 
 
 def require_sampled(summary: Summary, labels: Collection[str | None]) -> None:
