@@ -22,7 +22,7 @@ from mean_ray.training.words import Embedder
 MEMBER = "understudy"
 # A verdict rests on means, where most of a word's error cancels and any shared error stays.
 SENTENCE_WEIGHT, ARTICLE_WEIGHT = 1.0, 3.0
-# Keeps the loss of an article of usual length near 1.
+# Scales the loss of an article of usual length to that of one token.
 USUAL_TOKENS = 1000
 
 
