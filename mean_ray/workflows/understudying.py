@@ -34,10 +34,8 @@ def understudying_task(
 
 def with_understudy(student: Bundle, weights: Weights, training: Feed) -> Bundle:
     parts = student.pretrained
-    encode, texts = (
-        UnderstudyEncoder.of(weights, parts.words),
-        training.shuffled_texts(parts.config.seed),
-    )
+    encode = UnderstudyEncoder.of(weights, parts.words)
+    texts = training.shuffled_texts(parts.config.seed)
     projection = Projection.fit(texts, encode, parts.config.encoder.width)
     return replace(student, understudy=weights, projection=projection)
 
