@@ -11,6 +11,9 @@ from mean_ray.text.boilerplate import is_boilerplate, is_publishers_voice
 from mean_ray.text.outlets import AS_OBJECT, AS_SUBJECT, AS_SUBJECT_CUE, OUTLET
 from mean_ray.text.tokens import Tokens
 
+# Raised whenever a text may come out as other tokens. Cache keys and bundles hold it.
+TEXT_RULES: int = 2
+
 # Without a stop at its end, a line this short is a label, a name or a link.
 FRAGMENT_WORDS = 12
 HEADLINE_WORDS = 4

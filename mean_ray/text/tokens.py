@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 # Soft hyphen, zero-width spaces and joiners, direction marks and the byte order mark.
 INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _PLAIN = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "…": "...", "–": "-", "—": "--"})
+_WORD = re.compile(r"[^\W_]\S*")
 _DASHES = frozenset(("-", "--", "---"))
 _CLOSING = frozenset((",", ".", ";", ":", "!", "?", ")", "'s"))
 
@@ -38,6 +39,13 @@ class Tokens:
         if _CLOSING.isdisjoint(openings):
             known["pieces"] = list(compress(self.pieces, is_kept))
         return chosen
+
+    @property
+    def unread(self) -> float:
+        """The share of the text's words that begin in no token."""
+        firsts = np.fromiter(map(re.Match.start, _WORD.finditer(self.text)), np.int32)
+        begun, ended = (edges.searchsorted(firsts, "right") for edges in (self.starts, self.ends))
+        return float(np.mean(begun == ended)) if len(firsts) else 0.0
 
     @cached_property
     def words(self) -> list[str]:

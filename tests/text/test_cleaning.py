@@ -114,3 +114,8 @@ def test_kept_tokens_read_as_they_will_from_a_prepared_corpus(middle):
     kept = clean(f"{HEADLINE}\n\nADVERTISEMENT\n\n{middle}\n\n{STORY}")
     stored = Tokens(kept.text, kept.starts, kept.ends, kept.sentence_lengths)
     assert (kept.words, kept.pieces) == (stored.words, stored.pieces)
+
+
+def test_unread_is_the_share_of_words_left_out():
+    assert clean(STORY).unread == Tokenizer()("").unread == 0
+    assert clean(f"{STORY}\n\n— Click here for more.").unread == 4 / (len(STORY.split()) + 4)
