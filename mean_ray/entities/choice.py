@@ -1,10 +1,12 @@
 """The cleaning and the linker that the settings ask for."""
 
 import os
+from collections.abc import Sequence
 
 from mean_ray.config.schema import Config
 from mean_ray.entities.aliases import AliasTable
 from mean_ray.entities.documents import Annotator
+from mean_ray.entities.knowledge import read_knowledge
 from mean_ray.entities.linker import AliasLinker
 from mean_ray.entities.mentions import Linker
 from mean_ray.entities.spotlight import SpotlightLinker
@@ -24,12 +26,19 @@ def spotlight_url() -> str:
 
 
 def build_annotator(
-    config: Config, aliases: AliasTable | None, cache: Location | None
+    config: Config,
+    aliases: AliasTable | None,
+    cache: Location | None,
+    knowledge: Sequence[str] = (),
 ) -> Annotator:
+    """`knowledge` holds the paths of the user's own tables, which outrank every other name."""
+    known = read_knowledge(knowledge)
     linker: Linker
     if aliases is not None:
-        linker = AliasLinker(aliases)
+        linker = AliasLinker(known.aliases.merged(aliases))
     else:
         limits = (config.linking.confidence, config.linking.timeout, config.linking.concurrency)
         linker = SpotlightLinker(spotlight_url(), *limits, cache=cache and cache / "spotlight")
-    return Annotator(Cleaner(Tokenizer()) if config.corpus.clean else Tokenizer(), linker)
+    return Annotator(
+        Cleaner(Tokenizer()) if config.corpus.clean else Tokenizer(), linker, known.sides
+    )

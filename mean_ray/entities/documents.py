@@ -1,14 +1,14 @@
 """An article as the models see it, and its form in a prepared corpus."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.shards import articles_of
-from mean_ray.entities.mentions import Linker, Mention
+from mean_ray.entities.mentions import Linker, Mention, Side
 from mean_ray.text.tokens import Tokens
 
 _INTEGERS = pa.list_(pa.int32())
@@ -31,6 +31,11 @@ class Annotator:
 
     tokenize: Callable[[str], Tokens]
     linker: Linker
+    sides: Mapping[str, Side | None] = field(default_factory=dict)
+
+    def side_of(self, entity: str) -> Side | None:
+        """The side that a table of names gives a linked entity."""
+        return self.sides.get(entity)
 
     def __call__(self, articles: Sequence[Article]) -> list[Document]:
         tokens = [self.tokenize(article.content) for article in articles]

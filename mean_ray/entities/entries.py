@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from mean_ray.corpus.rows import read_placed_rows
-from mean_ray.entities.mentions import Kind
+from mean_ray.entities.mentions import Kind, Side
 from mean_ray.entities.names import fold
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 
-_COLUMNS = ("title", "aliases", "type", "description")
+_COLUMNS = ("title", "aliases", "type", "description", "side")
 _LISTING_COMMA = re.compile(r",(?! ?(Inc|Jr|LLC|Ltd|Sr)\b)")
 _KINDS: dict[str, Kind | Literal["other"]] = {
     "person": "person",
@@ -21,6 +21,7 @@ _KINDS: dict[str, Kind | Literal["other"]] = {
     "org": "organisation",
     "other": "other",
 }
+_SIDES: dict[str, Side | None] = {"left": "left", "right": "right", "none": None, "": None}
 
 
 class Entry(NamedTuple):
@@ -28,6 +29,7 @@ class Entry(NamedTuple):
     kind: Kind | Literal["other"]
     aliases: tuple[str, ...] = ()
     description: str = ""
+    side: Side | None = None
 
 
 def read_entries(location: Location) -> list[Entry]:
@@ -62,7 +64,9 @@ def _entry(row: Mapping[str, object]) -> Entry:
     if kind.lower() not in _KINDS:
         raise ValueError(f"the type of {title!r} is {kind!r}; use person, organisation or other")
     aliases = tuple(alias for alias in map(_text, _split(row.get("aliases"))) if fold(alias))
-    return Entry(title, _KINDS[kind.lower()], aliases, _text(row.get("description")))
+    if (side := _text(row.get("side")).lower()) not in _SIDES:
+        raise ValueError(f"the side of {title!r} is {side!r}; use left, right or none")
+    return Entry(title, _KINDS[kind.lower()], aliases, _text(row.get("description")), _SIDES[side])
 
 
 def _split(cell: object) -> list[object]:

@@ -10,6 +10,7 @@ from functools import cached_property
 from mean_ray.entities.aliases import AliasTable, Entity
 from mean_ray.entities.entries import Entry, read_entries
 from mean_ray.entities.legislators import read_legislators
+from mean_ray.entities.mentions import Side
 from mean_ray.entities.names import alias_key, unqualified
 from mean_ray.resources.locate import locate
 from mean_ray.storage import Location
@@ -20,12 +21,14 @@ _BUILT_IN = (
         "organisation",
         ("Democrat", "Democrats", "Democratic", "Democrat Party", "Dem", "Dems"),
         "liberal political party in the United States",
+        "left",
     ),
     Entry(
         "Republican Party (United States)",
         "organisation",
         ("Republican", "Republicans", "GOP", "Grand Old Party"),
         "conservative political party in the United States",
+        "right",
     ),
     # Other countries' parties, which would pass for the first.
     Entry("Christian Democrats", "organisation", ("Christian Democrat",)),
@@ -47,6 +50,10 @@ class Knowledge:
         for entries in self.sources:
             descriptions |= {e.title: e.description for e in reversed(entries) if e.description}
         return descriptions
+
+    @cached_property
+    def sides(self) -> dict[str, Side | None]:
+        return {entry.title: entry.side for entries in self.sources for entry in entries}
 
     @cached_property
     def digest(self) -> str:

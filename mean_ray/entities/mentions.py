@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 from mean_ray.text.tokens import Tokens
 
 Kind = Literal["person", "organisation"]
+Side = Literal["left", "right"]
 
 
 class Mention(NamedTuple):
