@@ -21,7 +21,7 @@ LAYERS = [
     {"models"},
     {"entities", "text"},
     {"corpus", "resources", "config"},
-    {"storage", "sealed", "progress", "errors", "threads"},
+    {"columns", "storage", "sealed", "progress", "errors", "threads"},
 ]
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from mean_ray.answers import Answer
+from mean_ray.columns import answer_columns
 from mean_ray.corpus.columns import id_in
 from mean_ray.corpus.files import Record
 from mean_ray.corpus.tables import Row
 
 _ARTICLE_FIELDS = ("id", "title", "text", "label", "outlet", "url", "date")
-_ASPECTS_NAMED = 10
 
 
 class Results:
@@ -38,25 +38,20 @@ class Results:
     def flat_rows(self) -> Iterator[Row]:
         """Every row has every column, and each of ours holds one number or text."""
         for cells, answer in self._stored():
-            probabilities = answer.get("probabilities", {})
-            aspects = [view["name"] for view in answer.get("aspects", [])[:_ASPECTS_NAMED]]
-            ours = {f"probability_{label}": probabilities.get(label) for label in self._labels}
-            ours["aspects"] = "; ".join(aspects) or None
-            yield self._own_columns | cells | self._ours(answer, ours)
+            yield self._own_columns | cells | self._ours(answer, nested=False)
 
     def nested_rows(self) -> Iterator[Row]:
         """Each row has its own keys, and the whole of its answer."""
         for cells, answer in self._stored():
-            ours = {name: answer.get(name) for name in ("probabilities", "aspects")}
-            yield cells | self._ours(answer, ours)
+            yield cells | self._ours(answer, nested=True)
 
     def _stored(self) -> Iterator[tuple[Row, dict[str, Any]]]:
         self._spool.seek(0)
         return (pickle.load(self._spool) for _ in range(self._count))
 
-    def _ours(self, answer: dict[str, Any], details: Row) -> Row:
+    def _ours(self, answer: dict[str, Any], nested: bool) -> Row:
         ours = {"article_id": answer["id"]} if self._needs_ids else {}
-        ours |= {"predicted_label": answer.get("label"), **details, "error": answer.get("error")}
+        ours |= answer_columns(answer, self._labels, nested)
         taken = {name.strip().casefold() for name in self._own_columns}
         prefix = ""
         while any(f"{prefix}{name}".casefold() in taken for name in ours):
