@@ -7,11 +7,16 @@ from spacy.lang.en.stop_words import STOP_WORDS
 
 from mean_ray.entities import lexicon
 from mean_ray.entities.aliases import AliasTable, Entity, find_person
+from mean_ray.entities.candidates import (
+    WIDESPREAD,
+    Candidate,
+    find_candidates,
+    find_ordinary_words,
+    type_entities,
+)
 from mean_ray.entities.knowledge import Knowledge
 from mean_ray.entities.linker import AliasLinker
 from mean_ray.entities.names import GLUED, PersonName, alias_key, fold
-from mean_ray.entities.survey import Candidate, find_candidates, find_ordinary_words
-from mean_ray.entities.voting import WIDESPREAD, vote
 from mean_ray.text.tokenizer import Tokenizer
 from mean_ray.text.tokens import Tokens
 
@@ -31,7 +36,7 @@ def learn_aliases(
     entities = dict(knowledge.aliases.entities)
     candidates = find_candidates(articles, ordinary)
     unknown = {key: phrase for key, phrase in candidates.items() if key not in entities}
-    kinds = vote(unknown, pipeline, ner_words)
+    kinds = type_entities(unknown, pipeline, ner_words)
     kinds |= {key: "other" for key, phrase in unknown.items() if _names_a_thing(phrase.spelling)}
 
     for key, candidate in unknown.items():

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mean_ray.entities.aliases import AliasTable, Entity
 from mean_ray.entities.capitals import Run, Sentence, Word, read_sentences
-from mean_ray.entities.cast import Cast, fits
+from mean_ray.entities.coreference import Coreference, fits
 from mean_ray.entities.lexicon import FEMALE_TITLES, MALE_TITLES, TITLES
 from mean_ray.entities.mentions import Mention
 from mean_ray.entities.names import PersonName, fold, letters
@@ -40,7 +40,7 @@ class _Reading:
             if not (sentence.is_headline or sentence.opens_clause(word.start))
         }
         self._leftovers = list(self._introduce(runs))
-        self._cast = Cast([name for _, name in self._names])
+        self._coreference = Coreference([name for _, name in self._names])
         self._admit_the_famous()
 
     def _match(self, sentence: Sentence) -> Iterator[tuple[Sentence, Run]]:
@@ -88,17 +88,19 @@ class _Reading:
             first_named[surname] = min(sentence.offset, first_named.get(surname, sentence.offset))
         for sentence, run in self._leftovers:
             word = run[-1]
-            usual = self._recogniser.lookup(word) if self._cast.has_surname(word.key) else None
+            usual = (
+                self._recogniser.lookup(word) if self._coreference.has_surname(word.key) else None
+            )
             if usual and usual.kind == "person":
                 # Headlines, in whatever case, use the surname of someone yet to be introduced.
                 is_early = 0 < sentence.offset < first_named.get(word.key, 0)
                 is_president = len(run) > 1 and run[-2].key == "president"
                 if (is_early and not sentence.is_headline) or is_president:
-                    self._cast.admit(word.key, usual)
+                    self._coreference.admit(word.key, usual)
 
     def mentions(self) -> list[Mention]:
         spans = [
-            (sentence, self._cast.entity_of(name), name.start, name.end)
+            (sentence, self._coreference.entity_of(name), name.start, name.end)
             for sentence, name in self._names
         ]
         spans += [
@@ -132,19 +134,19 @@ class _Reading:
         usual = self._recogniser.lookup(word)
         is_ordinary = self._recogniser.is_ordinary(word.key)
         is_thing = before == "the" and usual is not None and usual.kind != "person"
-        if not is_thing and (person := self._cast.by_surname(word.key, title, usual)):
+        if not is_thing and (person := self._coreference.by_surname(word.key, title, usual)):
             return person
 
         is_acronym = word.text.isupper() and not sentence.is_headline
         if is_ordinary and not (is_acronym or word.key in self._capitalised):
             return None
         if is_acronym and not usual:
-            return self._cast.by_acronym(letters(word.text))
-        if is_alone and not is_ordinary and (person := self._cast.by_given_name(word.key)):
+            return self._coreference.by_acronym(letters(word.text))
+        if is_alone and not is_ordinary and (person := self._coreference.by_given_name(word.key)):
             return usual if usual and usual.kind != "person" else person
         if title in _COURTESY_TITLES and not sentence.is_headline:
             is_usual = usual and usual.kind == "person" and fits(title, usual)
             return usual if is_usual else Entity(word.text, "person")
         if title and not (usual or is_ordinary or sentence.is_headline):
-            self._cast.admit(word.key, usual := Entity(word.text, "person"))
+            self._coreference.admit(word.key, usual := Entity(word.text, "person"))
         return usual

@@ -5,11 +5,10 @@ import pytest
 from mean_ray.corpus import sample
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.entities.aliases import Entity
+from mean_ray.entities.candidates import find_candidates, within_budget
 from mean_ray.entities.knowledge import read_knowledge
 from mean_ray.entities.learning import learn_aliases
 from mean_ray.entities.linker import AliasLinker
-from mean_ray.entities.survey import find_candidates
-from mean_ray.entities.voting import within_budget
 from mean_ray.errors import MeanRayError
 from mean_ray.resources.locate import locate
 from mean_ray.text.tokenizer import Tokenizer

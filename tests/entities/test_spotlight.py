@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mean_ray.entities import spotlight_client
+from mean_ray.entities import spotlight
 from mean_ray.entities.spotlight import REQUEST_CHARACTERS, SpotlightLinker
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
@@ -36,7 +36,7 @@ tokenize = Tokenizer()
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(spotlight_client, "FIRST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr(spotlight, "BACKOFF_SECONDS", 0.001)
     with SpotlightServer(NAMES) as server:
         yield server
 
@@ -109,40 +109,40 @@ def test_a_long_article_is_sent_whole_in_several_requests(server):
 
 
 MISPLACED = {"@URI": "/resource/X", "@types": PERSON, "@surfaceForm": "Obama", "@offset": "2"}
-FAILURES = [
-    (Reply(403), "HTTP 403"),
-    (Reply(502), "HTTP 502"),
-    (Reply(200, b"<html>Sign in</html>"), "other than Spotlight's JSON"),
-    (Reply(200, b'{"@text": "Obama sp'), "other than Spotlight's JSON"),
-    (Reply(200, b'{"status": "ok"}'), "other than Spotlight's JSON"),
-    (Reply(200, b'{"@text": "", "Resources": [{}]}'), "other than Spotlight's JSON"),
-    (
-        Reply(
-            200,
-            json.dumps(
-                {"@text": "", "Resources": [MISPLACED | {"@similarityScore": "1"}]}
-            ).encode(),
-        ),
-        "do not fit the text",
-    ),
+WRONG_ANSWERS = [
+    b"<html>Sign in</html>",
+    b'{"@text": "Obama sp',
+    b'{"status": "ok"}',
+    b'{"@text": "", "Resources": [{}]}',
+    json.dumps({"@text": "", "Resources": [MISPLACED | {"@similarityScore": "1"}]}).encode(),
 ]
 
 
-@pytest.mark.parametrize(("reply", "cause"), FAILURES)
-def test_a_failure_is_retried_then_raised_and_never_cached(server, tmp_path, reply, cause):
-    linker = SpotlightLinker(server.url, retries=2, cache=Location.of(tmp_path))
-    server.script.extend([reply] * 5)
-    with pytest.raises(MeanRayError, match=f"{cause} on attempt 3"):
+@pytest.mark.parametrize("status", [403, 429, 502])
+def test_a_refusal_is_retried_then_raised(server, status):
+    linker = SpotlightLinker(server.url, retries=2)
+    server.script.extend([Reply(status)] * 5)
+    with pytest.raises(MeanRayError, match=f"HTTP {status}"):
         link(linker)
-    assert list(tmp_path.iterdir()) == []
     assert link(linker) == OBAMA
     assert len(server.requests) == 6
 
 
+@pytest.mark.parametrize("body", WRONG_ANSWERS)
+def test_a_wrong_answer_is_raised_and_never_cached(server, tmp_path, body):
+    linker = SpotlightLinker(server.url, cache=Location.of(tmp_path))
+    server.script.append(Reply(200, body))
+    with pytest.raises(MeanRayError, match="other than Spotlight's answer"):
+        link(linker)
+    assert list(tmp_path.iterdir()) == []
+    assert link(linker) == OBAMA
+
+
 def test_a_time_out_is_retried_then_raised(server):
     server.script.extend([SILENCE] * 2)
-    with pytest.raises(MeanRayError, match=r"did not answer within 0\.1 s on attempt 2"):
+    with pytest.raises(MeanRayError, match=r"did not answer within 0\.1 s"):
         link(SpotlightLinker(server.url, timeout=0.1, retries=1))
+    assert len(server.requests) == 2
 
 
 def test_a_dead_service_raises_without_showing_credentials(server):

@@ -9,7 +9,7 @@ from mean_ray.entities.names import PersonName, fold, initials
 from mean_ray.entities.recognition import Name
 
 
-class Cast:
+class Coreference:
     def __init__(self, names: Sequence[Name]) -> None:
         self._same_as: dict[Entity, Entity] = {}
         self._by_full_name: dict[tuple[str, ...], tuple[PersonName, Entity]] = {}
