@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 import mean_ray
 from mean_ray.explain.documents import page
 from mean_ray.explain.palette import colours
-from mean_ray.serving.dispatch import Dispatcher
+from mean_ray.serving.batching import Dispatcher
 from mean_ray.serving.guard import Guard
 from mean_ray.serving.metrics import Measured, Metrics
 from mean_ray.serving.schema import (

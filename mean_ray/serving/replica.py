@@ -1,22 +1,154 @@
-"""A replica. Linking and every member share it, since each hop costs time."""
+"""A replica: a model at work, and its next version. It holds all stages, as hops cost time."""
 
 import asyncio
 import logging
+import math
 import time
+import traceback
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from threading import Thread
-from typing import Any
+from typing import Any, NoReturn, Protocol, Self
 
 from mean_ray.config.schema import Precision
-from mean_ray.serving.model import Model
-from mean_ray.serving.rollout import Record, Rollout
-from mean_ray.serving.work import Batch, Limits, Reply
-from mean_ray.tracking.address import is_alias
+from mean_ray.corpus.article import Article
+from mean_ray.corpus.columns import article_from_row
+from mean_ray.errors import MeanRayError
+from mean_ray.predictor import Predictor
+from mean_ray.serving.work import Batch, Failure, Limits, Reply
+from mean_ray.storage import without_credentials
+from mean_ray.tracking.address import REGISTRY, is_alias, open_model, pinned
 
+log = logging.getLogger("ray.serve")
+
+_TRIAL = Article(
+    "The Senate passed the budget on Monday after a long debate. Nancy Pelosi said that the "
+    "House would follow, and the White House called the vote a mistake."
+)
+POLL_SECONDS = 3
+# A version that failed may only have been unlucky in its download.
+RETRY_SECONDS = 60
 # These quote the pages that they cannot read.
 _TALKATIVE = ("trafilatura", "htmldate", "courlan")
 _STUCK = Limits(timeout_seconds=600)
+
+
+class Model:
+    """One version. An article that it fails on fails alone."""
+
+    def __init__(self, address: str, new_predictor: Callable[[], Predictor]) -> None:
+        self.address = address
+        # A Predictor is not thread-safe, so long articles get their own, when the first comes.
+        self._short, self._long = new_predictor(), cache(new_predictor)
+        facts = self._short.description
+        shown = without_credentials(address)
+        self.version = shown if address.startswith(REGISTRY) else facts["digest"]
+        self.description = {"model": shown, "model_version": self.version, **facts}
+
+    @classmethod
+    def load(cls, address: str, precision: Precision) -> Self:
+        """Raises unless the model loads and can predict an article."""
+        model = cls(address, partial(Predictor, open_model(address), precision))
+        (answer,) = model.run(Batch("predict", False, [_TRIAL], _TRIAL.length))
+        if isinstance(answer, Failure):
+            raise MeanRayError(f"{without_credentials(address)} cannot be served: {answer.cause}")
+        return model
+
+    def run(self, batch: Batch) -> list[Any]:
+        try:
+            return self._results(batch)
+        except Exception as error:
+            if len(batch.items) == 1:
+                return [_failure(error)]
+        return [self.run(batch._replace(items=[item]))[0] for item in batch.items]
+
+    def _results(self, batch: Batch) -> list[Any]:
+        if batch.task == "read":
+            return [article_from_row(row, position) for row, position in batch.items]
+        predictor = self._long() if batch.is_long else self._short
+        answers: list[Any] = (
+            predictor.predict(batch.items)
+            if batch.task == "predict"
+            else [predictor.explain(article) for article in batch.items]
+        )
+        return [self._checked(answer) for answer in answers]
+
+    def _checked(self, answer: dict[str, Any]) -> dict[str, Any] | Failure:
+        if "error" in answer:
+            return Failure(422, answer["error"])
+        views = (answer, *answer["aspects"])
+        if not all(math.isfinite(sum(view["probabilities"].values())) for view in views):
+            return Failure(500, "the model's probabilities are not numbers")
+        return answer | {"model_version": self.version}
+
+
+def _failure(error: Exception) -> Failure:
+    if isinstance(error, MeanRayError):
+        return Failure(502, str(error))
+    kind = type(error).__name__
+    # The error's own message is left out, as it may quote the article.
+    log.error("%s at\n%s", kind, "".join(traceback.format_tb(error.__traceback__)))
+    return Failure(500, f"the model failed on an article ({kind})")
+
+
+class Record(Protocol):
+    """The last version that worked, kept where every replica finds it."""
+
+    def read(self) -> str | None: ...
+
+    def write(self, address: str) -> None: ...
+
+
+class Rollout:
+    """Follows a registry alias, and never from a working model to a broken one."""
+
+    def __init__(self, address: str, load: Callable[[str], Model], record: Record) -> None:
+        self._address, self._load, self._record = address, load, record
+        self._rejected: dict[str, str] | None = None
+        self._retry_at = 0.0
+        wanted = pinned(address)
+        try:
+            self.model = load(wanted)
+        except Exception as error:
+            if (last := record.read()) in (None, wanted):
+                raise
+            self._reject(wanted, error)
+            self.model = load(str(last))
+        record.write(self.model.address)
+
+    @property
+    def description(self) -> dict[str, Any]:
+        return self.model.description | ({"rejected": self._rejected} if self._rejected else {})
+
+    def follow(self) -> NoReturn:
+        while True:
+            time.sleep(POLL_SECONDS)
+            self.update()
+
+    def update(self) -> None:
+        """The old model goes on answering while the new one is loaded and tried."""
+        wanted = self._address
+        try:
+            wanted = pinned(self._address)
+            if wanted != self.model.address:
+                if self._is_rejected(wanted) and time.monotonic() < self._retry_at:
+                    return
+                self.model = self._load(wanted)
+                self._record.write(wanted)
+            self._rejected = None
+        except Exception as error:
+            self._reject(wanted, error)
+
+    def _is_rejected(self, address: str) -> bool:
+        return self._rejected is not None and self._rejected["model"] == address
+
+    def _reject(self, address: str, error: Exception) -> None:
+        cause = " ".join(str(error).split()) or type(error).__name__
+        if not self._is_rejected(address):
+            log.warning("Not rolling out %s: %s", address, cause)
+        self._rejected = {"model": address, "error": cause}
+        self._retry_at = time.monotonic() + RETRY_SECONDS
 
 
 class Worker:

@@ -20,11 +20,10 @@ from mean_ray.config.schema import Precision
 from mean_ray.entities.choice import SPOTLIGHT_URL
 from mean_ray.errors import MeanRayError
 from mean_ray.progress import stage
-from mean_ray.serving.app import application, ensemble
-from mean_ray.serving.gateway import gateway_api
+from mean_ray.serving.app import application, ensemble, gateway_api
 from mean_ray.serving.guard import TOKEN, is_loopback
 from mean_ray.serving.listener import listening
-from mean_ray.serving.model import Model
+from mean_ray.serving.replica import Model
 from mean_ray.serving.work import Limits
 from mean_ray.tracking.address import pinned
 

@@ -8,7 +8,7 @@ from ray.serve.schema import ServeDeploySchema
 
 from mean_ray.errors import MeanRayError
 from mean_ray.serving import app
-from mean_ray.serving.gateway import Gateway
+from mean_ray.serving.app import Gateway
 from mean_ray.serving.work import Limits
 
 ROOT = Path(__file__).parents[2]

@@ -8,8 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from mean_ray.serving.api import create_api
 from mean_ray.serving.listener import listening
-from mean_ray.serving.model import Model
-from mean_ray.serving.replica import Worker
+from mean_ray.serving.replica import Model, Worker
 from mean_ray.serving.work import Limits
 
 

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mean_ray.corpus.sample import sample_articles
-from mean_ray.serving import guard, lane, replica
-from mean_ray.serving.fair_queue import FairQueue, Job, Ticket
+from mean_ray.serving import batching, guard, replica
+from mean_ray.serving.batching import FairQueue, Job, QueuedRequest
 from mean_ray.serving.work import Batch, Limits
 from tests.on_ray.processes import wait_until
 from tests.serving.server import LocalReplica, metric, post, served
@@ -44,7 +44,7 @@ class Rigged:
 @pytest.fixture
 def rigged(predictor, monkeypatch):
     # So that nothing else is sent while a batch is held.
-    monkeypatch.setattr(lane, "BATCHES_A_REPLICA", 1)
+    monkeypatch.setattr(batching, "BATCHES_A_REPLICA", 1)
     return Rigged(predictor)
 
 
@@ -182,7 +182,7 @@ def test_requests_take_turns_and_the_wait_is_foreseen(sizes, most):
     queue, size = FairQueue(), sizes[-1]
     for request, count in enumerate(sizes):
         foreseen = queue.seconds_ahead_of(count)
-        queue.add(Ticket(Job((turn, request), 0, None) for turn in range(count)))
+        queue.add(QueuedRequest(Job((turn, request), 0, None) for turn in range(count)))
     order = []
     while queue:
         order += [job.item for job in queue.take(most, 1000)]

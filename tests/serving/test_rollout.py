@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from mean_ray.errors import MeanRayError
-from mean_ray.serving import rollout
-from mean_ray.serving.model import Model
+from mean_ray.serving import replica
+from mean_ray.serving.replica import Model
 
 
 def test_a_damaged_version_is_left_alone_until_it_works(small, tmp_path, monkeypatch):
@@ -16,10 +16,10 @@ def test_a_damaged_version_is_left_alone_until_it_works(small, tmp_path, monkeyp
     shutil.copytree(good, damaged)
     (tmp_path / "damaged/weights.safetensors").write_bytes(b"")
     record = SimpleNamespace(read=lambda: worked[-1], write=worked.append)
-    start = partial(rollout.Rollout, "alias", partial(Model.load, precision="fp32"), record)
+    start = partial(replica.Rollout, "alias", partial(Model.load, precision="fp32"), record)
 
     def point_at(folder):
-        monkeypatch.setattr(rollout, "pinned", lambda _: folder)
+        monkeypatch.setattr(replica, "pinned", lambda _: folder)
 
     point_at(damaged)
     with pytest.raises(MeanRayError, match="is damaged"):
@@ -28,11 +28,11 @@ def test_a_damaged_version_is_left_alone_until_it_works(small, tmp_path, monkeyp
     running = start()
     point_at(damaged)
     running.update()
-    monkeypatch.setattr(rollout, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(replica, "RETRY_SECONDS", 0)
     started_later = start()
-    for replica in (running, started_later):
-        assert replica.description["model"] == good
-        assert "is damaged" in replica.description["rejected"]["error"]
+    for rollout in (running, started_later):
+        assert rollout.description["model"] == good
+        assert "is damaged" in rollout.description["rejected"]["error"]
 
     shutil.copytree(good, damaged, dirs_exist_ok=True)
     running.update()
