@@ -54,12 +54,15 @@ def _reading() -> _Parser:
     """A parent of every verb that has `data` or `inputs`: an option for each of ReadOptions."""
     reading = _Parser(add_help=False)
     option = reading.add_argument_group("reading a file").add_argument
-    option("--text-column", metavar="NAME", help="default: text, body, content, ...")
+    option("--text-column", metavar="NAME", help="or a dotted path in JSON; default: text, ...")
     option("--label-column", metavar="NAME", help="default: label")
+    option("--outlet-column", metavar="NAME", help="default: outlet, publication, the URL's site")
+    option("--date-column", metavar="NAME", help="default: date, published, ...")
+    option("--date-order", choices=("dmy", "mdy"), help="of 3/4/20; default: as other dates show")
     option("--sheet", metavar="NAME", help="default: the one sheet that holds articles")
     option("--separator", metavar="MARK", type=_separator, help="default: as the header shows")
     option("--encoding", metavar="NAME", type=_encoding, help="such as cp1252 (default: UTF-8)")
-    option("--format", choices=FORMATS, help="default: as the file's name says")
+    option("--format", choices=FORMATS, help="default: as the file's content and name say")
     return reading
 
 

@@ -3,13 +3,14 @@
 Standard input and URLs become temporary files. No other room reads the one or fetches the other.
 """
 
+import logging
 import re
 import shutil
 import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -26,10 +27,12 @@ def received(arguments: Namespace) -> Iterator[None]:
     if places.count("-") > 1:
         raise MeanRayError("standard input can be read only once; give - once")
     options = ReadOptions(**{f.name: given.get(f.name) or "" for f in fields(ReadOptions)})
+    # It would print each flaw that it mends in a file.
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     with ExitStack() as copies:
         sources = []
         for place in places:
-            if place == "-" or is_url(place):
+            if place == "-" or is_url(place) or _is_pipe(place):
                 folder = Path(copies.enter_context(tempfile.TemporaryDirectory(prefix="mean-ray-")))
                 sources.append(_copy(place, folder / "copy", options))
             else:
@@ -46,8 +49,6 @@ def received(arguments: Namespace) -> Iterator[None]:
 
 def _copy(place: str, file: Path, options: ReadOptions) -> Source:
     from mean_ray.cli.download import download
-    from mean_ray.corpus.sniffing import GZIP_MAGIC, format_in
-    from mean_ray.storage import Location
 
     if place == "-":
         if sys.stdin is None or sys.stdin.isatty():
@@ -55,6 +56,10 @@ def _copy(place: str, file: Path, options: ReadOptions) -> Source:
         origin = "standard input"
         with file.open("wb") as sink:
             shutil.copyfileobj(sys.stdin.buffer, sink)
+    elif not is_url(place):
+        origin = place
+        with Path(place).open("rb") as pipe, file.open("wb") as sink:
+            shutil.copyfileobj(pipe, sink)
     else:
         origin = _without_password(place)
         try:
@@ -67,11 +72,14 @@ def _copy(place: str, file: Path, options: ReadOptions) -> Source:
             format=options.format or declared.format,
             encoding=options.encoding or declared.encoding,
         )
-    with file.open("rb") as copy:
-        is_gzipped = copy.read(2) == GZIP_MAGIC
-    file = file.rename(file.with_suffix(".gz")) if is_gzipped else file
-    found = options.format or format_in(replace(Location.of(file), shown=origin), options)
-    return Source(str(file), replace(options, format=found), origin)
+    return Source(str(file), options, origin)
+
+
+def _is_pipe(place: str) -> bool:
+    """Such as /dev/stdin, or the shell's <(command)."""
+    with suppress(OSError):
+        return Path(place).is_fifo()
+    return False
 
 
 def _without_password(url: str) -> str:

@@ -5,14 +5,11 @@ from dataclasses import replace
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row
-from mean_ray.corpus.hosts import host_of
+from mean_ray.corpus.hosts import site_of
 from mean_ray.corpus.rows import read_rows
 from mean_ray.storage import Location
 
 MEDIA_SPLITS = "data/splits/media"
-
-# Unrelated outlets share these endings: abcnews.go.com and espn.go.com, or anything in co.uk.
-_SHARED_DOMAINS = frozenset({"go", "co", "com", "org", "ac", "gov", "net"})
 
 
 def read_allsides(repository: Location, split: str) -> Iterator[Article]:
@@ -35,11 +32,4 @@ def _read_split(repository: Location, part: str) -> Iterator[Article]:
             fields = {**row, "text": row["content_original"], "label": row["bias_text"]}
             fields.pop("source", None)  # A name, where the outlet must be a site.
             article = article_from_row(fields, str(listed["id"]))
-            host = article.outlet or host_of(str(row["source_url"]))
-            yield replace(article, outlet=host and _site_of(host))
-
-
-def _site_of(host: str) -> str:
-    """The host without its section, so that politicalticker.blogs.cnn.com counts as cnn.com."""
-    parts = host.split(".")
-    return ".".join(parts[-3:] if parts[-2] in _SHARED_DOMAINS else parts[-2:])
+            yield replace(article, outlet=article.outlet or site_of(str(row["source_url"])))

@@ -1,31 +1,27 @@
 """The articles in a user's file or folder."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row, id_in, is_text_column
-from mean_ray.corpus.formats import (
-    ARTICLE_FORMATS,
-    MAX_RECORD_CHARACTERS,
-    PAGES,
-    PLAIN_TEXT,
-    SEMEVAL,
-    open_bytes,
-    open_text,
-    require_format,
-    suffix_of,
-)
-from mean_ray.corpus.markup import article_from_text
+from mean_ray.corpus.documents import exported_page_text, pdf_text, plain_text, word_text
+from mean_ray.corpus.exports import exported_rows
+from mean_ray.corpus.formats import open_bytes, open_text, suffix_of
+from mean_ray.corpus.markup import article_from_text, is_html
 from mean_ray.corpus.options import ReadOptions
 from mean_ray.corpus.pages import MAX_PAGE_BYTES, article_from_html
 from mean_ray.corpus.rows import read_raw_rows
 from mean_ray.corpus.semeval import ground_truth_beside, read_semeval
+from mean_ray.corpus.sniffing import FORMAT_OF_SUFFIX, format_of
 from mean_ray.corpus.tables import Row
 from mean_ray.errors import MeanRayError
+from mean_ray.progress import note
 from mean_ray.storage import Location
 
 _NEVER_ARTICLES = (
@@ -34,7 +30,15 @@ _NEVER_ARTICLES = (
 )
 # When a table opens with this many bad rows, the fault lies with the file.
 _MOST_OPENING_BAD_ROWS = 100
-_LONGEST_HEADER = 10_000
+# What marks the product's own folders, pages, saved tables and JSON answers.
+_OWN_MANIFESTS = ("bundle.json", "pretrained.json", "scores.json", "sweep.json", "corpus.json")
+_OWN_PAGE = re.compile(rb"<title>.*: a mean-ray report</title>|<h1>mean-ray</h1>")
+_OWN_PAGE_OPENING = 1 << 16
+_TABLES = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
+_OWN_COLUMNS = (
+    {"predicted_label", "aspects", "error"},
+    {"id", "label", "probabilities", "aspects"},
+)
 
 
 class Record(NamedTuple):
@@ -45,17 +49,36 @@ class Record(NamedTuple):
 
 def read_file(location: Location, options: ReadOptions, name: str = "") -> Iterator[Record]:
     """`name` is the id of a file that is one article; by default, the file's name."""
-    suffix = require_format(location, ARTICLE_FORMATS, options)
-    if suffix == SEMEVAL:
+    found, name = format_of(location, options), name or location.name
+    if found == "semeval":
         yield from map(Record, read_semeval(location))
-    elif suffix == ".txt" and not options.format and _has_tabbed_header(location, options):
-        yield from _read_table(location, replace(options, format="tsv"))
-    elif suffix in PLAIN_TEXT:
-        yield Record(article_from_text(_read_plain_text(location, options), name or location.name))
-    elif suffix in PAGES:
-        yield Record(article_from_html(_read_page(location, options), name or location.name))
+    elif found in ("txt", "html", "docx", "pdf"):
+        yield from _read_document(location, found, options, name)
     else:
         yield from _read_table(location, options)
+
+
+def _read_document(
+    location: Location, found: str, options: ReadOptions, name: str
+) -> Iterator[Record]:
+    """One article, or those of a database's export."""
+    page = _read_page(location, options) if found == "html" else ""
+    if found == "txt":
+        text = plain_text(location, options.encoding)
+        page = text if is_html(text) else ""
+    elif found != "html":
+        text = word_text(location) if found == "docx" else pdf_text(location)
+    is_page = found == "html" or page
+    if rows := exported_rows(exported_page_text(page[:MAX_PAGE_BYTES]) if is_page else text):
+        if len(page) > MAX_PAGE_BYTES:
+            raise MeanRayError(f"{location} is over {MAX_PAGE_BYTES:,} bytes; export fewer at once")
+        # The options name the columns of a user's tables, and not these.
+        order = ReadOptions(date_order=options.date_order)
+        for number, row in enumerate(rows, start=1):
+            yield Record(article_from_row(row, str(number), order), row)
+    else:
+        read = article_from_html(page, name) if found == "html" else article_from_text(text, name)
+        yield Record(read)
 
 
 def article_files(folder: Location) -> list[Location]:
@@ -74,37 +97,62 @@ def article_files(folder: Location) -> list[Location]:
     ]
 
 
-def read_folder(folder: Location, options: ReadOptions) -> Iterator[Record]:
+def without_own_output(files: list[Location]) -> list[Location]:
+    """An earlier run's answers hold the articles again, and its report is no article."""
+    folders = {file.parent.path for file in files if _is_own_manifest(file)}
+    pages = {file for file in files if _is_page(file) and _is_own_page(file)}
+    folders |= {f"{page.path.rpartition('.')[0]}-tables" for page in pages}
+    kept = [
+        file
+        for file in files
+        if file not in pages
+        and folders.isdisjoint(map(str, PurePosixPath(file.path).parents))
+        and not _is_own_table(file)
+    ]
+    if skipped := sorted(set(files) - set(kept), key=str):
+        note(f"Skipped {len(skipped):,} file(s) that mean-ray wrote, such as {skipped[0]}.")
+    return kept
+
+
+def _is_own_manifest(file: Location) -> bool:
+    if file.name not in _OWN_MANIFESTS:
+        return False
+    with open_bytes(file) as stream:
+        return bool(re.match(rb'\{\s*"format"', stream.read(100)))
+
+
+def _is_own_page(file: Location) -> bool:
+    with suppress(MeanRayError), open_bytes(file) as stream:
+        return bool(_OWN_PAGE.search(stream.read(_OWN_PAGE_OPENING)))
+    return False
+
+
+def _is_own_table(file: Location) -> bool:
+    if FORMAT_OF_SUFFIX.get(suffix_of(file)) not in _TABLES:
+        return False
+    with suppress(MeanRayError):  # Reading it will say what is wrong.
+        for _, row in islice(read_raw_rows(file, lambda _: False, ReadOptions()), 20):
+            names = {name.replace("mean_ray_", "") for name in row.cells}
+            if names != {"id", "error"}:  # A refusal in JSON does not settle it.
+                return any(own <= names for own in _OWN_COLUMNS)
+    return False
+
+
+def read_folder(folder: Location, files: list[Location], options: ReadOptions) -> Iterator[Record]:
     """Ids start with the file's path in the folder, so that two files never share one."""
-    for file in article_files(folder):
+    for file in files:
         path = file.path.removeprefix(folder.path).lstrip("/")
-        own = replace(options, format="") if suffix_of(file) in ARTICLE_FORMATS else options
+        own = replace(options, format="") if suffix_of(file) in FORMAT_OF_SUFFIX else options
         try:
-            is_one_article = require_format(file, ARTICLE_FORMATS, own) in (*PLAIN_TEXT, *PAGES)
-            for article, cells in read_file(file, own):
-                name = path if is_one_article and cells is None else f"{path}:{article.id}"
+            for article, cells in read_file(file, own, path):
+                name = path if article.id == path and cells is None else f"{path}:{article.id}"
                 yield Record(replace(article, id=name), cells)
         except MeanRayError as error:
             yield Record(Article("", path, error=str(error)))
 
 
 def _is_page(location: Location) -> bool:
-    return suffix_of(location) in PAGES
-
-
-def _has_tabbed_header(location: Location, options: ReadOptions) -> bool:
-    """Excel saves a table as "Unicode Text" under the name .txt."""
-    with open_text(location, options.encoding) as file:
-        names = file.readline(_LONGEST_HEADER).strip().split("\t")
-    return len(names) > 1 and any(is_text_column(name.strip('"'), options) for name in names)
-
-
-def _read_plain_text(location: Location, options: ReadOptions) -> str:
-    with open_text(location, options.encoding) as file:
-        text = file.read(MAX_RECORD_CHARACTERS)
-        if file.read(1):
-            raise MeanRayError(f"{location} is too large to be one article; split it")
-    return text
+    return FORMAT_OF_SUFFIX.get(suffix_of(location)) == "html"
 
 
 def _read_page(location: Location, options: ReadOptions) -> str | bytes:
@@ -115,14 +163,15 @@ def _read_page(location: Location, options: ReadOptions) -> str | bytes:
 
 
 def _read_table(location: Location, options: ReadOptions) -> Iterator[Record]:
-    rows, opening = _table_records(location, options), []
-    for record, is_bad in islice(rows, _MOST_OPENING_BAD_ROWS):
-        opening.append(record)
-        if not is_bad:
-            return chain(opening, (record for record, _ in rows))
-    if opening:
-        raise MeanRayError(opening[0].article.error)
-    return iter(())
+    rows = _table_records(location, options)
+    first, is_bad = next(rows, (None, False))
+    # Looking ahead reads the file anew, since a hundred rows may not fit in memory.
+    opening = islice(_table_records(location, options), _MOST_OPENING_BAD_ROWS)
+    if first and is_bad and all(is_bad for _, is_bad in opening):
+        raise MeanRayError(first.article.error)
+    if first:
+        yield first
+        yield from (record for record, _ in rows)
 
 
 def _table_records(location: Location, options: ReadOptions) -> Iterator[tuple[Record, bool]]:

@@ -1,4 +1,4 @@
-"""What a file's name says about it, and opening it."""
+"""Opening a user's file: unpacked, decoded, and within limits."""
 
 import codecs
 import gzip
@@ -10,53 +10,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import IO, TextIO, cast
+from zipfile import ZipFile
 
 import pyarrow as pa
 
-from mean_ray.corpus.options import DEFAULT_OPTIONS, ReadOptions
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 
-WORKBOOKS = (".xlsx", ".xlsm")
-TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", *WORKBOOKS)
-PAGES = (".html", ".htm")
-PLAIN_TEXT = (".txt", ".md")
-SEMEVAL = ".xml"
-ARTICLE_FORMATS = (*TABLES, *PLAIN_TEXT, *PAGES, SEMEVAL)
-
-# Far above the longest article that is judged. It stops an unclosed quote or bracket from
-# pulling the rest of a large file into memory.
-MAX_RECORD_CHARACTERS = 100_000_000
-
-_ADVICE = {
-    (".xls", ".xlsb", ".ods"): "this kind of spreadsheet is not read; save it as .xlsx or CSV",
-    (".mhtml", ".mht", ".webarchive"): "web archives are not read; save the page as .html",
-    (".pdf", ".docx", ".doc", ".odt", ".rtf"): "documents are not read; save it as .txt (UTF-8)",
-    (".zip", ".tar", ".tgz", ".xz", ".bz2", ".zst", ".7z"): "archives are not read; unpack it",
-}
+# Far above the longest article that is judged. They stop an unclosed quote or bracket, or a small
+# file that unpacks to a huge line, from filling the memory.
+MAX_RECORD_CHARACTERS = 20_000_000
+MAX_RECORD_VALUES = 500_000
+_GZIP = b"\x1f\x8b"
+# Real Word and Excel files unpack to well under a hundred times their size.
+_MOST_PACKING, _SMALL_PART = 200, 5_000_000
 
 
 def suffix_of(location: Location) -> str:
     """The lower-case extension, looking through `.gz`."""
     return PurePosixPath(location.name.lower().removesuffix(".gz")).suffix
-
-
-def format_of(location: Location, options: ReadOptions) -> str:
-    return f".{options.format}" if options.format else suffix_of(location)
-
-
-def require_format(
-    location: Location, accepted: tuple[str, ...], options: ReadOptions = DEFAULT_OPTIONS
-) -> str:
-    """The file's extension, which must be one of `accepted`."""
-    suffix = format_of(location, options)
-    if suffix in accepted:
-        return suffix
-    advice = next(
-        (advice for suffixes, advice in _ADVICE.items() if suffix in suffixes),
-        f"unknown file type; give --format, or end the name in one of {', '.join(accepted)}",
-    )
-    raise MeanRayError(f"{location}: {advice}")
 
 
 @contextmanager
@@ -74,20 +46,34 @@ def open_bytes(location: Location) -> Iterator[io.BufferedReader]:
     with reading(location), location.open() as file:
         # Each read from an object store is a request, so ask for large pieces.
         stream = io.BufferedReader(file, buffer_size=1 << 20)
-        unpacked = gzip.GzipFile(fileobj=stream) if _is_gzipped(location) else stream
+        unpacked = gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == _GZIP else stream
         yield cast(io.BufferedReader, unpacked)
 
 
 @contextmanager
 def open_seekable(location: Location) -> Iterator[IO[bytes]]:
     """For a format that is read out of order, which a gzip stream would make very slow."""
-    if _is_gzipped(location):
-        with open_bytes(location) as packed, tempfile.TemporaryFile() as unpacked:
-            shutil.copyfileobj(packed, unpacked)
-            yield unpacked
-    else:
-        with reading(location), location.open() as file:
+    with reading(location), location.open() as file:
+        if file.read(2) != _GZIP:
             yield file
+            return
+    with open_bytes(location) as packed, tempfile.TemporaryFile() as unpacked:
+        shutil.copyfileobj(packed, unpacked)
+        yield unpacked
+
+
+@contextmanager
+def open_archive(location: Location) -> Iterator[ZipFile]:
+    """A Word or Excel file. No part can unpack to more than the size that it states."""
+    with open_seekable(location) as file, ZipFile(file) as archive:
+        for part in archive.infolist():
+            is_text = part.filename.endswith((".xml", ".rels"))
+            if is_text and part.file_size > max(_SMALL_PART, _MOST_PACKING * part.compress_size):
+                raise MeanRayError(
+                    f"{location} unpacks to {part.file_size:,} bytes, over {_MOST_PACKING} times "
+                    "its size; save it as CSV or text"
+                )
+        yield archive
 
 
 @contextmanager
@@ -113,7 +99,3 @@ def encoding_of(opening: bytes, chosen: str) -> str:
     if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     return chosen if chosen and not opening.startswith(codecs.BOM_UTF8) else "utf-8-sig"
-
-
-def _is_gzipped(location: Location) -> bool:
-    return location.name.lower().endswith(".gz")

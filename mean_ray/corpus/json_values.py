@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from mean_ray.corpus.formats import MAX_RECORD_CHARACTERS, open_text
+from mean_ray.corpus.columns import flattened
+from mean_ray.corpus.formats import MAX_RECORD_CHARACTERS, MAX_RECORD_VALUES, open_text
 from mean_ray.corpus.options import ReadOptions
 from mean_ray.corpus.tables import IsKnownColumn, RawRow
 from mean_ray.errors import MeanRayError
@@ -15,6 +16,13 @@ from mean_ray.storage import Location
 _CHUNK_CHARACTERS = 1 << 16
 _NOT_SPACE = re.compile(r"\S")
 _NOT_AN_OBJECT = 'each record must be an object, such as {"text": "…"}'
+_TOO_LONG = f"it has over {MAX_RECORD_CHARACTERS:,} characters or {MAX_RECORD_VALUES:,} values"
+_DEEPEST = 50
+# Under one of these keys are the articles, even if the object has a text of its own.
+_WRAPPERS = frozenset(
+    {"articles", "results", "items", "docs", "documents", "posts", "stories", "news", "entries"}
+    | {"records", "hits", "data", "response"}
+)
 _DECODER = json.JSONDecoder()
 
 
@@ -26,16 +34,14 @@ def read_json_rows(
     The content decides, because files of either layout are commonly named `.json`.
     """
     with open_text(location, options.encoding) as file:
-        is_by_line = _has_a_value_a_line(file.read(_CHUNK_CHARACTERS))
+        is_by_line = _has_a_value_a_line(file)
     with open_text(location, options.encoding) as file:
         try:
             for line, value in _by_line(file) if is_by_line else _values(_Scanner(file)):
                 if isinstance(value, _Invalid):
                     yield RawRow(line, {}, str(value))
-                    continue
-                for item in _unwrapped(value, is_known_column):
-                    is_object = isinstance(item, dict)
-                    yield RawRow(line, item) if is_object else RawRow(line, {}, _NOT_AN_OBJECT)
+                else:
+                    yield from _rows(line, value, is_known_column, bool(options.text_column))
         except _Invalid as error:
             raise MeanRayError(f"{location}, line {error.line}: {error}") from error
 
@@ -46,17 +52,29 @@ class _Invalid(Exception):
         self.line = line
 
 
-def _has_a_value_a_line(opening: str) -> bool:
-    first, _, rest = opening.strip().partition("\n")
-    is_open = first.startswith("[") or first.rstrip().endswith(("{", "[", ","))
+class _TooLong(_Invalid):
+    def __str__(self) -> str:
+        return f"the record here is too long or never ends: {_TOO_LONG}"
+
+
+def _has_a_value_a_line(file: TextIO) -> bool:
+    opening = file.read(_CHUNK_CHARACTERS).lstrip()
+    if opening.startswith("["):
+        return False
+    first, _, rest = (opening + file.readline(MAX_RECORD_CHARACTERS) + file.read(1)).partition("\n")
+    is_open = first.rstrip().endswith(("{", "[", ",")) or _is_too_long(first)
     return not (is_open or rest.startswith((" ", "\t")))
+
+
+def _is_too_long(text: str) -> bool:
+    return len(text) >= MAX_RECORD_CHARACTERS or sum(map(text.count, ",[{")) > MAX_RECORD_VALUES
 
 
 def _by_line(file: TextIO) -> Iterator[tuple[int, object]]:
     """A broken line spoils no other."""
     for number, line in enumerate(iter(lambda: file.readline(MAX_RECORD_CHARACTERS), ""), start=1):
-        if len(line) == MAX_RECORD_CHARACTERS:
-            raise _Invalid(number, "it is too long")
+        if _is_too_long(line):
+            raise _TooLong(number, "")
         try:
             yield from [(number, value) for _, value in _values(_Scanner(io.StringIO(line)))]
         except _Invalid as error:
@@ -65,25 +83,76 @@ def _by_line(file: TextIO) -> Iterator[tuple[int, object]]:
 
 def _values(scanner: "_Scanner") -> Iterator[tuple[int, object]]:
     while scanner.peek():
-        if not scanner.take("["):
-            yield scanner.value()
-            continue
+        yield from _items(scanner)
+
+
+def _items(scanner: "_Scanner", depth: int = 0) -> Iterator[tuple[int, object]]:
+    """An array's items, or else the value. A wrapper too long to hold is opened as it is read."""
+    if scanner.take("["):
         while not scanner.take("]"):
             yield scanner.value()
             if not scanner.take(",") and scanner.peek() != "]":
                 raise scanner.invalid("Expecting ',' or ']'")
+        return
+    try:
+        yield scanner.value()
+    except _TooLong:
+        if depth > 3 or not scanner.take("{"):
+            raise
+        is_wrapper = False
+        while not scanner.take("}"):
+            _, key = scanner.value()
+            scanner.take(":")
+            if str(key).lower() in _WRAPPERS and scanner.peek() in ("[", "{"):
+                is_wrapper = True
+                yield from _items(scanner, depth + 1)
+            else:
+                scanner.value()
+            scanner.take(",")
+        if not is_wrapper:
+            raise
 
 
-def _unwrapped(value: object, is_known_column: IsKnownColumn) -> list[Any]:
+def _rows(
+    line: int, value: object, is_known_column: IsKnownColumn, is_chosen: bool
+) -> Iterator[RawRow]:
     """The articles in a wrapper such as {"articles": [...]}; otherwise the value alone."""
 
-    def is_article(item: object) -> bool:
-        return isinstance(item, dict) and any(map(is_known_column, item))
+    def text_of(item: object) -> list[object]:
+        cells = flattened(item) if isinstance(item, dict) else {}
+        return [cell for name, cell in cells.items() if is_known_column(name)]
 
-    if not isinstance(value, dict) or is_article(value):
-        return [value]
-    lists = [v for v in value.values() if isinstance(v, list) and any(map(is_article, v))]
-    return lists[0] if len(lists) == 1 else [value]
+    items = [value]
+    if isinstance(value, dict) and not _is_too_deep(value):
+        cells, own = flattened(value), text_of(value)
+        lists = {k: v for k, v in cells.items() if isinstance(v, list) and any(map(text_of, v))}
+        wrapped = {k: v for k, v in lists.items() if _WRAPPERS.issuperset(k.split("."))}
+        # An article's comments or links have texts too, but then it has a title or is the longer.
+        is_article = own and ("title" in cells or len(str(own)) > len(str(lists)))
+        if lists and not is_article and not (own and is_chosen and not wrapped):
+            if len(found := wrapped or lists) > 1 or (own and not wrapped):
+                places = " and ".join(map(repr, [*found, "text"][:2]))
+                advice = "keep one, or name the list 'articles'"
+                yield RawRow(line, {}, f"both {places} could hold the articles; {advice}")
+                return
+            (items,) = found.values()
+    for item in items:
+        if not isinstance(item, dict):
+            yield RawRow(line, {}, _NOT_AN_OBJECT)
+        elif _is_too_deep(item):
+            yield RawRow(line, {}, f"the record's nesting is over {_DEEPEST} deep")
+        else:
+            yield RawRow(line, item)
+
+
+def _is_too_deep(value: object) -> bool:
+    level: list[Any] = [value]
+    for _ in range(_DEEPEST + 1):
+        inside = (one.values() if isinstance(one, dict) else one for one in level)
+        level = [one for values in inside for one in values if isinstance(one, dict | list)]
+        if not level:
+            return False
+    return True
 
 
 class _Scanner:
@@ -118,8 +187,10 @@ class _Scanner:
             try:
                 value, end = _DECODER.raw_decode(self._window, self._position)
             except json.JSONDecodeError as error:
-                if len(self._window) > MAX_RECORD_CHARACTERS or not self._read_more():
+                if not self._read_more():
                     raise self.invalid(error.msg.removesuffix(" at")) from error
+                if _is_too_long(self._window):
+                    raise _TooLong(line, "") from None
             except (ValueError, RecursionError) as error:
                 raise self.invalid("a number is too long or the nesting too deep") from error
             else:
@@ -136,6 +207,7 @@ class _Scanner:
     def _read_more(self) -> bool:
         unread = self._window[self._position :]
         # Doubling keeps the retries on a long value linear in its length.
-        more = self._file.read(max(_CHUNK_CHARACTERS, len(unread)))
+        size = min(len(unread), MAX_RECORD_CHARACTERS - len(unread) - _CHUNK_CHARACTERS)
+        more = self._file.read(max(_CHUNK_CHARACTERS, size))
         self._window, self._position = unread + more, 0
         return bool(more)

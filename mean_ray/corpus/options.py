@@ -13,6 +13,10 @@ class ReadOptions:
     sheet: str = ""
     text_column: str = ""
     label_column: str = ""
+    outlet_column: str = ""
+    date_column: str = ""
+    # "dmy" or "mdy", for dates such as 3/4/20.
+    date_order: str = ""
 
 
 DEFAULT_OPTIONS = ReadOptions()

@@ -1,7 +1,7 @@
 """The article in a web page. Nothing here uses the network."""
 
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.hosts import host_of
+from mean_ray.corpus.hosts import site_of
 
 MAX_PAGE_BYTES = 10_000_000
 # A search of the whole page is slow, and finds dates that are not the article's.
@@ -37,7 +37,7 @@ def article_from_html(html: str | bytes, article_id: str = "") -> Article:
         text="\n\n".join(paragraphs),
         id=article_id,
         title=title,
-        outlet=host_of(page.url or "") or (page.sitename or "").lower() or None,
+        outlet=site_of(page.url or "") or (page.sitename or "").lower() or None,
         url=page.url or None,
         date=page.date or None,
     )

@@ -1,13 +1,16 @@
 """Any table file as a stream of rows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pyarrow.parquet as pq
 
 from mean_ray.corpus.delimited import read_delimited
-from mean_ray.corpus.formats import TABLES, WORKBOOKS, open_seekable, require_format
+from mean_ray.corpus.documents import read_feed
+from mean_ray.corpus.formats import MAX_RECORD_CHARACTERS, open_seekable
 from mean_ray.corpus.json_values import read_json_rows
 from mean_ray.corpus.options import DEFAULT_OPTIONS, ReadOptions
+from mean_ray.corpus.sniffing import format_of
 from mean_ray.corpus.tables import IsKnownColumn, RawRow, Row, is_blank
 from mean_ray.corpus.workbooks import read_workbook
 from mean_ray.errors import MeanRayError
@@ -42,15 +45,20 @@ def read_raw_rows(
 
     `is_known_column` helps to tell a header from notes above it.
     """
-    match require_format(location, TABLES, options):
-        case ".parquet":
+    match found := format_of(location, options):
+        case "parquet":
             unit, rows = "row", _read_parquet(location)
-        case ".csv" | ".tsv":
+        case "csv" | "tsv":
+            options = replace(options, format=found)
             unit, rows = "line", read_delimited(location, is_known_column, options)
-        case suffix if suffix in WORKBOOKS:
+        case "xlsx":
             unit, rows = "row", read_workbook(location, is_known_column, options)
-        case _:
+        case "json" | "jsonl":
             unit, rows = "line", read_json_rows(location, is_known_column, options)
+        case "feed":
+            unit, rows = "item", read_feed(location)
+        case _:
+            raise MeanRayError(f"{location} is not a table; save it as CSV, JSON or .xlsx")
     for row in rows:
         if row.error or not all(map(is_blank, row.cells.values())):
             yield f"{location}, {unit} {row.number}", row._replace(error=row.error or _clash(row))
@@ -60,6 +68,9 @@ def _read_parquet(location: Location) -> Iterator[RawRow]:
     with open_seekable(location) as file:
         # Without these two options, a row group of any size is fetched whole.
         parquet = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        for group in map(parquet.metadata.row_group, range(parquet.num_row_groups)):
+            if group.total_byte_size > MAX_RECORD_CHARACTERS * max(group.num_rows, 1):
+                raise MeanRayError(f"{location} has rows of over {MAX_RECORD_CHARACTERS:,} bytes")
         batches = parquet.iter_batches(_PARQUET_BATCH_ROWS, use_threads=False)
         rows = (cells for batch in batches for cells in batch.to_pylist())
         for number, cells in enumerate(rows, start=1):

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import is_text_column
-from mean_ray.corpus.formats import SEMEVAL, open_text, suffix_of
+from mean_ray.corpus.formats import open_text, suffix_of
 from mean_ray.corpus.hosts import host_of
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
@@ -43,7 +43,7 @@ def read_semeval(location: Location) -> Iterator[Article]:
             id=article_id,
             title=_tidy(element.get("title", "")),
             label=label,
-            outlet=host_of(url),
+            outlet=host_of(url),  # Not its site: the published folds go by host.
             url=url or None,
             date=element.get("published-at") or None,
         )
@@ -51,7 +51,7 @@ def read_semeval(location: Location) -> Iterator[Article]:
 
 def ground_truth_beside(location: Location) -> Location | None:
     """`ground-truth-X.xml` for `articles-X.xml`, compressed or not."""
-    if suffix_of(location) != SEMEVAL or "articles" not in location.name:
+    if suffix_of(location) != ".xml" or "articles" not in location.name:
         return None
     name = location.name.replace("articles", "ground-truth", 1).removesuffix(".gz")
     candidates = (location.parent / name, location.parent / f"{name}.gz")

@@ -8,13 +8,14 @@ from functools import partial
 from mean_ray.corpus.allsides import MEDIA_SPLITS, read_allsides
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.basil import read_basil
-from mean_ray.corpus.files import Record, article_files, read_file, read_folder
-from mean_ray.corpus.formats import ARTICLE_FORMATS, reading, require_format
-from mean_ray.corpus.hosts import host_of, is_url
+from mean_ray.corpus.files import Record, article_files, read_file, read_folder, without_own_output
+from mean_ray.corpus.formats import reading
+from mean_ray.corpus.hosts import is_url, site_of
 from mean_ray.corpus.options import DEFAULT_OPTIONS, Data, ReadOptions, Source
 from mean_ray.corpus.prepared import PreparedCorpus, is_prepared
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.corpus.semeval import read_semeval, semeval_file
+from mean_ray.corpus.sniffing import FORMAT_OF_SUFFIX, format_of
 from mean_ray.errors import MeanRayError
 from mean_ray.resources.locate import locate
 from mean_ray.storage import Location, without_credentials
@@ -65,7 +66,7 @@ def _read_copy(copy: Location, source: Source) -> Iterator[Record]:
     for article, cells in read_file(copy, source.options, source.origin):
         if is_url(article.id) and cells is None:
             article = replace(
-                article, url=article.url or article.id, outlet=host_of(article.url or article.id)
+                article, url=article.url or article.id, outlet=site_of(article.url or article.id)
             )
         yield Record(article, cells)
 
@@ -93,13 +94,13 @@ def _open(data: str, options: ReadOptions) -> Corpus:
 
 def _stored_reader(location: Location, options: ReadOptions) -> Reader:
     if not location.is_dir():
-        require_format(location, ARTICLE_FORMATS, options)
+        format_of(location, options)  # A file that is not read fails at once.
         return partial(read_file, location, options)
     if is_prepared(location):
         return PreparedCorpus.open(location).articles
-    if not article_files(location):
-        raise MeanRayError(f"{location} holds no articles: no {', '.join(ARTICLE_FORMATS)} file")
-    return partial(read_folder, location, options)
+    if not (files := without_own_output(article_files(location))):
+        raise MeanRayError(f"{location} holds no articles: no {', '.join(FORMAT_OF_SUFFIX)} file")
+    return partial(read_folder, location, files, options)
 
 
 def _named_reader(name: str, split: str) -> Reader:

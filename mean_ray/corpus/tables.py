@@ -63,9 +63,16 @@ def unnamed_column(index: int) -> str:
 
 
 def row_of(names: Sequence[str], cells: Sequence[object]) -> Row:
-    """Cells beyond the header are kept too."""
-    beyond = map(unnamed_column, range(len(names), len(without_blank_end(cells))))
-    return dict(zip([*names, *beyond], cells, strict=False))
+    """Cells beyond the header are kept too, but not the empty run that leads to a stray one."""
+    row: Row = {}
+    follows_a_name = True
+    for index, cell in enumerate(cells):
+        name = names[index] if index < len(names) else unnamed_column(index)
+        is_named = name != unnamed_column(index)
+        if is_named or not is_blank(cell) or (follows_a_name and index < len(names)):
+            row[name] = cell
+        follows_a_name = is_named
+    return row
 
 
 def without_blank_end(cells: Sequence[object]) -> Sequence[object]:

@@ -62,7 +62,7 @@ def test_a_folder_pairs_compressed_articles_with_their_ground_truth(articles_fil
     ("name", "content", "cause"),
     [
         ("articles-x.xml", ARTICLES[:-20], "not well-formed XML.*line 7"),
-        ("articles-x.xml", "<rss/>", "not SemEval XML"),
+        ("articles-x.xml", "<catalog/>", "not SemEval XML"),
         ("articles-x.xml", "<articles><article><text/></article></articles>", "not SemEval XML"),
         ("articles-x.xml", TRUTH, "only ground truth"),
         ("ground-truth-x.xml", TRUTH.replace("008", "009"), "no label for article 008"),

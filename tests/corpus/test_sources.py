@@ -115,9 +115,9 @@ def test_a_storage_uri_is_read_and_its_credentials_are_never_shown(monkeypatch):
 
 def test_allsides_training_leaves_out_every_section_of_a_test_outlet(tmp_path, monkeypatch):
     splits = {
-        "test": ["politics.blogs.a.example", "news.co.example"],
+        "test": ["politics.blogs.a.example", "news.co.uk"],
         "train": ["www.a.example", "online.b.example"],
-        "valid": ["sport.co.example"],
+        "valid": ["sport.co.uk"],
     }
     for split, hosts in splits.items():
         listing = "ID\tbias\n" + "".join(f"{host}\t0\n" for host in hosts)
@@ -129,9 +129,9 @@ def test_allsides_training_leaves_out_every_section_of_a_test_outlet(tmp_path, m
     monkeypatch.setenv("MEAN_RAY_DATA", str(tmp_path))
     assert [(a.outlet, a.text, a.label) for a in open_corpus("allsides")] == [
         ("b.example", "Hi.", "left"),
-        ("sport.co.example", "Hi.", "left"),
+        ("sport.co.uk", "Hi.", "left"),
     ]
-    assert [a.outlet for a in open_corpus("allsides:test")] == ["a.example", "news.co.example"]
+    assert [a.outlet for a in open_corpus("allsides:test")] == ["a.example", "news.co.uk"]
 
 
 def test_basil_ids_are_file_stems(tmp_path, monkeypatch):

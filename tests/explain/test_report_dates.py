@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mean_ray.explain.report.dates import Calendar, read_date
+from mean_ray.corpus.dates import read_date
+from mean_ray.explain.report.dates import Calendar
 
 days = st.dates(date(1990, 1, 1), date(2024, 12, 31))
 
@@ -60,7 +61,7 @@ def test_a_column_in_both_orders_settles_nothing():
 
 
 def test_missing_and_unusable_dates_are_counted():
-    unusable = ["yesterday", "2020-02-30", "0001-01-01", "2999-01-01", "2020", "43831", "13/13/20"]
+    unusable = ["yesterday", "2020-02-30", "0001-01-01", "2999-01-01", "2020", "438", "13/13/20"]
     timeline = timeline_of(None, "", " ", *unusable)
     assert (timeline.missing, timeline.unreadable, timeline.periods) == (3, len(unusable), {})
 

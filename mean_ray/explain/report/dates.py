@@ -1,14 +1,14 @@
-"""Dates as people have them, counted by day, month or year."""
+"""Articles' dates, counted by day, month or year."""
 
-import re
 from collections import Counter, defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
+
+from mean_ray.corpus.dates import Written, read_date
 
 Unit = Literal["day", "month", "year"]
 Order = Literal["month/day/year", "day/month/year"]
@@ -17,16 +17,6 @@ _ISO_LENGTHS = {"day": 10, "month": 7, "year": 4}
 _MOST_DAYS, _MOST_MONTHS = 31, 36
 # Earlier dates are a database's stand-ins for none, such as 0001-01-01.
 _EARLIEST = date(1800, 1, 1)
-_CLOCK = re.compile(r"(?:T|,? (?:at )?)\d\d?:\d\d.*")
-_ASIDES = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b")
-_PLAIN_FORMS = ("%Y %m %d", "%b %d %Y", "%d %b %Y", "%d %b %y")
-
-
-class Written(NamedTuple):
-    """What a date can mean: 3/4/20 means either of two days, and 13/4/20 only one."""
-
-    month_first: date | None
-    day_first: date | None
 
 
 @dataclass(frozen=True)
@@ -86,22 +76,6 @@ class Calendar:
         if month_first == any(one.month_first is None for one in self._counts):
             return None
         return "month/day/year" if month_first else "day/month/year"
-
-
-def read_date(text: str) -> Written:
-    bare = _ASIDES.sub("", _CLOCK.sub("", text).lower())
-    parts = re.findall(r"\d+|[a-z]+", re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", bare))
-    plain = " ".join(part if part.isdigit() else part[:3] for part in parts)
-    if day := _parse(plain, *_PLAIN_FORMS):
-        return Written(day, day)
-    return Written(_parse(plain, "%m %d %Y", "%m %d %y"), _parse(plain, "%d %m %Y", "%d %m %y"))
-
-
-def _parse(text: str, *forms: str) -> date | None:
-    for form in forms:
-        with suppress(ValueError):
-            return datetime.strptime(text, form).date()
-    return None
 
 
 def _is_possible(written: Written) -> bool:
