@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request, Security
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, Response
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.exceptions import HTTPException
 
@@ -15,8 +17,8 @@ import mean_ray
 from mean_ray.explain.documents import page
 from mean_ray.explain.palette import colours
 from mean_ray.serving.batching import Dispatcher
-from mean_ray.serving.guard import Guard
-from mean_ray.serving.metrics import Measured, Metrics
+from mean_ray.serving.guard import DOCS_ASSETS, Guard, Traffic
+from mean_ray.serving.monitoring import Health, Metrics, Monitored, log
 from mean_ray.serving.schema import (
     ArticleRequest,
     BatchRequest,
@@ -45,21 +47,26 @@ _UNPARSED: dict[type, str] = {
 }
 # About as long as a new replica takes to start.
 _LATER = {"Retry-After": "10"}
+_NO_REPLICA = Failure(503, "no replica answers")
 
 
 def create_api(replicas: Replicas, token: str | None, limits: Limits) -> FastAPI:
-    api = FastAPI(
+    api = FastAPIOffline(
         title="mean-ray",
         version=mean_ray.__version__,
         summary=mean_ray.__doc__,
         redoc_url=None,
+        static_url=DOCS_ASSETS,
         # FastAPI would hand request bodies to any OpenTelemetry set-up in this process.
         telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse_body},
     )
-    metrics = Metrics()
-    api.add_middleware(Guard, token=token, body_seconds=limits.timeout_seconds)
-    api.add_middleware(Measured, metrics=metrics)
+    metrics, health, api.state.traffic = Metrics(), Health(replicas), Traffic()
+    api.add_middleware(Guard, token, limits.timeout_seconds, api.state.traffic)
+    api.add_middleware(Monitored, metrics)
+    # The guard checks the token. This gives /docs its Authorize button.
+    bearer = [Security(HTTPBearer(auto_error=False))] if token else []
+    v1 = APIRouter(prefix="/v1", dependencies=bearer)
     dispatcher, page_source = Dispatcher(replicas, limits, metrics), page()
 
     async def answer(request: Request, task: Task, articles: Sequence[ArticleRequest]) -> list[Any]:
@@ -90,24 +97,26 @@ def create_api(replicas: Replicas, token: str | None, limits: Limits) -> FastAPI
         for _ in range(2):  # The first replica asked may be on its way out.
             with suppress(Exception):
                 return await asyncio.wait_for(replicas.describe(), limits.timeout_seconds / 2)
-        raise _error(Failure(503, "no replica answers"))
+        raise _error(_NO_REPLICA)
 
-    @api.post("/v1/predict", response_model=ServedPrediction, responses=_PROBLEMS)
+    @v1.post("/predict", response_model=ServedPrediction, responses=_PROBLEMS)
     async def predict(body: ArticleRequest, request: Request) -> Response:
         """One article's label, and how it reads through each main entity and pair."""
         return await answer_one(request, "predict", body)
 
-    @api.post("/v1/explain", response_model=ServedExplanation, responses=_PROBLEMS)
+    @v1.post("/explain", response_model=ServedExplanation, responses=_PROBLEMS)
     async def explain(body: ArticleRequest, request: Request) -> Response:
         """The same, with the sentences and words behind it. Offsets count code points in `text`."""
         return await answer_one(request, "explain", body)
 
-    @api.post("/v1/batch", response_model=BatchResponse, responses=_PROBLEMS)
+    @v1.post("/batch", response_model=BatchResponse, responses=_PROBLEMS)
     async def batch(body: BatchRequest, request: Request) -> Response:
         """Up to 256 articles. One that is refused doesn't fail the others."""
         results = await answer(request, "predict", body.articles)
         if results and all(isinstance(one, Failure) and one.status >= 500 for one in results):
             raise _error(results[0])
+        if refused := sum(isinstance(one, Failure) and one.status < 500 for one in results):
+            log.warning("Refused %d of a batch's %d articles", refused, len(results))
         pairs = zip((await request.json())["articles"], results, strict=True)
         predictions = [
             refusal(given, position, result) if isinstance(result, Failure) else result
@@ -115,15 +124,16 @@ def create_api(replicas: Replicas, token: str | None, limits: Limits) -> FastAPI
         ]
         return JSONResponse({"predictions": predictions})
 
-    @api.get("/v1/model")
+    @v1.get("/model")
     async def model() -> dict[str, Any]:
         """The model's labels and their colours, settings, training data and validation figures."""
         facts = await description()
         return facts | {"colours": colours(facts["labels"])}
 
     @api.get("/healthz")
-    async def health() -> dict[str, str]:
-        await description()
+    async def show_health() -> dict[str, str]:
+        if not await health.is_up():
+            raise _error(_NO_REPLICA)
         return {"status": "ok"}
 
     @api.get("/metrics", include_in_schema=False)
@@ -135,6 +145,7 @@ def create_api(replicas: Replicas, token: str | None, limits: Limits) -> FastAPI
     async def show_page() -> HTMLResponse:
         return HTMLResponse(page_source, headers=_PAGE_HEADERS)
 
+    api.include_router(v1)
     return api
 
 

@@ -19,6 +19,7 @@ from ray.serve.handle import DeploymentHandle
 from mean_ray.errors import MeanRayError
 from mean_ray.serving.api import create_api
 from mean_ray.serving.guard import MOST_REQUESTS, TOKEN
+from mean_ray.serving.monitoring import start_logging
 from mean_ray.serving.replica import Ensemble
 from mean_ray.serving.work import Batch, Limits, Reply
 from mean_ray.tracking.address import is_alias, pinned
@@ -62,10 +63,14 @@ class Gateway:
     def __init__(self, ensemble: DeploymentHandle, limits: Limits, require_token: bool) -> None:
         if require_token and not os.environ.get(TOKEN):
             raise MeanRayError(f"this deployment needs a token: set {TOKEN}")
+        start_logging()
         self._api = gateway_api(ensemble, limits)
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         return self._api
+
+    async def drain(self) -> None:
+        await self._api.state.traffic.drain()
 
 
 @dataclass(frozen=True)
@@ -78,8 +83,12 @@ class ClusterRecord:
         value = internal_kv._internal_kv_get(self.key, namespace="mean-ray")
         return value.decode() if value else None
 
-    def write(self, address: str) -> None:
-        internal_kv._internal_kv_put(self.key, address, namespace="mean-ray")
+    def write(self, line: str) -> None:
+        internal_kv._internal_kv_put(self.key, line, namespace="mean-ray")
+
+
+def rollout_news(model: str) -> ClusterRecord:
+    return ClusterRecord(f"news of {model}")
 
 
 def build(arguments: dict[str, Any]) -> serve.Application:
@@ -105,6 +114,7 @@ def application(
         max_queued_requests=8 * MOST_REQUESTS,
         backpressure_config={"status_code": 429, "retry_after_s": 1},
         max_constructor_retry_count=3,
+        graceful_shutdown_timeout_s=float(timeout_seconds),
         ray_actor_options={
             "num_cpus": 0,
             # On the head, so that losing a worker node loses no request.
@@ -149,4 +159,6 @@ def ensemble(
         ray_actor_options={"num_cpus": 1, "runtime_env": {"env_vars": environment or {}}},
     )
     address = model if is_alias(model) else pinned(model)
-    return deployment.bind(address, precision, ClusterRecord(address))
+    return deployment.bind(
+        address, {"precision": precision}, ClusterRecord(address), rollout_news(model)
+    )

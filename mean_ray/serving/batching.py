@@ -11,9 +11,9 @@ from typing import Any, get_args
 from starlette.exceptions import HTTPException
 
 from mean_ray.corpus.article import Article
-from mean_ray.serving.metrics import Metrics
+from mean_ray.serving.monitoring import Metrics, log
 from mean_ray.serving.schema import ArticleRequest
-from mean_ray.serving.work import Batch, Failure, Limits, Replicas, Task
+from mean_ray.serving.work import Batch, Failure, Limits, Page, Replicas, Task, admissible
 
 # What any article costs, however short.
 _BASE_CHARACTERS = 1000
@@ -29,6 +29,8 @@ _TRIES_ALONE = 2
 _LOST = Failure(503, "no replica lived to finish this article")
 # In characters. Most of a page is markup, which is quick to pass over.
 LONG: dict[Task, int] = {"read": 1_000_000, "predict": 50_000, "explain": 50_000}
+# A request of more characters is checked in a thread, or a flood would stall the event loop.
+_LARGE_REQUEST = 50_000
 
 
 @dataclass(frozen=True)
@@ -158,11 +160,14 @@ class Batcher:
         items, characters = [job.item for job in jobs], sum(job.characters for job in jobs)
         try:
             reply = await self._replicas.run(Batch(self._task, self._is_long, items, characters))
-        except Exception:
+        except Exception as error:
+            log.error("Lost a replica with %d articles (%s)", len(jobs), type(error).__name__)
             return False
         self.queue.learn(jobs, reply.seconds)
         self._metrics.batch_sizes.labels(self._task).observe(len(jobs))
         for job, result in zip(jobs, reply.results, strict=True):
+            if isinstance(result, Failure) and result.status >= 500:
+                log.error("An article failed: %s", result.cause)
             _settle(job, result)
         return True
 
@@ -180,13 +185,16 @@ class Dispatcher:
             for task in get_args(Task)
             for is_long in (False, True)
         }
+        self._one_large_request = asyncio.Lock()
         metrics.waiting.set_function(
             lambda: sum(len(batcher.queue) for batcher in self._batchers.values())
         )
 
     async def answer(self, task: Task, requests: Sequence[ArticleRequest | Failure]) -> list[Any]:
         """An answer or a Failure for each."""
-        articles = [_admissible(article) for article in await self._read(requests)]
+        items = await self._parse(task, requests)
+        pages = {at: one.length for at, one in enumerate(items) if isinstance(one, Page)}
+        articles = await self._replace("read", items, pages)
         sizes = {at: one.length for at, one in enumerate(articles) if isinstance(one, Article)}
         answers = await self._replace(task, articles, sizes)
         for answer in answers:
@@ -194,19 +202,14 @@ class Dispatcher:
                 self._metrics.labels.labels(answer["label"], answer["model_version"]).inc()
         return answers
 
-    async def _read(self, requests: Sequence[ArticleRequest | Failure]) -> list[Article | Failure]:
-        """Pages are read by the replicas, as one can take seconds."""
-        items: list[Any] = list(requests)
-        pages = {}
-        for at, request in enumerate(requests):
-            if isinstance(request, Failure):
-                continue
-            if request.is_plain_text:
-                items[at] = request.article(at + 1)
-            else:
-                row = request.row
-                items[at], pages[at] = (row, str(at + 1)), sum(map(len, row.values()))
-        return await self._replace("read", items, pages)
+    async def _parse(self, task: Task, requests: Sequence[ArticleRequest | Failure]) -> list[Any]:
+        lengths = [len(one.text or "") for one in requests if isinstance(one, ArticleRequest)]
+        if sum(lengths) <= _LARGE_REQUEST:
+            return _parsed(requests)
+        async with self._one_large_request:
+            short = sum(0 < length <= LONG[task] for length in lengths)
+            self._require_room(self._batchers[task, False].seconds_ahead_of(short))
+            return await asyncio.to_thread(_parsed, requests)
 
     async def _replace(self, task: Task, items: list[Any], sizes: dict[int, int]) -> list[Any]:
         """The items, with those whose place is in `sizes` replaced by their results."""
@@ -235,7 +238,14 @@ class Dispatcher:
             raise HTTPException(429, cause, {"Retry-After": str(math.ceil(excess))})
 
 
-def _admissible(article: Article | Failure) -> Article | Failure:
-    if isinstance(article, Article) and (refusal := article.refusal):
-        return Failure(413 if article.is_too_long else 422, refusal)
-    return article
+def _parsed(requests: Sequence[ArticleRequest | Failure]) -> list[Article | Page | Failure]:
+    """Pages are left for the replicas, as one can take seconds."""
+    items: list[Article | Page | Failure] = []
+    for position, request in enumerate(requests, 1):
+        if isinstance(request, Failure):
+            items.append(request)
+        elif request.is_plain_text:
+            items.append(admissible(request.article(position)))
+        else:
+            items.append(Page(request.row, str(position)))
+    return items

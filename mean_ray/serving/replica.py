@@ -1,13 +1,19 @@
 """A replica: a model at work, and its next version. It holds all stages, as hops cost time."""
 
 import asyncio
+import json
 import logging
 import math
+import os
+import signal
+import subprocess
+import sys
 import time
-import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, partial
+from pathlib import Path
 from threading import Thread
 from typing import Any, NoReturn, Protocol, Self
 
@@ -16,11 +22,10 @@ from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row
 from mean_ray.errors import MeanRayError
 from mean_ray.predictor import Predictor
-from mean_ray.serving.work import Batch, Failure, Limits, Reply
+from mean_ray.serving.monitoring import log, origin_of, start_logging
+from mean_ray.serving.work import Batch, Failure, Limits, Reply, admissible
 from mean_ray.storage import without_credentials
 from mean_ray.tracking.address import REGISTRY, is_alias, open_model, pinned
-
-log = logging.getLogger("ray.serve")
 
 _TRIAL = Article(
     "The Senate passed the budget on Monday after a long debate. Nancy Pelosi said that the "
@@ -29,6 +34,8 @@ _TRIAL = Article(
 POLL_SECONDS = 3
 # A version that failed may only have been unlucky in its download.
 RETRY_SECONDS = 60
+_LONGEST_RETRY_SECONDS = 3600
+TRIAL_SECONDS = 900
 # These quote the pages that they cannot read.
 _TALKATIVE = ("trafilatura", "htmldate", "courlan")
 _STUCK = Limits(timeout_seconds=600)
@@ -65,7 +72,7 @@ class Model:
 
     def _results(self, batch: Batch) -> list[Any]:
         if batch.task == "read":
-            return [article_from_row(row, position) for row, position in batch.items]
+            return [admissible(article_from_row(*page)) for page in batch.items]
         predictor = self._long() if batch.is_long else self._short
         answers: list[Any] = (
             predictor.predict(batch.items)
@@ -86,36 +93,74 @@ class Model:
 def _failure(error: Exception) -> Failure:
     if isinstance(error, MeanRayError):
         return Failure(502, str(error))
-    kind = type(error).__name__
-    # The error's own message is left out, as it may quote the article.
-    log.error("%s at\n%s", kind, "".join(traceback.format_tb(error.__traceback__)))
-    return Failure(500, f"the model failed on an article ({kind})")
+    return Failure(500, f"the model failed on an article ({origin_of(error)})")
+
+
+def try_apart(address: str, options: dict[str, Any]) -> None:
+    """Raises unless the model works in a process of its own, which it is free to kill."""
+    command = [sys.executable, "-P", "-m", __name__, address, json.dumps(options)]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    lifeline, held = os.pipe()
+    try:
+        trial = subprocess.run(
+            command, stdin=lifeline, capture_output=True, env=environment, timeout=TRIAL_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise MeanRayError(f"it took over {TRIAL_SECONDS} s to load") from None
+    finally:
+        os.close(lifeline)
+        os.close(held)
+    if trial.returncode < 0:
+        cause = signal.Signals(-trial.returncode).name
+        raise MeanRayError(f"loading it killed the process ({cause}); is memory short?")
+    if trial.returncode:
+        cause = trial.stdout.decode(errors="replace")
+        raise MeanRayError(cause or f"loading it ended the process (status {trial.returncode})")
+
+
+def _be_the_trial(address: str, options: str) -> None:
+    def end_with_the_replica() -> None:
+        os.read(0, 1)
+        os._exit(1)
+
+    Thread(target=end_with_the_replica, daemon=True).start()
+    with suppress(OSError):  # Where memory runs out, Linux is to pick this process.
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    try:
+        Model.load(address, **json.loads(options))
+    except Exception as error:
+        print(_cause(error))
+        sys.exit(1)
+
+
+def _cause(error: Exception) -> str:
+    return " ".join(str(error).split()) or type(error).__name__
 
 
 class Record(Protocol):
-    """The last version that worked, kept where every replica finds it."""
+    """A line of text, kept where every replica finds it."""
 
     def read(self) -> str | None: ...
 
-    def write(self, address: str) -> None: ...
+    def write(self, line: str) -> None: ...
 
 
 class Rollout:
     """Follows a registry alias, and never from a working model to a broken one."""
 
-    def __init__(self, address: str, load: Callable[[str], Model], record: Record) -> None:
-        self._address, self._load, self._record = address, load, record
+    def __init__(self, address: str, options: dict[str, Any], proven: Record, news: Record) -> None:
+        """`proven` holds the last version that worked, and `news` the last line of the log."""
+        self._address, self._options, self._proven, self._news = address, options, proven, news
         self._rejected: dict[str, str] | None = None
-        self._retry_at = 0.0
-        wanted = pinned(address)
+        self._retry_at = self._pause = 0.0
+        wanted, last = pinned(address), proven.read()
         try:
-            self.model = load(wanted)
+            self.model = self._load(wanted)
         except Exception as error:
-            if (last := record.read()) in (None, wanted):
+            if last is None or last == wanted:
                 raise
             self._reject(wanted, error)
-            self.model = load(str(last))
-        record.write(self.model.address)
+            self.model = Model.load(last, **options)
 
     @property
     def description(self) -> dict[str, Any]:
@@ -135,20 +180,33 @@ class Rollout:
                 if self._is_rejected(wanted) and time.monotonic() < self._retry_at:
                     return
                 self.model = self._load(wanted)
-                self._record.write(wanted)
+                self._tell(f"Rolled out {wanted}")
             self._rejected = None
         except Exception as error:
             self._reject(wanted, error)
+
+    def _load(self, address: str) -> Model:
+        if self._proven.read() not in (None, address):
+            try_apart(address, self._options)
+        model = Model.load(address, **self._options)
+        self._proven.write(address)
+        return model
+
+    def _tell(self, line: str) -> None:
+        log.info("%s", line)
+        self._news.write(line)
 
     def _is_rejected(self, address: str) -> bool:
         return self._rejected is not None and self._rejected["model"] == address
 
     def _reject(self, address: str, error: Exception) -> None:
-        cause = " ".join(str(error).split()) or type(error).__name__
-        if not self._is_rejected(address):
-            log.warning("Not rolling out %s: %s", address, cause)
-        self._rejected = {"model": address, "error": cause}
-        self._retry_at = time.monotonic() + RETRY_SECONDS
+        if self._is_rejected(address):
+            self._pause = min(2 * self._pause, _LONGEST_RETRY_SECONDS)
+        else:
+            self._pause = RETRY_SECONDS
+            self._tell(f"Not rolling out {address}: {_cause(error)}")
+        self._rejected = {"model": address, "error": _cause(error)}
+        self._retry_at = time.monotonic() + self._pause
 
 
 class Worker:
@@ -182,9 +240,10 @@ class Worker:
 
 
 class Ensemble:
-    def __init__(self, model: str, precision: Precision, record: Record) -> None:
+    def __init__(self, model: str, options: dict[str, Any], proven: Record, news: Record) -> None:
+        start_logging()
         self._worker = Worker()
-        self._rollout = Rollout(model, partial(Model.load, precision=precision), record)
+        self._rollout = Rollout(model, options, proven, news)
         if is_alias(model):
             Thread(target=self._rollout.follow, name="rollout", daemon=True).start()
 
@@ -198,3 +257,7 @@ class Ensemble:
         """Serve replaces a replica that raises here, which is the only way to end a thread."""
         if self._worker.is_stuck:
             raise TimeoutError("a batch has run far beyond its time")
+
+
+if __name__ == "__main__":
+    _be_the_trial(*sys.argv[1:])

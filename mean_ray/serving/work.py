@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
-# "read" turns a row that holds a page into an Article; the others take an Article.
+from mean_ray.corpus.article import Article
+
+# "read" turns a Page into an Article; the others take an Article.
 Task = Literal["read", "predict", "explain"]
 
 
@@ -13,6 +15,21 @@ class Failure:
 
     status: int
     cause: str
+
+
+def admissible(article: Article) -> Article | Failure:
+    if refusal := article.refusal:
+        return Failure(413 if article.is_too_long else 422, refusal)
+    return article
+
+
+class Page(NamedTuple):
+    row: dict[str, str]
+    default_id: str
+
+    @property
+    def length(self) -> int:
+        return sum(map(len, self.row.values()))
 
 
 class Batch(NamedTuple):

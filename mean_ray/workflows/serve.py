@@ -3,13 +3,16 @@
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from threading import Event, Thread
 from typing import Any
 
 import mean_ray.cluster  # noqa: F401 (makes Ray private before it is imported)
 
 # isort: split
 from ray import serve
+from ray.exceptions import RayError
+from ray.serve.exceptions import RayServeException
 from ray.serve.handle import DeploymentHandle
 
 from mean_ray.cluster.capacity import total_cpus
@@ -20,12 +23,13 @@ from mean_ray.config.schema import Precision
 from mean_ray.entities.choice import SPOTLIGHT_URL
 from mean_ray.errors import MeanRayError
 from mean_ray.progress import stage
-from mean_ray.serving.app import application, ensemble, gateway_api
+from mean_ray.serving.app import application, ensemble, gateway_api, rollout_news
 from mean_ray.serving.guard import TOKEN, is_loopback
 from mean_ray.serving.listener import listening
+from mean_ray.serving.monitoring import log, start_logging
 from mean_ray.serving.replica import Model
 from mean_ray.serving.work import Limits
-from mean_ray.tracking.address import pinned
+from mean_ray.tracking.address import is_alias, pinned
 
 _FOR_REPLICAS = (TOKEN, SPOTLIGHT_URL, "MLFLOW_TRACKING_URI")
 
@@ -44,7 +48,9 @@ def serving(
     _require_usable(host, port)
     if max_replicas and max_replicas < min_replicas:
         raise MeanRayError("--max-replicas is below --min-replicas")
-    Model.load(pinned(model), precision)  # A broken model fails here, before Ray starts.
+    # A broken model fails here, before Ray starts.
+    version = Model.load(pinned(model), precision).version
+    start_logging()
     with ray_session(), ExitStack() as cleanup:
         silence("ray.serve")
         # A running Serve would keep its own address, and lose its application to ours.
@@ -59,12 +65,44 @@ def serving(
             if cluster_address():
                 given = {name: os.environ[name] for name in _FOR_REPLICAS if name in os.environ}
                 app = application(model, *size, precision, environment=given, **vars(limits))
-                _start(app, "/", http_options={"host": host, "port": port})
+                gateway = _start(app, "/", http_options={"host": host, "port": port})
+                # Serve would take the replicas away from under the open requests.
+                cleanup.callback(_drain, gateway)
             else:
                 # The gateway listens here, since Serve's proxy costs as much as a fast model.
                 handle = _start(ensemble(model, *size, precision), None, proxy_location="Disabled")
                 cleanup.enter_context(listening(gateway_api(handle, limits), _bind(host, port)))
-        yield f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        if is_alias(model):
+            cleanup.enter_context(_logging_rollouts(model))
+        log.info("Serving version %s with %d to %d replicas", version, *size)
+        cleanup.callback(log.info, "Stopping, once the open requests are answered")
+        # Without a token, no other name for this machine is answered.
+        shown = host if os.environ.get(TOKEN) or host == "localhost" else _address(host, port)[1][0]
+        yield f"http://{f'[{shown}]' if ':' in shown else shown}:{port}"
+
+
+def _drain(gateway: DeploymentHandle) -> None:
+    with suppress(RayError, RayServeException):  # A lost gateway has no open requests.
+        gateway.options(method_name="drain").remote().result()  # type: ignore[union-attr]
+
+
+@contextmanager
+def _logging_rollouts(model: str) -> Iterator[None]:
+    """Repeats the replicas' lines here, as their own logs lie in Ray's folder."""
+    news, stop = rollout_news(model), Event()
+
+    def repeat(last: str | None) -> None:
+        while not stop.wait(1):
+            if (line := news.read()) != last:
+                log.info("%s", last := line)
+
+    thread = Thread(target=repeat, args=(news.read(),), name="rollouts", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
 
 
 def _start(app: serve.Application, route: str | None, **proxy: Any) -> DeploymentHandle:

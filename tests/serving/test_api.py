@@ -1,7 +1,9 @@
 """The routes, over real HTTP."""
 
 import asyncio
+import re
 import socket
+import time
 from contextlib import closing
 from http.client import HTTPConnection
 
@@ -11,7 +13,7 @@ from starlette.responses import Response
 
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.explain.palette import colours
-from mean_ray.serving import guard
+from mean_ray.serving import guard, listener
 from mean_ray.serving.work import Limits
 from tests.answers import assert_same_answers
 from tests.pages import PAGE, TEXT
@@ -140,7 +142,7 @@ def test_without_a_token_only_loopback_is_answered(address, status):
         sent.append(message)
 
     scope = {"type": "http", "path": "/v1/model", "headers": [], "server": (address, 8000)}
-    asyncio.run(guard.Guard(Response(), None, 60)(scope, None, send))
+    asyncio.run(guard.Guard(Response(), None, 60, guard.Traffic())(scope, None, send))
     assert sent[0]["status"] == status
 
 
@@ -155,3 +157,45 @@ def test_with_a_token_only_the_page_is_open(predictor):
         headers = {"Authorization": "Bearer secret"}
         model = requests.get(f"{url}/v1/model", headers=headers, timeout=60).json()
         assert model["colours"] == colours(["left", "right"])
+
+
+@pytest.mark.parametrize("path", ["/", "/v1/model"])
+def test_without_a_token_only_a_loopback_name_is_answered(url, path):
+    def status(host):
+        return requests.get(f"{url}{path}", headers={"Host": host}, timeout=60).status_code
+
+    own = ("localhost", "LocalHost:8000", "127.0.0.1:1", "[::1]:8000")
+    foreign = ("news.example", "localhost.example:8000", "127.0.0.1.example", "0.0.0.0", "[", "")
+    assert [status(host) for host in own] == [200] * len(own)
+    assert [status(host) for host in foreign] == [403] * len(foreign)
+
+
+def test_the_scheme_is_read_in_any_case_and_the_token_exactly(predictor):
+    offers = {"bearer secret": 200, "BEARER  secret": 200, "Bearer SECRET": 401, "secret": 401}
+    with served(predictor, "secret") as url:
+        for offer, status in offers.items():
+            headers = {"Authorization": offer, "Host": "news.example"}
+            response = requests.get(f"{url}/v1/model", headers=headers, timeout=60)
+            assert response.status_code == status
+
+
+@pytest.mark.parametrize("before", [b"", b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"])
+def test_a_client_that_never_ends_its_headers_is_dropped(url, monkeypatch, before):
+    monkeypatch.setattr(listener, "HEADER_SECONDS", 0.2)
+    monkeypatch.setattr(listener, "KEEP_ALIVE_SECONDS", 0.2)
+    with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2]))) as client:
+        client.sendall(before + b"GET / HTTP/1.1\r\nPadding: ")
+        with pytest.raises(ConnectionError):
+            for _ in range(600):
+                client.sendall(b"a")
+                time.sleep(0.05)
+
+
+def test_the_docs_need_no_web_and_can_take_a_token(predictor):
+    with served(predictor, "secret") as url:
+        links = re.findall(r'(?:src|href)="(.*?)"', requests.get(f"{url}/docs", timeout=60).text)
+        assert links
+        assert all(link[0] == "/" and requests.get(url + link, timeout=60).ok for link in links)
+        schema = requests.get(f"{url}/openapi.json", timeout=60).json()
+    (name,) = schema["paths"]["/v1/predict"]["post"]["security"][0]
+    assert schema["components"]["securitySchemes"][name]["scheme"] == "bearer"

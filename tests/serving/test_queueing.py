@@ -4,7 +4,7 @@ import asyncio
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from threading import Event
+from threading import Event, Timer
 
 import pytest
 import requests
@@ -48,6 +48,12 @@ def rigged(predictor, monkeypatch):
     return Rigged(predictor)
 
 
+@pytest.fixture
+def lines(caplog):
+    caplog.set_level(logging.INFO, "mean_ray.serving")
+    return lambda: [one.message for one in caplog.records if one.name == "mean_ray.serving"]
+
+
 @contextmanager
 def holding(rigged, url, body):
     """Yields a pool for further requests. On leaving, the held batch must be answered in full."""
@@ -85,17 +91,74 @@ def test_a_huge_article_holds_up_no_other(rigged):
         assert post(url, "predict", ROW).ok
 
 
-def test_an_article_that_trips_the_model_fails_alone_and_stays_out_of_the_log(rigged, caplog):
-    bad, log = ROW | {"id": "bad"}, logging.getLogger("ray.serve")
-    log.addHandler(caplog.handler)
+def test_an_article_that_trips_the_model_fails_alone_and_stays_out_of_the_log(rigged, lines):
+    bad = ROW | {"id": "bad"}
     with served(rigged) as url:
         answers = post(url, "batch", {"articles": [ROW, bad, ROW, ROW]}).json()["predictions"]
         assert post(url, "predict", bad).status_code == 500
-    log.removeHandler(caplog.handler)
     assert ["label" in answer for answer in answers] == [True, False, True, True]
-    assert "ValueError" in answers[1]["error"]
-    assert "ValueError" in caplog.text
-    assert ARTICLE.text[:30] not in caplog.text
+    assert "ValueError at test_queueing.py" in answers[1]["error"]
+    failed = f"An article failed: {answers[1]['error']}"
+    assert lines() == [failed, failed, "500 Internal Server Error: /v1/predict from 127.0.0.1"]
+    assert ARTICLE.text[:30] not in failed
+
+
+def test_each_refusal_is_a_line_that_holds_nothing_of_the_clients(url, lines):
+    post(url, "predict", ROW)
+    post(url, "Quixotically", ROW)
+    post(url, "batch", {"articles": [ROW, {"text": "Quixotically"}]})
+    assert lines() == ["404 Not Found: other from 127.0.0.1", "Refused 1 of a batch's 2 articles"]
+
+
+def test_a_fault_in_the_gateway_is_json_and_quotes_nothing(url, lines, monkeypatch):
+    monkeypatch.setattr(batching, "admissible", lambda article: {}[article.text])
+    response = post(url, "predict", ROW)
+    assert (response.status_code, list(response.json())) == (500, ["error"])
+    assert "KeyError" in lines()[0]
+    assert ARTICLE.text[:30] not in str(lines())
+
+
+def test_stopping_waits_for_the_open_requests(rigged, monkeypatch):
+    """The server's clock is hurried, so that any limit on the wait would pass at once."""
+    with ThreadPoolExecutor() as pool, served(rigged, limits=Limits(1e6, 1e6)) as url:
+        held = pool.submit(post, url, "predict", HELD)
+        assert rigged.holding.wait(120)
+        monkeypatch.setattr(asyncio, "timeout", lambda s, real=asyncio.timeout: real(s and s / 1e3))
+        Timer(0.8, rigged.released.set).start()
+    assert "label" in held.result().json()
+
+
+def test_health_waits_for_no_busy_replica_and_tells_of_a_lost_one(predictor):
+    class Busy(LocalReplica):
+        async def describe(self):
+            while self.running:
+                await asyncio.sleep(0.01)
+            raise ConnectionError
+
+    busy = Busy(predictor)
+    with served(busy, replica=lambda own: own) as url:
+        try:
+            assert requests.get(f"{url}/healthz", timeout=30).ok
+        finally:
+            busy.running = 0
+        wait_until(lambda: requests.get(f"{url}/healthz", timeout=30).status_code == 503)
+
+
+def test_a_large_request_is_checked_beside_the_event_loop(url, monkeypatch):
+    checking, may_finish, real = Event(), Event(), batching.admissible
+
+    def slowly(article):
+        checking.set()
+        may_finish.wait(60)
+        return real(article)
+
+    monkeypatch.setattr(batching, "admissible", slowly)
+    with ThreadPoolExecutor() as pool:
+        large = pool.submit(post, url, "batch", {"articles": [{"text": "a" * 60_000}]})
+        assert checking.wait(60)
+        assert requests.get(f"{url}/healthz", timeout=30).ok
+        may_finish.set()
+    assert large.result().ok
 
 
 def test_an_article_that_brings_replicas_down_fails_alone(predictor):
