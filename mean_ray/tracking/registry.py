@@ -1,13 +1,17 @@
 """Storing bundles in MLflow, and finding them by name."""
 
 import re
+import shutil
 import tempfile
 import warnings
 from importlib.metadata import version
 from pathlib import Path
 
 import mlflow
+import pandas as pd
 from mlflow.exceptions import MlflowException
+from mlflow.models import ModelSignature
+from mlflow.types.schema import AnyType, ColSpec, Schema
 
 import mean_ray
 from mean_ray.bundle import Bundle
@@ -20,10 +24,34 @@ CHAMPION = "champion"
 _NAME = r"\w[\w.-]*"
 _ADDRESS = re.compile(rf"models:/(?P<name>{_NAME})(?:@(?P<alias>[\w-]+)|/(?P<version>\d+))")
 _PREDICTION_NEEDS = (
-    *("filelock", "gensim", "numpy", "pandas", "platformdirs", "py-rattler", "pyarrow", "pycld2"),
-    *("requests", "rich", "safetensors", "scipy", "spacy", "textblob", "torch", "trafilatura"),
-    *("transformers", "vaderSentiment"),
+    *("filelock", "ftfy", "gensim", "huggingface-hub", "jinja2", "lxml", "numpy", "pandas"),
+    *("platformdirs", "py-rattler", "pyarrow", "pycld2", "pyyaml", "requests", "rich"),
+    *("safetensors", "scikit-learn", "scipy", "spacy", "textblob", "tldextract", "torch"),
+    *("trafilatura", "transformers", "vaderSentiment"),
 )
+# Without one, the scoring server hands over a dict of columns, which reads as one article.
+_SIGNATURE = ModelSignature(
+    inputs=Schema(
+        [
+            ColSpec("string", "text"),
+            ColSpec("string", "title", required=False),
+            ColSpec("string", "headline", required=False),
+            # As a string, it would refuse a data frame whose ids are numbers.
+            ColSpec(AnyType(), "id", required=False),
+        ]
+    ),
+    # A refused article has only `id` and `error`.
+    outputs=Schema(
+        [
+            ColSpec("string", "id"),
+            ColSpec("string", "label", required=False),
+            ColSpec(AnyType(), "probabilities", required=False),
+            ColSpec(AnyType(), "aspects", required=False),
+            ColSpec("string", "error", required=False),
+        ]
+    ),
+)
+_EXAMPLE = {"title": "Budget passes", "text": "The Senate passed the budget after a long debate."}
 
 
 def require_model_name(name: str) -> None:
@@ -36,12 +64,15 @@ def log_bundle(run: Run, bundle: Bundle) -> str:
     model = run.client.create_logged_model(run.experiment_id, "model", source_run_id=run.id)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         bundle.save(Location.of(folder) / "bundle")
+        # The package travels along, as no index has it.
+        package, unused = Path(mean_ray.__file__).parent, shutil.ignore_patterns("ready")
         mlflow.pyfunc.save_model(
             f"{folder}/model",
             python_model=str(Path(__file__).with_name("pyfunc.py")),
             artifacts={"bundle": f"{folder}/bundle"},
-            # The package travels along, as no index has it.
-            code_paths=[str(Path(mean_ray.__file__).parent)],
+            signature=_SIGNATURE,
+            input_example=pd.DataFrame([_EXAMPLE]),
+            code_paths=[shutil.copytree(package, f"{folder}/mean_ray", ignore=unused)],
             pip_requirements=[f"{n}=={version(n).partition('+')[0]}" for n in _PREDICTION_NEEDS],
         )
         run.client.log_model_artifacts(model.model_id, f"{folder}/model")
