@@ -1,11 +1,15 @@
-"""Asking only for what the cluster has, so that nothing waits for ever for a CPU."""
+"""What to ask Ray for: no more than this machine has, and no less than a cluster can grow to."""
 
+import os
+import re
 from dataclasses import dataclass
 
 import ray
+from ray._private.state import state
 
 from mean_ray.cluster.environment import cluster_address
 from mean_ray.errors import MeanRayError
+from mean_ray.progress import note
 
 # More threads than this gain a tenth on an idle machine, and lose tenfold on a busy one.
 WIDTH_A_THREAD = 64
@@ -20,34 +24,76 @@ class Workers:
     gpu: bool
 
 
-def node_cpus() -> list[float]:
-    return [node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]]
+def usable_gpus() -> list[str]:
+    """The cards here that torch has code for, as `CUDA_VISIBLE_DEVICES` names them.
+
+    Ray itself would count Apple's GPU and every NVIDIA card.
+    """
+    import torch
+
+    if not torch.cuda.is_available():
+        return []
+    count, visible = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    names = visible.split(",") if visible else list(map(str, range(count)))
+    builds = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+
+    def has_code(card: int) -> bool:
+        own = torch.cuda.get_device_capability(card)
+        # Machine code runs on later cards of its generation, and PTX on all later ones.
+        return not builds or any(
+            (int(major), int(minor)) <= own and (kind == "compute" or int(major) == own[0])
+            for kind, major, minor in builds
+        )
+
+    return [names[card] for card in range(count) if has_code(card)]
+
+
+def _nodes() -> list[dict[str, float]]:
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
+
+
+def _gpus_of(node: dict[str, float]) -> int:
+    """A cluster that someone else started may count Apple's M-series GPUs."""
+    is_apple = any(re.fullmatch(r"accelerator_type:M\d(-\w+)?", name) for name in node)
+    return 0 if is_apple else int(node.get("GPU", 0))
+
+
+def _limit(resource: str) -> int:
+    """What an autoscaling cluster may grow to; 0 for any other."""
+    return (state.get_max_resources_from_cluster_config() or {}).get(resource, 0)
 
 
 def total_cpus() -> int:
-    return max(1, int(sum(node_cpus())))
+    return max(1, int(sum(node.get("CPU", 0) for node in _nodes())))
 
 
 def total_gpus() -> int:
-    return int(ray.cluster_resources().get("GPU", 0))
+    """At least one if the cluster can add any, since it does so only when asked."""
+    return sum(map(_gpus_of, _nodes())) or min(1, _limit("GPU"))
 
 
 def room_for_predictors(most: int | None) -> int:
     """One a CPU, as far as each node's memory goes."""
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    room = (min(own.get("CPU", 0), own.get("memory", 0) // BYTES_A_PREDICTOR) for own in nodes)
+    room = (min(own.get("CPU", 0), own.get("memory", 0) // BYTES_A_PREDICTOR) for own in _nodes())
     count = max(1, int(sum(room)))
     return min(count, most or count)
 
 
-def plan_workers(count: int, width: int, groups: int = 1) -> Workers:
-    """Equal shares for `groups` groups of `count` workers, in fractions where CPUs are few."""
-    gpus, nodes = total_gpus(), node_cpus()
-    # A real cluster may grow; this machine won't.
-    if 0 < gpus < count and not cluster_address():
-        raise MeanRayError(f"{count} workers need {count} GPUs, and this machine has {gpus}")
-    wanted = count * groups
+def plan_workers(count: int, width: int, groups: int = 1, device: str = "auto") -> Workers:
+    """Equal shares for `groups` groups of `count` workers, in fractions where CPUs stay few."""
+    on_gpus = device == "cuda" or (device == "auto" and total_gpus() > 0)
+    nodes = [node for node in _nodes() if _gpus_of(node) or not on_gpus]
+    gpus, wanted = sum(map(_gpus_of, nodes)), count * groups
     useful = max(1, width // WIDTH_A_THREAD)
+    if on_gpus and gpus < count:
+        if not (cluster_address() or _limit("GPU")):
+            raise MeanRayError(f"{count} workers need {count} GPUs, and this machine has {gpus}")
+        note(f"Waiting for {count} GPUs, one a worker; the cluster has {gpus} now")
+        return Workers(count, 1, gpu=True)
+    cpus = [node.get("CPU", 0) for node in nodes]
+    if not on_gpus and sum(cpus) < wanted <= _limit("CPU"):
+        note(f"Waiting for {wanted} CPUs, one a worker; the cluster has {sum(cpus):g} now")
+        return Workers(count, 1, gpu=False)
     shares = [*range(useful, 0, -1), *(2.0**-halvings for halvings in range(1, 11))]
-    fitting = (share for share in shares if sum(cpus // share for cpus in nodes) >= wanted)
-    return Workers(count, next(fitting, 1), gpu=gpus > 0)
+    fitting = (share for share in shares if sum(own // share for own in cpus) >= wanted)
+    return Workers(count, next(fitting, 1), on_gpus)

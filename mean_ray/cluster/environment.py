@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import secrets
+import sys
 from pathlib import Path
 
 QUIET = {
@@ -41,18 +42,26 @@ def cluster_address() -> str | None:
 def set_before_import() -> None:
     for name, value in QUIET.items():
         os.environ.setdefault(name, value)
-    if not cluster_address():
-        os.environ.update(PRIVATE)
-        os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-        os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if os.uname().sysname == "Darwin" else "lo"
-        os.environ.setdefault("NCCL_SOCKET_IFNAME", "lo")
+    if not (cluster_address() or _is_on_a_ray()):
+        make_private()
+
+
+def _is_on_a_ray() -> bool:
+    """A cluster's workers have no `RAY_ADDRESS`, nor has a program that joined one by itself."""
+    is_connected = getattr(sys.modules.get("ray"), "is_initialized", lambda: False)
+    return "RAY_RAYLET_PID" in os.environ or is_connected()
+
+
+def make_private() -> None:
+    os.environ.update(PRIVATE)
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
 
 
 def keep_to_this_machine() -> None:
     """From here on Ray is a private one, whatever cluster the shell or a job points at."""
     os.environ.pop("RAY_ADDRESS", None)
     os.environ.pop("RAY_JOB_CONFIG_JSON_ENV_VAR", None)
-    set_before_import()
+    make_private()
 
 
 def collect_garbage_less_often() -> None:
