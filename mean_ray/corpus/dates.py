@@ -5,7 +5,9 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-_CLOCK = re.compile(r"(?:T|,? (?:at |- )?)(?:\d\d?:\d\d|\d\d?(?:\.\d\d)? ?[ap]\.?m\b).*", re.I)
+_CLOCK = re.compile(
+    r"(?:T|,? (?:at |- )?)(?:\d\d?:\d\d|\d\d?(?:\.\d\d)? ?[ap]\.?m\b).*?(?= (?:19|20)\d\d$|$)", re.I
+)
 _ASIDES = re.compile(
     r"^(?:first |last )?(?:published|posted|updated)(?: on)?|(?<=\d)(?:st|nd|rd|th)\b(?: of)?"
     r"|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"

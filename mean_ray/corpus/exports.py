@@ -13,12 +13,10 @@ def _line(pattern: str) -> re.Pattern[str]:
 
 _NEXIS_START = _line(r"(?:FOCUS - )?\d+ of \d+ DOCUMENTS?")
 _NEXIS_HEAD = _line(r"(?:BYLINE|SECTION|LENGTH|DATELINE|HIGHLIGHT|SOURCE):.*")
-_NEXIS_TAIL = _line(
-    r"(?:LOAD-DATE|LANGUAGE|PUBLICATION-TYPE|DOCUMENT-TYPE|JOURNAL-CODE|GRAPHIC|URL):.*"
-    r"|Copyright \d{4} .{0,80}"
-)
+_NEXIS_END = _line("LOAD-DATE:.*|LANGUAGE: ENGLISH")
+_NEXIS_TAIL = _line(r"(?:[A-Z]+-TYPE|JOURNAL-CODE|GRAPHIC|URL):.*|Copyright \d{4} .{0,80}")
 _UNI_END, _UNI_BODY = _line("End of Document"), _line("Body")
-_UNI_TAIL = _line("Load-Date:.*|Classification|Graphic")
+_UNI_TAIL = _line(r"Load-Date:.*|Classification\s+Language:.*")
 _FACTIVA_END = _line(r"(?:AN\s+)?Document [A-Za-z0-9]{5,12}\d{6}[A-Za-z0-9]{2,12}")
 _FACTIVA_LENGTH = _line(r"(?:WC\s+)?[\d,]+ words")
 _FACTIVA_CODE = re.compile(
@@ -26,8 +24,12 @@ _FACTIVA_CODE = re.compile(
     r"|PUB)(?:\s|$)",
     re.M,
 )
-_FACTIVA_RIGHTS = re.compile(r"copyright|©|\(c\)|rights reserved|^English$", re.I)
+_FACTIVA_RIGHTS = re.compile(
+    r".{0,40}(?:copyright|©|\(c\)).{0,80}\b\d{4}\b|.*rights reserved", re.I
+)
 _PROQUEST_RULE, _PROQUEST_ID = _line("_{20,}"), _line(r"ProQuest document ID:?\s+\d+")
+_PROQUEST_TEXT = re.compile(r"^[^\S\n]{0,200}(?:Full [tT]ext:|FULL TEXT$)", re.M)
+_PROQUEST_DETAILS = _line("DETAILS|Publication title:.*")
 _PROQUEST_FIELD = re.compile(
     r"^[^\S\n]{0,200}(Full [tT]ext|Abstract|Author|Links|Title|Subject|Location|People|Credit"
     r"|Company / organization|Business indexing term|Identifier / keyword|URL|Publication (?:info"
@@ -68,11 +70,12 @@ def _nexis(document: str) -> Row:
     labelled = [i for i, block in enumerate(blocks[:9]) if _NEXIS_HEAD.match(block)]
     below_date = 0 if dated is None else dated + 1
     start = labelled[0] if labelled else below_date + 1
-    title = " ".join(blocks[below_date:start])
+    title = " ".join(b for b in blocks[below_date:start] if not re.search(r"Edition( \d+)?;?$", b))
     while start in labelled:
         start += 1
     outlet, day = (blocks[dated - 1], blocks[dated].partition("\n")[0]) if dated else ("", "")
-    return _row(title, outlet, day, _NEXIS_TAIL.split("\n\n".join(blocks[start:]))[0])
+    text = _NEXIS_END.split("\n\n".join(blocks[start:]))[0]
+    return _row(title, outlet, day, _without_tail(text, "\n\n", _NEXIS_TAIL))
 
 
 def _nexis_uni(document: str) -> Row:
@@ -96,12 +99,8 @@ def _factiva(document: str) -> Row:
     below = "".join(rest)
     lines = _lines(below)[:10]
     day, *details = [line for line in lines if not re.match(r"\d\d?:\d\d", line)] or [""]
-    rights = [
-        line
-        for line in details[1:]
-        if _FACTIVA_RIGHTS.search(line[:40]) and len(line) < 200 and line[-1] not in '"”'
-    ]
-    last = (rights or details[:1] or [day])[-1]
+    rights = [line for line in details[1:] if _FACTIVA_RIGHTS.match(line)]
+    last = next(iter(rights or {"English"} & set(details) or details), day)
     text = _line(re.escape(last)).split(below, maxsplit=1)[-1]
     # A section's name may stand above the headline, and an author's below it.
     titles = [line for line in _lines(head)[-3:] if not line.lower().startswith("by ")]
@@ -113,11 +112,21 @@ def _proquest(document: str) -> Row:
     opening = [line for line in _lines(document) if not re.match(r"Document \d+ of", line)]
     title = fields.get("title") or opening[0]
     outlet = fields.get("publication title", "").partition(";")[0]  # Its city follows.
-    return _row(title, outlet, fields.get("publication date", ""), fields.get("full text", ""))
+    text = _PROQUEST_DETAILS.split("".join(_PROQUEST_TEXT.split(document, maxsplit=1)[1:]))[0]
+    day = fields.get("publication date", "")
+    return _row(title, outlet, day, _without_tail(text, "\n", _PROQUEST_FIELD))
 
 
 def _proquest_fields(document: str) -> dict[str, str]:
     return _labelled([part for part in _PROQUEST_FIELD.split(document)[1:] if part is not None])
+
+
+def _without_tail(text: str, separator: str, field: re.Pattern[str]) -> str:
+    """Only the fields at the very end go, since a paragraph may open as one does."""
+    parts = text.split(separator)
+    while parts and (field.match(parts[-1]) or not parts[-1].strip()):
+        parts.pop()
+    return separator.join(parts)
 
 
 def _labelled(parts: list[str]) -> dict[str, str]:

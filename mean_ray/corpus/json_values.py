@@ -18,7 +18,8 @@ _NOT_SPACE = re.compile(r"\S")
 _NOT_AN_OBJECT = 'each record must be an object, such as {"text": "…"}'
 _TOO_LONG = f"it has over {MAX_RECORD_CHARACTERS:,} characters or {MAX_RECORD_VALUES:,} values"
 _DEEPEST = 50
-# Under one of these keys are the articles, even if the object has a text of its own.
+_LONGEST_CAPTION = 300
+# Under one of these keys are the articles, even if the object has a caption.
 _WRAPPERS = frozenset(
     {"articles", "results", "items", "docs", "documents", "posts", "stories", "news", "entries"}
     | {"records", "hits", "data", "response"}
@@ -61,9 +62,11 @@ def _has_a_value_a_line(file: TextIO) -> bool:
     opening = file.read(_CHUNK_CHARACTERS).lstrip()
     if opening.startswith("["):
         return False
-    first, _, rest = (opening + file.readline(MAX_RECORD_CHARACTERS) + file.read(1)).partition("\n")
-    is_open = first.rstrip().endswith(("{", "[", ",")) or _is_too_long(first)
-    return not (is_open or rest.startswith((" ", "\t")))
+    first, ending, rest = opening.partition("\n")
+    if not ending:
+        first += file.readline(MAX_RECORD_CHARACTERS)
+    is_open = _is_too_long(first) or first[-80:].rstrip().endswith(("{", "[", ","))
+    return not (is_open or (rest or file.read(1)).startswith((" ", "\t")))
 
 
 def _is_too_long(text: str) -> bool:
@@ -116,26 +119,15 @@ def _items(scanner: "_Scanner", depth: int = 0) -> Iterator[tuple[int, object]]:
 def _rows(
     line: int, value: object, is_known_column: IsKnownColumn, is_chosen: bool
 ) -> Iterator[RawRow]:
-    """The articles in a wrapper such as {"articles": [...]}; otherwise the value alone."""
-
-    def text_of(item: object) -> list[object]:
-        cells = flattened(item) if isinstance(item, dict) else {}
-        return [cell for name, cell in cells.items() if is_known_column(name)]
-
     items = [value]
     if isinstance(value, dict) and not _is_too_deep(value):
-        cells, own = flattened(value), text_of(value)
-        lists = {k: v for k, v in cells.items() if isinstance(v, list) and any(map(text_of, v))}
-        wrapped = {k: v for k, v in lists.items() if _WRAPPERS.issuperset(k.split("."))}
-        # An article's comments or links have texts too, but then it has a title or is the longer.
-        is_article = own and ("title" in cells or len(str(own)) > len(str(lists)))
-        if lists and not is_article and not (own and is_chosen and not wrapped):
-            if len(found := wrapped or lists) > 1 or (own and not wrapped):
-                places = " and ".join(map(repr, [*found, "text"][:2]))
-                advice = "keep one, or name the list 'articles'"
-                yield RawRow(line, {}, f"both {places} could hold the articles; {advice}")
-                return
-            (items,) = found.values()
+        places = _places(value, is_known_column, is_chosen)
+        if len(places) > 1:
+            first, second, *_ = places
+            advice = "keep one, or choose the object's own text with --text-column"
+            yield RawRow(line, {}, f"both {first!r} and {second!r} could hold articles; {advice}")
+            return
+        items = next(iter(places.values()), items)
     for item in items:
         if not isinstance(item, dict):
             yield RawRow(line, {}, _NOT_AN_OBJECT)
@@ -143,6 +135,28 @@ def _rows(
             yield RawRow(line, {}, f"the record's nesting is over {_DEEPEST} deep")
         else:
             yield RawRow(line, item)
+
+
+def _places(
+    value: dict[str, Any], is_known_column: IsKnownColumn, is_chosen: bool
+) -> dict[str, list[Any]]:
+    """Where a wrapper such as {"articles": [...]} has its articles. Nowhere, if it is one."""
+
+    def texts(item: object) -> dict[str, object]:
+        cells = flattened(item) if isinstance(item, dict) else {}
+        return {name: cell for name, cell in cells.items() if is_known_column(name)}
+
+    cells, own = flattened(value), texts(value)
+    every = {k: v for k, v in cells.items() if isinstance(v, list) and v and isinstance(v[0], dict)}
+    lists = {path: items for path, items in every.items() if any(map(texts, items))}
+    usual = [path for path in every if _WRAPPERS.issuperset(path.split("."))]
+    wrapped = {path: every[path] for path in usual if path in lists or not (own or lists)}
+    if not own or (wrapped and len(str(own)) < _LONGEST_CAPTION):
+        return wrapped or lists
+    # An article's comments or links have texts too.
+    if is_chosen or "title" in cells or len(str(own)) > len(str(lists)):
+        return {}
+    return lists | {next(iter(own)): [value]}
 
 
 def _is_too_deep(value: object) -> bool:

@@ -3,12 +3,13 @@
 import html
 import re
 from collections.abc import Iterator
+from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import is_text_column
-from mean_ray.corpus.formats import open_text, suffix_of
+from mean_ray.corpus.formats import MAX_RECORD_CHARACTERS, MAX_RECORD_VALUES, open_text, suffix_of
 from mean_ray.corpus.hosts import host_of
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
@@ -82,16 +83,27 @@ def _read_ground_truth(location: Location) -> dict[str, tuple[str, str]]:
 
 
 def _article_elements(location: Location) -> Iterator[Element]:
+    parser: Any = ElementTree.XMLPullParser(events=("start", "end"))
+    root, length, tags = None, 0, 0
     with open_text(location) as file:
         try:
-            events = ElementTree.iterparse(file, events=("start", "end"))
-            _, root = next(events)
-            if root.tag != "articles":
-                raise _other_xml(location)
-            for event, element in events:
-                if event == "end" and element.tag == "article":
-                    yield element
-                    root.clear()
+            while chunk := file.read(1 << 16):
+                length, tags = length + len(chunk), tags + chunk.count("<")
+                if length > MAX_RECORD_CHARACTERS or tags > MAX_RECORD_VALUES:
+                    raise MeanRayError(
+                        f"{location} has an article of over {MAX_RECORD_CHARACTERS:,} characters "
+                        f"or {MAX_RECORD_VALUES:,} tags"
+                    )
+                parser.feed(chunk)
+                for event, element in parser.read_events():
+                    root = element if root is None else root
+                    if root.tag != "articles":
+                        raise _other_xml(location)
+                    if event == "end" and element.tag == "article":
+                        yield element
+                        root.clear()
+                        length = tags = 0
+            parser.close()
         except ElementTree.ParseError as error:
             raise MeanRayError(f"{location} is not well-formed XML: {error}") from error
 

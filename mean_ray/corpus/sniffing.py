@@ -5,6 +5,7 @@ import re
 from zipfile import BadZipFile
 
 from mean_ray.corpus.columns import is_text_column
+from mean_ray.corpus.exports import exported_rows
 from mean_ray.corpus.formats import encoding_of, open_archive, open_bytes, suffix_of
 from mean_ray.corpus.options import ReadOptions
 from mean_ray.corpus.tables import ROWS_SEARCHED_FOR_HEADER
@@ -93,7 +94,8 @@ def _format_of(location: Location, options: ReadOptions) -> str:
     if not named and re.match("<[!?a-zA-Z]", text):
         return "html"
     is_told = not named and (options.text_column or options.separator)
-    return "csv" if is_told or _BARE_HEADER.match(text) or _has_header(text, options) else "txt"
+    looks_so = _BARE_HEADER.match(text) and not exported_rows(text)
+    return "csv" if is_told or looks_so or _has_header(text, options) else "txt"
 
 
 def _zipped_format(location: Location) -> str:
@@ -105,9 +107,10 @@ def _zipped_format(location: Location) -> str:
 
 
 def _has_header(text: str, options: ReadOptions) -> bool:
-    """Whether an early line names a text column, and the next one could be a row."""
+    """Whether an early line names a text column, and the next ones could be rows."""
     lines = [line for line in text.split("\n") if line.strip()][:ROWS_SEARCHED_FOR_HEADER]
-    for index, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=False)):
+    for index, line in enumerate(lines):
+        below = "\n".join(lines[index + 1 : index + 4])
         for mark in options.separator or ",;\t|":
             names = next(csv.reader([line], delimiter=mark))
             if not any(is_text_column(name.strip(' "'), options) for name in names):
@@ -115,7 +118,7 @@ def _has_header(text: str, options: ReadOptions) -> bool:
             if len(names) == 1:  # An article may stand under the heading "Article".
                 if index == 0 and (line.islower() or '"' in line + below[:1]):
                     return True
-            elif (mark in below or below.count('"') % 2) and all(
+            elif (mark in below or '"' in below) and all(
                 len(name.split()) <= (1 if name.startswith(" ") else 6) for name in names
             ):
                 return True
