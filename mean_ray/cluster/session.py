@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ from mean_ray.progress import stage
 _QUIETLY: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
 # Ray's sockets lie in its folder, and a socket's path is limited to about 100 bytes.
 _LONGEST_TEMP_FOLDER = 24
+# Waits for a line or the end of its input, then removes the folder and kills its process group.
+_JANITOR = 'trap "" TERM HUP; read -r _; rm -rf -- "$0"; kill -s KILL 0'
 
 
 @contextmanager
@@ -38,12 +41,9 @@ def ray_session() -> Iterator[None]:
             cleanup.callback(ray.shutdown)
             _join(address)
         else:
-            temp = tempfile.gettempdir()
-            parent = temp if len(temp) <= _LONGEST_TEMP_FOLDER else "/tmp"
-            folder = tempfile.TemporaryDirectory("", "ray-", parent, ignore_cleanup_errors=True)
-            cleanup.enter_context(folder)
+            folder, group = cleanup.enter_context(_private_place())
             cleanup.callback(ray.shutdown, wait_for_processes=True)
-            _start(Path(folder.name))
+            _start(folder, group)
         signal.signal(signal.SIGTERM, on_termination)  # Ray puts in a handler of its own.
         yield
 
@@ -61,7 +61,28 @@ def _join(address: str) -> None:
             raise MeanRayError(f"cannot join the Ray cluster at {address}: {error}") from error
 
 
-def _start(folder: Path) -> None:
+@contextmanager
+def _private_place() -> Iterator[tuple[Path, int]]:
+    """A folder and a process group for Ray, which go even if this process is killed.
+
+    In the command's own group, a signal to all would end Ray under work that has yet to finish.
+    """
+    temp = tempfile.gettempdir()
+    folder = tempfile.mkdtemp("", "ray-", temp if len(temp) <= _LONGEST_TEMP_FOLDER else "/tmp")
+    janitor = subprocess.Popen(
+        ["/bin/sh", "-c", _JANITOR, folder],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        process_group=0,
+    )
+    try:
+        yield Path(folder), janitor.pid
+    finally:
+        janitor.communicate(b"\n")
+
+
+def _start(folder: Path, group: int) -> None:
     # The caller may have imported Ray first, which then read this setting too early.
     make_private()
     ray_constants.ENABLE_RAY_CLUSTER = False
@@ -71,7 +92,7 @@ def _start(folder: Path) -> None:
     own["NCCL_SOCKET_IFNAME"] = os.environ.get("NCCL_SOCKET_IFNAME", loopback)
     if gpus := usable_gpus():
         own["CUDA_VISIBLE_DEVICES"] = ",".join(gpus)
-    with stage("Starting a private Ray"), _for_new_processes(own):
+    with stage("Starting a private Ray"), _for_new_processes(own, group):
         ray.init(
             "local",
             num_cpus=joblib.cpu_count(),  # Unlike Ray's count, it heeds CPU affinity.
@@ -83,15 +104,10 @@ def _start(folder: Path) -> None:
 
 
 @contextmanager
-def _for_new_processes(variables: dict[str, str]) -> Iterator[None]:
-    """They get these variables, and on Linux a session of their own.
-
-    A signal to the command's process group would otherwise end Ray under the work that the command
-    still has to finish. Linux ends them with the command; elsewhere Ray needs the group for that.
-    """
+def _for_new_processes(variables: dict[str, str], group: int) -> Iterator[None]:
+    """`ray.init` takes neither an environment nor a process group for what it starts."""
     before, is_starting = {name: os.environ.get(name) for name in variables}, True
-    if sys.platform == "linux":
-        os.register_at_fork(after_in_child=lambda: os.setsid() if is_starting else None)
+    os.register_at_fork(after_in_child=lambda: os.setpgid(0, group) if is_starting else None)
     os.environ.update(variables)
     try:
         yield

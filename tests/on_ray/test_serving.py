@@ -1,6 +1,8 @@
 """One real `mean-ray serve`, over HTTP."""
 
+import json
 import os
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +14,7 @@ import requests
 import mean_ray
 from mean_ray.corpus.sample import sample_articles
 from tests.answers import assert_same_answers
-from tests.on_ray.processes import Command, free_port
+from tests.on_ray.processes import Command, free_port, wait_until
 
 TOKEN = "a secret"
 VERSION = {"model_version": "models:/sample/1"}
@@ -28,10 +30,14 @@ def service(trained):
         command.wait_for("Serving at")
         command.port = port
         yield command
-        command.family()
-        os.killpg(command.process.pid, signal.SIGINT)  # As Ctrl-C does.
+        if command.family() and not command.ended():
+            command.process.terminate()
         assert command.finish().family() == []
-        assert all(line.startswith(("✓", "Starting")) for line in command.err.splitlines())
+        assert len(command.out.splitlines()) == 1
+        ours = r"✓|Starting|[\d-]+ [\d:,]+ (INFO|WARNING) "
+        assert all(re.match(ours, line) for line in command.err.splitlines()), command.err
+        assert "Serving version models:/sample/1" in command.err
+        assert "401 Unauthorized: /v1/model" in command.err
         assert not Path(environment["OUTSIDE_CONTACTS"]).exists()
 
 
@@ -115,3 +121,18 @@ def test_http_listens_on_loopback_and_only_replicas_beyond(service):
     assert {address.ip for _, address in listening if address.port == service.port} == {"127.0.0.1"}
     beyond = [title for title, address in listening if "127.0.0.1" not in address.ip]
     assert all(title.startswith("ray::ServeReplica") for title in beyond), beyond
+
+
+def test_sigterm_to_the_whole_group_lets_an_open_request_finish(service, call):
+    """The last test, as it stops the service."""
+
+    def body():
+        yield b'{"text": '
+        assert call("/healthz").ok  # So the server has taken the connection before this one.
+        os.killpg(service.process.pid, signal.SIGTERM)
+        service.wait_for("Stopping")
+        yield json.dumps(ROWS[0]["text"]).encode() + b"}"
+
+    service.family()
+    assert "label" in call("/v1/predict", data=body()).json()
+    wait_until(service.ended)

@@ -1,11 +1,12 @@
 import os
 import signal
+import sys
 import tempfile
 from pathlib import Path
 
 import mlflow
 
-from tests.on_ray.processes import Command, bare_environment
+from tests.on_ray.processes import Command, bare_environment, wait_until
 
 
 def test_ctrl_c_while_training_puts_the_private_ray_away(small, tmp_path):
@@ -26,3 +27,17 @@ def test_ctrl_c_while_training_puts_the_private_ray_away(small, tmp_path):
     store = mlflow.MlflowClient(f"sqlite:///{tmp_path}/mlflow.db")
     (run,) = store.search_runs([store.get_experiment_by_name("mean-ray").experiment_id])
     assert run.info.status == "KILLED"
+
+
+def test_a_killed_command_leaves_no_process_or_folder_of_its_ray(tmp_path):
+    script = (
+        "import signal; from mean_ray.cluster.session import ray_session\n"
+        "with ray_session(): print('up', flush=True); signal.pause()"
+    )
+    with tempfile.TemporaryDirectory(dir="/tmp") as short:
+        environment = bare_environment(tmp_path) | {"TMPDIR": short}
+        with Command([sys.executable, "-c", script], tmp_path, environment) as command:
+            wait_until(lambda: command.named("ray::RuntimeEnvAgent") and "up" in command.out)
+            command.process.kill()
+            wait_until(lambda: not command.family(), 20, command.family)
+        assert not list(Path(short).glob("ray-*"))
