@@ -8,10 +8,10 @@ from threading import Thread
 
 import requests
 
-import mean_ray
 from mean_ray.corpus.options import ReadOptions
 from mean_ray.corpus.pages import MAX_PAGE_BYTES
 from mean_ray.errors import MeanRayError
+from mean_ray.resources import USER_AGENT
 from mean_ray.storage import without_credentials
 
 MOST_SECONDS = 30
@@ -48,7 +48,7 @@ def download(url: str) -> tuple[bytes, ReadOptions]:
 def _get(url: str) -> tuple[bytes, ReadOptions]:
     with requests.get(
         url,
-        headers={"User-Agent": f"mean-ray/{mean_ray.__version__}"},
+        headers={"User-Agent": USER_AGENT},
         stream=True,
         timeout=MOST_SECONDS,
         # Otherwise a redirection's body is read whole, whatever its size.

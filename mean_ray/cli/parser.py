@@ -140,7 +140,7 @@ def build_parser() -> argparse.ArgumentParser:
         "names",
         metavar="NAME",
         nargs="+",
-        help=f"{', '.join(READY_MADE)}, semeval, en_core_web_lg, ...",
+        help=f"{', '.join(READY_MADE)}, a preset, semeval, en_core_web_lg, ...",
     )
 
     prepare = verb("prepare", "Split, tokenise and link a corpus.", building)

@@ -17,18 +17,23 @@ if TYPE_CHECKING:
 
 
 def fetch(arguments: Namespace) -> None:
+    from mean_ray.config.presets import PRESETS, chosen_settings
+    from mean_ray.config.settings import configure
     from mean_ray.resources.locate import NAMES, locate
+    from mean_ray.resources.needs import fetch_needs
     from mean_ray.resources.ready import READY_MADE
 
     known = (*READY_MADE, "sample", *NAMES)
-    if unknown := [name for name in arguments.names if name not in known]:
-        raise MeanRayError(f"cannot fetch {unknown[0]!r}; choose from {', '.join(known)}")
+    files = [name for name in arguments.names if name.endswith((".yaml", ".yml"))]
+    if unknown := [name for name in arguments.names if name not in (*known, *PRESETS, *files)]:
+        choices = f"{', '.join(known)}, a preset or a YAML file of settings"
+        raise MeanRayError(f"cannot fetch {unknown[0]!r}; choose from {choices}")
     for name in arguments.names:
+        if name in (*PRESETS, *files):
+            fetch_needs(configure(chosen_settings(name, [])))
         if name in READY_MADE:
             mean_ray.load(name)  # Downloads its encoder and word vectors.
-            print(f"{name}: ready")
-        else:
-            print(f"{name}: {'built in' if name == 'sample' else locate(name)}")
+        print(f"{name}: {locate(name) if name in NAMES else 'ready'}")
 
 
 def prepare(arguments: Namespace) -> None:

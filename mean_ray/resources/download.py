@@ -15,6 +15,7 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
 from mean_ray.errors import MeanRayError
+from mean_ray.resources import USER_AGENT
 from mean_ray.resources.sources import Download, Source
 
 _TIMEOUT_SECONDS = 60
@@ -77,7 +78,8 @@ def _save(name: str, download: Download, file: Path) -> None:
     checksum = hashlib.sha256()
     columns = ("{task.description}", BarColumn(), DownloadColumn(), TimeRemainingColumn())
     try:
-        with requests.get(_url(download), stream=True, timeout=_TIMEOUT_SECONDS) as response:
+        url, headers = _url(download), {"User-Agent": USER_AGENT}
+        with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as response:
             if not response.ok:
                 raise _BadDownload(f"HTTP {response.status_code}")
             size = int(response.headers.get("Content-Length", 0)) or None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mean_ray.errors import MeanRayError
 from mean_ray.progress import stage
+from mean_ray.resources import USER_AGENT
 
 PINNED = {
     "distilbert/distilroberta-base": "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",
@@ -51,7 +52,7 @@ def locate_encoder(name: str, revision: str = "") -> tuple[Path, str]:
             return (found := Path(str(snapshot(local_files_only=True)))), found.name
     try:
         with stage(f"Fetching {name}"):
-            return (found := Path(str(snapshot()))), found.name
+            return (found := Path(str(snapshot(user_agent=USER_AGENT)))), found.name
     except Exception as error:  # The Hub's errors have no common base.
         raise MeanRayError(
             f"cannot get the encoder {name} from the Hugging Face Hub ({type(error).__name__}); "

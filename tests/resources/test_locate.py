@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pyarrow as pa
 import pytest
 
+from mean_ray.cli.main import main
 from mean_ray.errors import MeanRayError
 from mean_ray.resources.locate import NAMES, PIPELINES, cache_folder, locate
 from mean_ray.resources.sources import SOURCES, Download, Source
@@ -21,7 +22,9 @@ from mean_ray.resources.sources import SOURCES, Download, Source
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
-        body = self.server.files.get(self.path[1:])
+        # As Zenodo does, it refuses a client that goes by its library's name.
+        is_named = self.headers["User-Agent"].startswith("mean-ray/")
+        body = self.server.files.get(self.path[1:]) if is_named else None
         self.send_response(404 if body is None else 200)
         self.send_header("Content-Length", str(len(body or b"") + self.server.withheld))
         self.end_headers()
@@ -186,6 +189,27 @@ def test_an_installed_pipeline_wins(server, tmp_path, monkeypatch):
         (pipeline / name).touch()
     monkeypatch.syspath_prepend(tmp_path)
     assert locate("en_core_web_sm") == pipeline
+
+
+@pytest.mark.parametrize(
+    ("preset", "needs"),
+    [
+        ("default", "en_core_web_sm en_core_web_lg"),
+        ("contextual", "en_core_web_sm en_core_web_md distilbert/distilroberta-base"),
+        ("bert", "en_core_web_sm en_core_web_lg google-bert/bert-base-cased"),
+        ("vernon-glove", "en_core_web_sm bias-lexicon mpqa en_core_web_lg"),
+        ("skip-thought", "en_core_web_sm sentence-transformers/all-MiniLM-L6-v2"),
+        ("own.yaml", "en_core_web_sm legislators"),
+    ],
+)
+def test_fetching_a_preset_gets_all_that_it_needs(preset, needs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own.yaml").write_text("vectors: glove.txt\nlinking.knowledge: [legislators]")
+    asked = []
+    for finder in ("locate", "locate_encoder"):
+        monkeypatch.setattr(f"mean_ray.resources.needs.{finder}", lambda n, *_: asked.append(n))
+    assert main(["fetch", preset]) == 0
+    assert asked == needs.split()
 
 
 def test_an_unknown_name_lists_the_known_ones():
