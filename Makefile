@@ -1,11 +1,13 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+PRODUCT := .venv/.product
 INSTALLED := .venv/.installed
+PIP_INSTALL := .venv/bin/pip install --quiet --constraint infra/constraints.txt --editable
 
 .PHONY: demo test install lint hyperpartisan leaning hyperpartisan-fast leaning-fast
 
 # The demo keeps to its own folder, Ray and registry, whatever the shell points at.
-demo: $(INSTALLED)
+demo: $(PRODUCT)
 	.venv/bin/mean-ray explain hyperpartisan mean_ray/explain/assets/example-slanted.txt
 	rm -rf demo/model && mkdir -p demo
 	cd demo && unset RAY_ADDRESS MLFLOW_TRACKING_URI MEAN_RAY_TOKEN \
@@ -39,9 +41,14 @@ hyperpartisan-fast leaning-fast: $(INSTALLED)
 		$(STUDENT) --out build/$@
 	$(SHIP)
 
-# The only step that needs the network.
-$(INSTALLED): pyproject.toml infra/constraints.txt
+# Only these two steps need the network. The second adds the developers' tools.
+$(PRODUCT): pyproject.toml infra/constraints.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --constraint infra/constraints.txt --editable '.[dev]'
-	.venv/bin/mean-ray fetch en_core_web_sm en_core_web_md en_core_web_lg hyperpartisan leaning
+	$(PIP_INSTALL) .
+	.venv/bin/mean-ray fetch default hyperpartisan
+	touch $@
+
+$(INSTALLED): $(PRODUCT)
+	$(PIP_INSTALL) '.[dev]'
+	.venv/bin/mean-ray fetch leaning
 	touch $@

@@ -14,6 +14,8 @@ services:
       - server
       - --host=0.0.0.0
       - --port=5000
+      # By default it refuses the name by which other containers know it.
+      - --allowed-hosts=mlflow:5000,localhost:*,127.0.0.1:*
       - --backend-store-uri=sqlite:////data/mlflow.db
       - --artifacts-destination=/data/artifacts
     ports:
@@ -25,7 +27,21 @@ services:
   spotlight:
     # Downloads a 2 GB model on its first start, and takes a Java heap of 15 GB.
     image: dbpedia/dbpedia-spotlight
-    command: [spotlight.sh, en]
+    # The image's script can no longer look the model up, but takes one that is in place.
+    command:
+      - sh
+      - -ec
+      - |
+        cd /opt/spotlight
+        if [ ! -d models/en ]; then
+          rm -rf draft && mkdir -p draft models
+          curl --fail --location --output draft/en.tar.gz "$$MODEL_URL"
+          tar -xzf draft/en.tar.gz -C draft
+          mv draft/en models/ && rm -rf draft
+        fi
+        exec spotlight.sh en
+    environment:
+      MODEL_URL: https://databus.dbpedia.org/dbpedia/spotlight/spotlight-model/2022.03.01/spotlight-model_lang=en.tar.gz
     ports:
       - 127.0.0.1:2222:80
     volumes:

@@ -1,4 +1,4 @@
-# Trains on four GPUs, two to a pod, and registers the model. See docs/kubernetes.md.
+# Trains on four GPUs, two to a pod, and registers the model. See docs/cluster.md.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:

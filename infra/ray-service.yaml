@@ -1,4 +1,4 @@
-# Serves a registered model behind a bearer token. See docs/kubernetes.md.
+# Serves a registered model behind a bearer token. See docs/cluster.md.
 apiVersion: ray.io/v1
 kind: RayService
 metadata:

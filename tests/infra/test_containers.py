@@ -1,6 +1,8 @@
 """What can be known of the image and the Compose file without a container engine."""
 
 import json
+import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from mean_ray.config.presets import PRESETS
 from mean_ray.resources.locate import NAMES
 from mean_ray.resources.ready import READY_MADE
 
@@ -47,7 +50,38 @@ def test_user_is_a_number_other_than_root():
 
 def test_image_fetches_real_resources():
     (fetch,) = (line for line in instructions("RUN") if line.startswith("mean-ray fetch"))
-    assert {"en_core_web_lg"} <= set(fetch.split()[2:]) <= {*NAMES, *READY_MADE}
+    assert {"default"} <= set(fetch.split()[2:]) <= {*NAMES, *READY_MADE, *PRESETS}
+
+
+def test_the_image_can_compile_and_downloads_no_kernels():
+    assert {"gcc", "libc6-dev"} <= set(instructions("RUN")[0].split())
+    assert "USE_HUB_KERNELS=NO" in " ".join(instructions("ENV")).split()
+
+
+def test_the_demo_installs_no_developers_tools():
+    def plan(target):
+        return subprocess.check_output(["make", "-nB", target], cwd=ROOT, text=True)
+
+    assert "pip install" in plan("demo")
+    assert ("[dev]" in plan("demo"), "[dev]" in plan("test")) == (False, True)
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not on PATH")
+def test_spotlight_gets_its_model_whole_and_once(tmp_path):
+    """The service's own script, with a folder for its volume and a stand-in for the image's."""
+    *shell, script = yaml.safe_load(COMPOSE.read_text())["services"]["spotlight"]["command"]
+    script = script.replace("$$", "$").replace("/opt/spotlight", str(tmp_path))
+    (tmp_path / "spotlight.sh").write_text("#!/bin/sh\ntest -d models/$1/model")
+    (tmp_path / "spotlight.sh").chmod(0o755)
+    (tmp_path / "source/en/model").mkdir(parents=True)
+    whole = Path(shutil.make_archive(str(tmp_path / "whole"), "gztar", tmp_path / "source"))
+    (tmp_path / "cut").write_bytes(whole.read_bytes()[:-20])
+
+    def starts(archive):
+        environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "MODEL_URL": archive.as_uri()}
+        return subprocess.run([*shell, script], env=environment).returncode == 0
+
+    assert list(map(starts, [tmp_path / "cut", whole, tmp_path / "absent"])) == [False, True, True]
 
 
 def test_compose_publishes_on_loopback_only():
@@ -58,10 +92,22 @@ def test_compose_publishes_on_loopback_only():
 
 def test_mlflow_understands_its_command():
     from mlflow.cli import server
+    from mlflow.server.security_utils import is_allowed_host_header
 
     service = yaml.safe_load(COMPOSE.read_text())["services"]["mlflow"]
     options = server.make_context("server", service["command"][2:]).params
     assert service["ports"][0].endswith(f":{options['port']}")
+    for host in ("mlflow:5000", "127.0.0.1:5000"):
+        assert is_allowed_host_header(options["allowed_hosts"].split(","), host)
+
+
+def test_a_default_mlflow_server_takes_each_host_in_the_docs():
+    from mlflow.server.security_utils import get_default_allowed_hosts, is_allowed_host_header
+
+    docs = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
+    hosts = re.findall(r"MLFLOW_TRACKING_URI=http://([\w.:-]+)", docs)
+    assert hosts
+    assert all(is_allowed_host_header(get_default_allowed_hosts(), host) for host in hosts)
 
 
 @pytest.fixture
