@@ -14,6 +14,7 @@ NAMES = (
     *READY_MADE,
     "evidence",
     "tone",
+    "layout",
     "linker",
     "peer",
     "serve",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from mean_ray.corpus.language import sample_of, why_not_english
+from mean_ray.corpus.notices import why_no_article
 
 MAX_CHARACTERS = 1_000_000
 MIN_WORDS = 10
@@ -57,6 +58,8 @@ class Article:
         """Why this article cannot be judged, if it cannot."""
         if fault := self.fault:
             return fault
+        if reason := why_no_article(self.title, self.text):
+            return reason
         content = self.content
         sample, words = sample_of(content), len(list(islice(_WORD.finditer(content), MIN_WORDS)))
         if words >= MIN_WORDS:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.dates import in_order
 from mean_ray.corpus.hosts import is_aggregator, is_url, site_of
-from mean_ray.corpus.markup import article_from_text
+from mean_ray.corpus.markup import article_from_text, as_plain_text
 from mean_ray.corpus.options import DEFAULT_OPTIONS, ReadOptions
 from mean_ray.corpus.pages import article_from_html
 from mean_ray.errors import MeanRayError
@@ -73,7 +73,7 @@ def article_from_row(
     article = article_from_html(page) if page else article_from_text(text)
     url = field("url")
     title = html.unescape(field("title")) if "title.rendered" in cells else field("title")
-    return replace(
+    article = replace(
         article,
         id=field("id") or default_id,
         title=title or article.title,
@@ -82,6 +82,7 @@ def article_from_row(
         url=url or article.url,
         date=in_order(field("date"), options.date_order) or article.date,
     )
+    return as_plain_text(article)
 
 
 def id_in(row: Mapping[str, object]) -> str:

@@ -9,7 +9,7 @@ from pydantic_core import PydanticCustomError
 from mean_ray.answers import Explanation, Prediction, Refusal
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row, id_in, is_text_column
-from mean_ray.corpus.markup import is_html
+from mean_ray.corpus.markup import is_plain
 from mean_ray.serving.work import Failure
 
 MOST_ARTICLES = 256
@@ -35,7 +35,7 @@ class ArticleRequest(BaseModel):
     def is_plain_text(self) -> bool:
         if any(map(is_text_column, self.model_extra or ())):
             return False  # A field such as `Text` would be read in its place, and may hold a page.
-        return bool(self.text and self.text.strip() and not is_html(self.text))
+        return bool(self.text and self.text.strip() and is_plain(self.text))
 
     @property
     def row(self) -> dict[str, str]:

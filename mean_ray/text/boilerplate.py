@@ -1,4 +1,7 @@
-"""Sentences that a publisher puts around an article: bylines, captions, appeals, legal lines."""
+"""What a publisher puts around an article: bylines, credits, appeals, legal lines.
+
+A sentence is judged by its own words, never by its neighbours'. When in doubt, it is read.
+"""
 
 import re
 
@@ -6,106 +9,132 @@ from mean_ray.text.outlets import OUTLET
 
 LONGEST_WORDS = 70
 
-_PERSON = r"[A-Z][\w.'-]+(?: [A-Z][\w.'-]*){1,3}"
+_PERSON = r"[A-Z][\w.'-]{1,30}(?: [A-Z][\w.'-]{0,30}){1,3}"
 _TRADE = (
     "reporter|writer|editor|columnist|correspondent|contributor|journalist|producer|"
     "blogger|fellow|intern|commentator|author(?! of [a-su-z]| of th[^e])"
 )
-_NO_CLAUSE = r"(?:$|[,|/(]| and | for | [-|(@])(?!.*(?: [a-z]+){3})"
-_POST = r"\.|,| (?:at|for|with|of|in|on|and|based|covering|who)\b"
+_NO_MORE = r"(?!.*(?: [a-z]+){3})"
+_NO_CLAUSE = rf"(?:$|[,|/(]| and | for | [-|(@]){_NO_MORE}"
+_POST = r"\.|,| (?:at|for|with|of|in|on|and|based|covering)\b"
 _LINK = r"more|also|next|now|live|stories|coverage|video|(?:more )?(?:on|from|at) [\w' ]{1,30}"
 _NETWORK = "twitter|facebook|instagram|linkedin|youtube|parler|telegram|social media"
 _AGENCY = "ap|afp|epa|getty|reuters|bloomberg|shutterstock|flickr|istock|wikimedia"
-_PICTURE = r"(?:photo(?:graph)?s?|image|illustration|credit|screenshot)(?::| by\b)"
+_PICTURE = r"(?:photo(?:graph(?:er)?)?s?|image|illustration|credit|screenshot)(?::| by\b)"
+
+_NAME = r"[A-Z][\w.'’-]{0,30}+"
+_LABEL = rf"(?:(?:File|Featured|Photo|Image) )?(?i:{_PICTURE}|image (?:copyright|source|credit),?)"
+_AGENCIES = rf"(?:(?=[A-Zi])(?i:{_AGENCY})(?: Images| Photo)?\b(?: ?/ ?| via )?){{1,4}}"
+# With no stop of its own, a credit or a label runs into the sentence after it.
+_CREDITS = (
+    rf"[(\[](?:{_LABEL}|{_AGENCIES}(?<=/))[^()\[\]\n]{{0,80}}[)\]]",
+    rf"[(\[][^()\[\]\n]{{1,60}}/ ?{_AGENCIES}[)\]]",
+    rf"(?=[A-Z]){_LABEL} (?:{_NAME}(?: ?/ ?| via | )){{0,4}}?{_AGENCIES}(?= [A-Z\"“'‘])",
+    r"(?:Enlarge this image|(?:Image|Hide|Toggle) caption,?|ADVERTISEMENT)(?= [A-Z\"“'‘])",
+)
+CREDIT = re.compile(rf"(?<!\S)({'|'.join(_CREDITS)})(?=[^\n]{{0,400}}[.!?])")
+CREDIT_CUE = re.compile(r"/|Image|Photo|Credit|Illustr|Screenshot|caption|Enlarge|ADVERT")
 
 # Each line is one pattern. These must fit from the sentence's start.
 _BYLINES = rf"""
     (?:By|BY|(?:Written|Posted|Analysis|Opinion) by):? {_PERSON}{_NO_CLAUSE}
-    (?:By|BY):? (?:{OUTLET}|Staff)
+    (?:By|BY):? (?:{OUTLET}|Staff){_NO_MORE}
     {_PERSON}(?: and {_PERSON})?, {OUTLET}(?: U[SK])?(?:$|[.,] ?(?:$|Updated|\d))
-    \(?(?:Additional reporting|Reporting|Editing|Writing|With assistance|Contributing)(?: by|:)
+    \W*(?:Additional reporting|With (?:assistance|reporting)|Contributing)(?: by|:)
+    \(?(?:Reporting|Editing|Writing)(?: by|:) {_PERSON}(?:[,;.)]|$| and | in )
     {OUTLET}\.?$
     -+ ?.{{1,60}}\(@\w+\)
-    \(?(?:Updated?|UPDATED?|Published|Posted|Last (?:updated|modified))\b.{{0,20}}\d+[:/,]
-    FILE ?[-:]
+    \(?(?:Updated?|UPDATED?|Published|Posted|Last (?:updated|modified))\b.{{0,20}}\d[:/,]{_NO_MORE}
+    FILE ?[-:]|(?:Photo|Image|Credit): (?:[A-Z]\S* ?){{1,4}}$
 """
 _OPENINGS = rf"""
-    click\b|editor's note|advertisement|(?:\w+ )?{_PICTURE}
-    (?:please )?(?:sign[ -]up|subscribe|donate|log in)\b
-    (?:you can )?(?:follow|like|find|join|connect with)\b.{{0,70}}(?:\b(?:{_NETWORK})\b|@\w)
-    \W*(?:read|see|watch|also|related|more|recommended|trending|don't miss)(?: (?:{_LINK}))? ?:
-    (?:read more|continue reading|story continue[sd]|share this|read or share)\b
+    click (?:here|to|for|on|the)\b|advertisement(?:\W*$| continue| story)
+    (?:please )?(?:sign[ -]up|subscribe|log in) (?:here|now|today|below|to (?:get|receive|read))
+    (?:please )?(?:sign[ -]up|subscribe|donate) (?:for|to) (?:our|us)\b|donate (?:here|now|today)
+    (?:you can )?(?:follow|like|find|join|connect with) .{{0,50}}(?:\b(?:on|at) (?:{_NETWORK})|@\w)
+    \W*(?:read|see|watch|also|related|more|recommended|trending|don't miss)(?: (?:{_LINK})) ?:
+    (?:read more|continue reading|story continue[sd]|share this|read or share)\b(?! (?:and|if)\b)
     (?:download|get) (?:the|our)\b.{{0,40}}\b(?:app|alerts|updates|stories)\b
-    (?:\.+ ?)?(?:since|as|while) you're (?:here|joining us)|before you go\b
+    (?:\.+ ?)?(?:since|as|while) you're (?:here|joining us)(?:\W*$|\W+(?:we|today))
     become a (?:member|subscriber|supporter)|thanks? (?:you )?for (?:reading|watching)
     (?:got|have|do you have) a (?:\w+ )?(?:tip|story)\b
-    (?:like|enjoy(?:ed)?|love) (?:this (?:story|article|post)|what you)
+    (?:like|enjoy(?:ed)?|love) (?:this (?:story|article|post)|what you(?:'re)? (?:just )?read)
+    write to .{{1,60}}@\w|\W*(?:©|copyright (?:© |\(c\) )?\d{{4}})
 """
 # These may start at any word.
-_CAPTIONS = rf"""
-    getty images|ap photo|reuters/|file photo|via (?:{_AGENCY})\b
-    (?:toggle|hide|show|image) caption\b|enlarge this image
-"""
-_NOTICES = r"""
-    copyright (?:\(c\) )?\d{4}|all rights reserved|may not be (?:published|reproduced)
-    re(?:print|publish)(?:ed)?\b.{0,30}\b(?:permission|this article|licen[sc]e)
-    contributed (?:reporting|to th(?:is|e) (?:report|story|article|post))
-    this (?:story|article|post|report|piece|column) (?:\w+ ){0,3}(?:updated|appeared|published)
+_NOTICES = rf"""
+    all rights reserved\W*$|material may not be (?:published|reproduced)|toggle caption\b
+    re(?:print|publish)(?:ed)?\b.{{0,30}}\b(?:permission|this article|licen[sc]e)
+    contributed (?:reporting|to this (?:report|story|article|post))
+    this (?:story|article|post|piece|column) (?:\w+ ){{0,3}}(?:updated|appeared|published)
     (?:views|opinions) expressed (?:here|in this|are|above|by (?:contributors|columnists))
-    is an? (?:\w+ )?non-?profit newsroom|rush transcript|be in its final form|unsubscribe
-    our (?:privacy policy|terms of)|we use cookies|site uses cookies
-"""
-_APPEALS = rf"""
-    click (?:here|for more|to )|tap here|sign up (?:here|now|today)|subscribe (?:here|now|today)
-    our\b.{{0,40}}\bnewsletter|free\b.{{0,40}}\bnewsletter|your inbox
-    follow (?:us|him|her|me) (?:on|at|@)|like us on|can be (?:reached|contacted|followed) (?:at|on)
-    support (?:\w+'s |our |independent |quality )(?:\w+ ){{0,2}}journalism
-    our (?:readers|journalism|newsroom)\b|readers like you\b|small favou?r to ask
-    please\b.{{0,40}}\b(?:donat|contribut|subscri|support(?:ing)? us|share this)
+    is an? (?:\w+ )?non-?profit newsroom|rush transcript|be in its final form
+    you (?:can|may) unsubscribe|we use cookies|site uses cookies|agree to (?:our|receive)
+    see our privacy|you will receive emails|by email$|be the first to know|subscribe to .{{0,40}}alerts
+    click (?:here|for more)|tap here|sign up (?:here|now|today)|subscribe (?:here|now|today)
+    (?:our|sign up for the) (?:\S+ ){{0,3}}newsletter|(?:to|in|meet) your inbox
+    follow (?:us|him|her|me) (?:on (?:{_NETWORK})|at @|@)|like us on
+    can be (?:reached|contacted|followed) (?:at \S*@|on (?:{_NETWORK}))
+    support (?:\w+'s|our|independent) (?:\w+ ){{0,2}}journalism
+    readers like you\b|small favou?r to ask
+    please (?:\w+ ){{0,4}}(?:donat|contribut|subscri|support(?:ing)? us|share this)
     let us know\b.{{0,50}}\b(?:comments?|{_NETWORK})\b|share your\b.{{0,50}}\bcomments?\b
 """
-# These may start at any character.
+# These mark a line that has no stop, and may start at any character.
 _SIGNS = rf"""
-    ©|@\w+\.[a-z]{{2}}|/ ?(?:{_AGENCY})\b|\((?:\w+ )?{_PICTURE}|\| ?{_PICTURE}
-"""
-_AUTHOR_NOTES = rf"""
-    (?:He|She) is (?:also )?(?:the )?(?:co-?)?author of (?:[A-Z"]|the (?:\w+ )?book)
-    {_PERSON} is (?:[A-Z][\w-]+ ){{0,3}}(?:Editor|Correspondent|Writer)\b
-    {_PERSON}(?:, [^,]{{1,40}},)? is (?:an?|the) (?:[\w'.-]+ ){{0,5}}(?:{_TRADE})(?:{_POST})
-    {_PERSON} (?:covers|writes (?:about|for|on)|reports (?:on|for)|reported from)\b
+    ©|@\w+\.[a-z]{{2}}|(?:/ ?|via )(?:{_AGENCY})\b|getty images|ap photo|reuters/|file photo
+    [(|] ?(?:\w+ )?{_PICTURE}|^ (?:\w+ )?{_PICTURE}|(?:hide|show|image) caption|enlarge this image
+    ^ \W*(?:read|see|watch|also|related|more|recommended|trending|don't miss) ?:
+    ^ (?:sign[ -]up|subscribe|donate|log in|click|editor's note)\b|newsletter|copyright \d{{4}}
 """
 # Ordinary in an article's body, but at its end they are the publisher's own voice.
-_SHOP_TALK = r"""
-    subscri|newsletter|paywall|podcast|newsroom|email address|javascript
-    transcript (?:is|was|has|may)|rush deadline
-    readers?\b|journalism|editorial (?:standards|policy)
-    our (?:standards|mission|staff|work|content)
-    chip in|donate (?:now|today)|your (?:email|support|contribution|financial)
-    (?:this|our) (?:article|column|content|page|site)|stories like this|contributed\.
-    is (?:a|the) (?:\w+ )?(?:host|column)\b|content created by|join (?:us|now|today)
+_AUTHOR_NOTES = rf"""
+    (?:He|She) is (?:also )?(?:the )?(?:co-?)?author of (?:[A-Z"]|the (?:\w+ )?book)
+    (?:His|Her) (?:(?:latest|new|most recent) book is|(?:work|writing) has (?:also )?appeared)
+    \W*{_PERSON} is (?:[A-Z][\w-]+ ){{0,3}}(?:Editor|Correspondent|Writer)\b
+    \W*{_PERSON}(?:, [^,]{{1,40}},)? is (?:an?|the) (?:[\w'.-]+ ){{0,5}}(?:{_TRADE})(?:{_POST})
+    {_PERSON} (?:covers [a-z ]{{1,60}}for [A-Z]|(?:writes|reports) (?:for|on) |reported from )
+    {_PERSON}(?:(?:,| and) {_PERSON}){{0,4}} contributed\.|Editor's [Nn]ote
 """
-_OF_ITSELF = r"you\b|your\b|our\b|we\b|support|visit|for more|more from|is an? |members\b"
+_SHOP_TALK = rf"""
+    (?:you|your|our|we|please)\b.{{0,80}}\b(?:subscribe|subscriber|newsletter|paywall|podcast)
+    (?:your|valid) email|confirmation email|(?:enable|requires) javascript|spam folder
+    transcript (?:is|was|has|may)|rush deadline|editorial (?:standards|policy)|reader-supported
+    (?:support|fund|funds|keep|keeps) our (?:\w+ )?(?:journalism|reporting|work|mission|newsroom)
+    our (?:standards:|content|site|website|privacy policy|terms of|comments)
+    chip in (?:\$|now|today)|your (?:support|contribution|donation|financial)
+    subscribe to (?:the|our) [\w' ]{{1,60}}list
+    this article(?! of)|stories like this|content created by|join (?:us|now|today)
+    (?:sign[ -]up|subscribe) (?:for|to)\b.{{0,60}}\b(?:newsletter|podcast|channel|emails?)
+    (?:e-?mail|contact|reach|tips?)\b.{{0,50}}\w@\w|(?:is|us|me|her|him) on (?:{_NETWORK})
+    support of our readers|(?:we|our \w+) (?:depends?|rel(?:y|ies)) on (?:you|readers)
+"""
+_OF_ITSELF = r"(?:please )?(?:support|visit|join|for more|more from)\b"
 
 
 def _any_line_of(*blocks: str) -> str:
     return "|".join(line.strip() for block in blocks for line in block.strip().splitlines())
 
 
-_AS_WRITTEN = re.compile(_any_line_of(_BYLINES)).match
-# Lower-casing the sentence once is several times faster than ignoring case in each pattern.
-_IN_LOWER_CASE = (
-    re.compile(rf" (?:{_any_line_of(_OPENINGS)})").match,
-    re.compile(rf" (?:{_any_line_of(_CAPTIONS, _NOTICES, _APPEALS)})").search,
-    re.compile(_any_line_of(_SIGNS)).search,
-)
+_IS_BYLINE = re.compile(_any_line_of(_BYLINES)).match
 _IS_AUTHOR_NOTE = re.compile(_any_line_of(_AUTHOR_NOTES)).match
+# Lower-casing the sentence once is several times faster than ignoring case in each pattern.
+_HAS_OPENING = re.compile(rf" (?:{_any_line_of(_OPENINGS)})").match
+_HAS_NOTICE = re.compile(rf" (?:{_any_line_of(_NOTICES)})").search
+_HAS_SIGN = re.compile(_any_line_of(_SIGNS)).search
 _HAS_SHOP_TALK = re.compile(rf" (?:{_any_line_of(_SHOP_TALK)})").search
-_IS_OF_ITSELF = re.compile(rf" (?:{_OF_ITSELF})").search
+_IS_OF_ITSELF = re.compile(rf" {_OF_ITSELF}").match
 _NAMES_AN_OUTLET = re.compile(rf"\b{OUTLET}").search
-_REPORTS_SPEECH = re.compile(r'^"|[,.]"| (?:said|says|told|wrote|reported|according to)\b').search
+_REPORTS_SPEECH = re.compile(
+    r'^"|[,.]"| (?:said|says|told|tells|wrote|tweeted|urged|according to)\b'
+).search
 
 
-def is_publishers_voice(sentence: str) -> bool:
+def has_stop(sentence: str) -> bool:
+    return sentence.rstrip("\"')] ").endswith((".", "!", "?"))
+
+
+def is_footer(sentence: str) -> bool:
     """A looser test than `is_boilerplate`, for the end of an article."""
     lower = f" {sentence.lower()}"
     speaks = _HAS_SHOP_TALK(lower) or (_IS_OF_ITSELF(lower) and _NAMES_AN_OUTLET(sentence))
@@ -117,4 +146,8 @@ def is_boilerplate(sentence: str) -> bool:
     if sentence.count(" ") >= LONGEST_WORDS:
         return False
     lower = f" {sentence.lower()}"
-    return bool(_AS_WRITTEN(sentence)) or any(finds(lower) for finds in _IN_LOWER_CASE)
+    if _IS_BYLINE(sentence) or _HAS_OPENING(lower):
+        return True
+    if _HAS_NOTICE(lower) and not _REPORTS_SPEECH(sentence):
+        return True
+    return not has_stop(sentence) and bool(_HAS_SIGN(lower))

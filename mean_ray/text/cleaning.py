@@ -1,21 +1,25 @@
 """Leaves out what tells of the publisher rather than the article. Offsets stay as they were."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mean_ray.text.boilerplate import is_boilerplate, is_publishers_voice
-from mean_ray.text.outlets import AS_OBJECT, AS_SUBJECT, AS_SUBJECT_CUE, OUTLET
+from mean_ray.text.boilerplate import CREDIT, CREDIT_CUE, has_stop, is_boilerplate, is_footer
+from mean_ray.text.outlets import AFTER_TITLE, AS_OBJECT, AS_SUBJECT, AS_SUBJECT_CUE, OUTLET
+from mean_ray.text.paragraphs import unwrap
+from mean_ray.text.tokenizer import Tokenizer, located
 from mean_ray.text.tokens import Tokens
 
 # Raised whenever a text may come out as other tokens. Cache keys and bundles hold it.
 TEXT_RULES: int = 2
 
-# Without a stop at its end, a line this short is a label, a name or a link.
+# Without a stop at its end, a line this short may be a label, a name or a link.
 FRAGMENT_WORDS = 12
+# With more of its tokens in such lines, the article is itself a list, or verse.
+MOST_FRAGMENTS = 0.25
 HEADLINE_WORDS = 4
 LEAD_IN_WORDS = 6
 # The search for a footer ends once this many sentences in a row pass the looser test.
@@ -23,18 +27,22 @@ CLOSING_SENTENCES = 3
 # If less than this is left, the rules have misjudged the text.
 LEAST_TOKENS = 10
 
+_LIST_ITEM = re.compile(r"(?:[-*•·►▪]|\d{1,2}[.)]) \w\S* \w")
+_LINK_LABEL = re.compile(r"[A-Z ]{3,20}:")
 # A hover-card repeats the surname before it, runs on with headlines, and ends in MORE.
 _HOVER_CARD = re.compile(
-    r"\b(?P<surname>[A-Z][\w'’-]{1,30})(?!\s(?P<next>[A-Z][\w'’-]{1,30})\s.{0,50}(?P=next))"
-    r"((?<=[a-z])\s*+(?:[A-Z(][\w.()'’-]{0,30}+,?\s++){1,5}"
-    r"(?P=surname)(?s:.{20,600}?)\sMORE\b)"
+    r"\b(?P<surname>[A-Z][\w'’-]{1,30})(?! (?P<next>[A-Z][\w'’-]{1,30}) .{0,50}(?P=next))"
+    r"((?<=[a-z]) ?(?:[A-Z(][\w.()'’-]{0,30}+,? ){1,5}"
+    r"(?P=surname).{20,600}?(?<!READ)(?<!SEE) MORE\b(?!:))"
 )
 # "WASHINGTON (Reuters) -", "(CNN)".
 _DATELINE = re.compile(
-    rf"((?:^[A-Z][\w., ]{{2,40}})?\((?:{OUTLET})\)\s?[-–—]{{0,2}})", re.MULTILINE
+    rf"((?:^(?:[A-Z][\w.,/]{{1,20}} ){{1,5}})?\((?:{OUTLET})\) ?[-–—]{{0,2}})", re.MULTILINE
 )
 _INSERTIONS = (
+    AFTER_TITLE,
     _HOVER_CARD,
+    CREDIT,
     _DATELINE,
     re.compile(  # A dateline without an outlet.
         r"^([A-Z][A-Z. ]{3,30}(?:, [A-Z][\w. ]{1,20})?\s?(?:[–—]|--|- ))(?!\s?[a-z])", re.MULTILINE
@@ -50,22 +58,22 @@ _INSERTIONS = (
 _CUES = {
     _HOVER_CARD: re.compile("MORE"),
     _DATELINE: re.compile(rf"\({OUTLET}\)"),
+    CREDIT: CREDIT_CUE,
     AS_SUBJECT: AS_SUBJECT_CUE,
 }
 
 
 @dataclass(frozen=True)
 class Cleaner:
-    tokenize: Callable[[str], Tokens]
+    tokenize: Tokenizer
 
     def __call__(self, text: str) -> Tokens:
-        tokens = self.tokenize(_without_insertions(text))
-        lengths = tokens.sentence_lengths
-        sentences = np.fromiter(_belongs(tokens), bool, len(lengths))
-        _trim_footer(sentences, tokens.sentences)
-        if lengths[sentences].sum() < LEAST_TOKENS:
+        unwrapped = unwrap(text)
+        tokens = self.tokenize.cut(_without_insertions(unwrapped))
+        read = _sentences_to_read(tokens)
+        if tokens.sentence_lengths[read].sum() < LEAST_TOKENS:
             return self.tokenize(text)
-        return tokens.only(sentences, text)
+        return located(tokens.only(read, unwrapped), text)
 
     def kept_text(self, text: str) -> str:
         """A paragraph for each sentence that is read."""
@@ -75,8 +83,13 @@ class Cleaner:
 def _without_insertions(text: str) -> str:
     """Spaces take their place, so that a sentence they interrupted is whole again."""
     for pattern in _INSERTIONS:
-        if pattern not in _CUES or _CUES[pattern].search(text):
+        if not (cue := _CUES.get(pattern)):
             text = pattern.sub(_blank_last_group, text)
+        elif cue.search(text):
+            text = "\n".join(
+                pattern.sub(_blank_last_group, line) if cue.search(line) else line
+                for line in text.split("\n")
+            )
     return text
 
 
@@ -85,30 +98,49 @@ def _blank_last_group(match: re.Match[str]) -> str:
     return match[0].removesuffix(inserted) + " " * len(inserted)
 
 
-def _belongs(tokens: Tokens) -> Iterator[bool]:
-    """For each sentence. The first line that belongs may be a headline, and so needs no stop."""
+def _sentences_to_read(tokens: Tokens) -> NDArray[np.bool_]:
+    sentences, lengths = tokens.sentences, tokens.sentence_lengths
+    read = np.fromiter(_are_new_and_no_boilerplate(sentences), bool, len(lengths))
+    fragments = read & np.fromiter(map(_is_fragment, sentences), bool, len(lengths))
+    fragments[_headline(tokens, read)] = False
+    if lengths[fragments].sum() <= MOST_FRAGMENTS * lengths[read].sum():
+        read &= ~fragments
+    candidates, passed = np.flatnonzero(read), 0
+    for index in candidates[: (len(candidates) - 1) // 2 : -1]:
+        read[index] = not is_footer(sentences[index])
+        passed = passed + 1 if read[index] else 0
+        if passed == CLOSING_SENTENCES:
+            break
+    return read
+
+
+def _are_new_and_no_boilerplate(sentences: list[str]) -> Iterator[bool]:
     seen: set[str] = set()
-    headline_end = None
-    for sentence, (start, _) in zip(tokens.sentences, tokens.sentence_spans, strict=True):
-        words = sentence.count(" ") + 1
-        if sentence in seen or is_boilerplate(sentence):
-            yield False
-            continue
-        if headline_end is None and words >= HEADLINE_WORDS:
-            headline_end = tokens.text.find("\n", start)
-        in_headline = headline_end is not None and (start < headline_end or headline_end < 0)
-        in_headline |= not seen and words == HEADLINE_WORDS - 1  # It may also be a reporter's name.
+    for sentence in sentences:
+        yield sentence not in seen and not is_boilerplate(sentence)
         seen.add(sentence)
-        stops = (".", "!", "?", ":") if words >= LEAD_IN_WORDS else (".", "!", "?")
-        yield in_headline or words > FRAGMENT_WORDS or sentence.rstrip("\"')] ").endswith(stops)
 
 
-def _trim_footer(belongs: NDArray[np.bool_], sentences: list[str]) -> None:
-    """Once the publisher speaks, the article is over. Its first quarter is always spared."""
-    candidates, passed = np.flatnonzero(belongs), 0
-    for index in candidates[: (len(candidates) - 1) // 4 : -1]:
-        passed += 1
-        if is_publishers_voice(sentences[index]):
-            belongs[index:], passed = False, 0
-        elif passed == CLOSING_SENTENCES:
-            return
+def _is_fragment(sentence: str) -> bool:
+    """A label or a name, unlike an item of a list, a quotation or a clause without its stop."""
+    if has_stop(sentence) or len(words := sentence.split()) > FRAGMENT_WORDS:
+        return False
+    is_clause = len(words) >= HEADLINE_WORDS and 2 * sum(map(str.islower, words)) >= len(words)
+    is_clause &= not _LINK_LABEL.match(sentence)
+    is_lead_in = len(words) >= LEAD_IN_WORDS and sentence.endswith(":")
+    is_quoted = len(words) > 1 and sentence[0] in "\"'" and sentence[-1] == sentence[0]
+    return not (is_clause or is_lead_in or is_quoted or _LIST_ITEM.match(sentence))
+
+
+def _headline(tokens: Tokens, read: NDArray[np.bool_]) -> list[int]:
+    """The sentences of the first line that is long enough for one. They need no stop."""
+    starts, headline = tokens.starts[tokens.sentence_bounds[:-1]], []
+    for place, index in enumerate(np.flatnonzero(read).tolist()):
+        words = tokens.sentences[index].count(" ") + 1
+        if words >= HEADLINE_WORDS:
+            end = tokens.text.find("\n", starts[index])
+            return [*headline, *range(index, starts.searchsorted(end) if end > 0 else len(starts))]
+        # A shorter one may also be a reporter's name, above the outlet's.
+        if (not place and words == HEADLINE_WORDS - 1) or (not index and read[:2].all()):
+            headline.append(index)
+    return headline

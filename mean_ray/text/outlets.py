@@ -37,7 +37,21 @@ _AFTER = r"""['’]s?\s+(?:requests?|[A-Z][a-z]+\s+[A-Z])
     |(?:previously|first|earlier)\s+reported|can\s+(?:reveal|confirm)|could\s+not|was\s+unable
     |correspondent)\b"""
 
+# After a title's dash, these too are an outlet's name.
+_LAST_WORDS = """
+    Journal|Courier|Press|Star|Sun|Telegraph|Standard|Review|Report|Magazine|Mail|Mirror|Daily|
+    Weekly|Today|Online|Radio|Bulletin|Inquirer|Enquirer|Sentinel|Register|Record|Ledger|
+    Independent|Express|Monitor|Wire|Beacon|Bee|Media|Network|Politics|Opinion
+"""
+_SITE = (
+    rf"{OUTLET}|(?i:{_KNOWN})|The (?:Week|Nation|Root|Conversation|Bulwark)"
+    rf"|(?:[A-Z][\w.'’-]{{0,20}} ){{1,3}}(?x:{_LAST_WORDS})"
+    r"|[\w.-]{1,40}\.(?:com|org|net|edu|io|co\.uk)|[KW][A-Z]{2,3}(?:-TV| ?\d+)"
+)
+_SUFFIX = rf" (?:[-–—·•»]|--|::) (?:{_SITE})| \|(?: [A-Z\d&][^\s|]{{0,30}}| of| the){{1,5}}"
+
 # Each has the name in its first group.
-AS_OBJECT = re.compile(rf"\b(?x:{_BEFORE})\s+({OUTLET}(?:['’]s?(?=\s))?)")
+AFTER_TITLE = re.compile(rf"\A.{{3,300}}?((?:{_SUFFIX}){{1,3}})$", re.MULTILINE)
+AS_OBJECT = re.compile(rf" (?x:{_BEFORE})\s+({OUTLET}(?:['’]s?(?=\s))?)")
 AS_SUBJECT = re.compile(rf"\b({OUTLET}(?=(?x:{_AFTER}))(?:['’]s?)?)")
 AS_SUBJECT_CUE = re.compile(rf"(?:{_MASTHEADS}|{_KNOWN}|{_AFTER_THE}){_ENDING}(?x:{_AFTER})")

@@ -5,8 +5,6 @@ mark per character, so an article's offsets and sentences come from a few array 
 """
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
 from string import ascii_letters
 from typing import cast
 
@@ -17,6 +15,7 @@ from spacy.lang.lex_attrs import is_punct
 from spacy.pipeline import Sentencizer
 from spacy.tokenizer import Tokenizer as SpacyTokenizer
 
+from mean_ray.text.paragraphs import PARAGRAPH_BREAK, unwrap
 from mean_ray.text.tokens import INVISIBLE, Tokens
 
 MAX_SENTENCE_TOKENS = 256
@@ -33,7 +32,15 @@ _CASE_ONLY = str.maketrans(ascii_letters, "q" * 26 + "Q" * 26)
 _LONGEST_RUN = 64
 _MOST_SYMBOLS = 10
 _REMEMBERED_RUNS = 200_000
-_WIDEST_WRAP = 160
+# The stop after these ends no sentence. spaCy's own list has "Sen.", "Gov.", "Jr." and the like.
+_ABBREVIATIONS = frozenset(
+    re.findall(
+        r"\w+",
+        """Sgt Lt Lieut Col Maj Capt Cpl Pvt Pfc Spc Cmdr Cdr Brig Det Insp Supt Sr Snr Jnr
+        Sens Reps Govs Pres Amb Atty Asst Hon Rt Fr Msgr Ft SGT LT COL SEN REP GOV MR MRS DR""",
+    )
+)
+_BEFORE_NUMBERS = frozenset({"No", "Nos", "NO", "no", "Vol", "Art", "Sec", "Prop", "Res", "Fig"})
 
 # No white space or invisible character lies beyond U+FFFF, whose entry stands for all that do.
 _IS_SHOWN = np.array(
@@ -52,24 +59,39 @@ class Tokenizer:
         return type(self), ()
 
     def __call__(self, text: str) -> Tokens:
+        return located(self.cut(unwrap(text)), text)
+
+    def cut(self, unwrapped: str) -> Tokens:
+        """For a text whose every blank line ends a paragraph, without invisible characters."""
         if len(self._marks) > _REMEMBERED_RUNS:
             # spaCy's vocabulary never forgets a word, so it is replaced along with the marks.
             self._marks = _Marks()
-        visible = INVISIBLE.sub("", text)
-        passages = [
-            b"".join(map(self._marks.__getitem__, passage.split()))
-            for passage in _passages(visible)
+        paragraphs = [
+            b"".join(map(self._marks.__getitem__, paragraph.split()))
+            for paragraph in unwrapped.split(PARAGRAPH_BREAK)
         ]
-        marks = np.frombuffer(b"".join(passages), np.uint8)
-        codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-        offsets = np.flatnonzero(_IS_SHOWN.take(codes, mode="clip")).astype(np.int32)
-
+        marks, offsets = np.frombuffer(b"".join(paragraphs), np.uint8), _shown(unwrapped)
         firsts = np.flatnonzero(marks)
         starts = offsets[firsts]
         ends = offsets[np.append(firsts, len(marks))[1:] - 1] + 1
-        passage_starts = np.searchsorted(firsts, np.cumsum([0, *map(len, passages)]))
-        bounds = np.union1d(passage_starts, _starts_after_stops(marks[firsts], starts, ends, text))
-        return Tokens(text, starts, ends, _within_limit(np.diff(bounds)))
+        openings = np.searchsorted(firsts, np.cumsum([0, *map(len, paragraphs)]))
+        bounds = np.union1d(openings, _starts_after_stops(marks[firsts], starts, ends, unwrapped))
+        return Tokens(unwrapped, starts, ends, _within_limit(np.diff(bounds)))
+
+
+def located(tokens: Tokens, text: str) -> Tokens:
+    """The same tokens in a text that is only laid out differently."""
+    if text.startswith(tokens.text):
+        return tokens.within(text, tokens.starts, tokens.ends)
+    moves = np.zeros(len(tokens.text), np.int32)
+    moves[_shown(tokens.text)] = _shown(text)
+    return tokens.within(text, moves[tokens.starts], moves[tokens.ends - 1] + 1)
+
+
+def _shown(text: str) -> NDArray[np.int32]:
+    """Where the visible characters are."""
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    return np.flatnonzero(_IS_SHOWN.take(codes, mode="clip")).astype(np.int32)
 
 
 class _Marks(dict[str, bytes]):
@@ -84,6 +106,8 @@ class _Marks(dict[str, bytes]):
     def __missing__(self, run: str) -> bytes:
         if run.isascii() and run.isalpha() and run not in self._exceptions:
             marks = bytes([_WORD]) + bytes(len(run) - 1)
+        elif run[-1] == "-" and run[-2:-1].isalpha():  # A word that was wrapped at its hyphen.
+            marks = self[run[:-1]] + bytes([_PUNCTUATION])
         elif len(run) > _LONGEST_RUN or len(_SYMBOL.findall(run)) > _MOST_SYMBOLS:
             # spaCy peels off one symbol at a time and searches all the rest after each.
             marks = b"".join(_marks_of(match[0]) for match in _ROUGH_TOKEN.finditer(run))
@@ -106,30 +130,6 @@ def _marks_of(token: str) -> bytes:
     return bytes([first]) + bytes(len(token) - 1)
 
 
-def _passages(text: str) -> Iterator[str]:
-    """The text between line breaks, leaving aside those that only wrap a long line."""
-    block: list[str] = []
-    for line in [*map(str.strip, text.splitlines()), ""]:
-        if line:
-            block.append(line)
-        elif block:
-            yield from _unwrap(block)
-            block = []
-
-
-def _unwrap(lines: list[str]) -> Iterator[str]:
-    width = max(map(len, lines))
-    passage = [lines[0]]
-    for line, following in pairwise(lines):
-        next_word = following.split(maxsplit=1)[0]
-        is_full = width <= _WIDEST_WRAP and len(line) + len(next_word) >= 0.7 * width
-        if not (is_full or next_word[0].islower()):
-            yield " ".join(passage)
-            passage = []
-        passage.append(following)
-    yield " ".join(passage)
-
-
 def _starts_after_stops(
     marks: NDArray[np.uint8], starts: NDArray[np.int32], ends: NDArray[np.int32], text: str
 ) -> list[int]:
@@ -140,11 +140,13 @@ def _starts_after_stops(
     plain = np.flatnonzero(marks != _PUNCTUATION)
     turns = np.flatnonzero((marks[plain[:-1]] == _STOP) & (marks[plain[1:]] == _WORD))
     stops, words = plain[turns], plain[turns + 1]
-    is_next = words == stops + 1
-    firsts: list[int] = words[is_next].tolist()
-    for stop, word in zip(stops[~is_next].tolist(), words[~is_next].tolist(), strict=True):
-        gaps = (text[ends[token - 1] : starts[token]] for token in range(word, stop, -1))
-        firsts.append(word - next((n for n, gap in enumerate(gaps) if INVISIBLE.sub("", gap)), 0))
+    firsts = []
+    for stop, word in zip(stops.tolist(), words.tolist(), strict=True):
+        before = text[starts[stop - 1] : starts[stop]] if text[starts[stop]] == "." else ""
+        if before in _ABBREVIATIONS or (before in _BEFORE_NUMBERS and text[starts[word]].isdigit()):
+            continue
+        apart = (token for token in range(word, stop, -1) if ends[token - 1] < starts[token])
+        firsts.append(word if word == stop + 1 else next(apart, word))
     return firsts
 
 

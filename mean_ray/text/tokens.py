@@ -40,6 +40,13 @@ class Tokens:
             known["pieces"] = list(compress(self.pieces, is_kept))
         return chosen
 
+    def within(self, text: str, starts: NDArray[np.int32], ends: NDArray[np.int32]) -> "Tokens":
+        """The same tokens, at their places in another layout of the text."""
+        moved = Tokens(text, starts, ends, self.sentence_lengths)
+        if np.array_equal(starts[1:] > ends[:-1], self.starts[1:] > self.ends[:-1]):
+            vars(moved).update(vars(self) | vars(moved))  # What is worked out goes along.
+        return moved
+
     @property
     def unread(self) -> float:
         """The share of the text's words that begin in no token."""
@@ -67,9 +74,12 @@ class Tokens:
         is_apart[self.sentence_bounds[:-1]] = True
         spacing = zip(words, is_apart.tolist(), strict=True)
         pieces = [f" {word}" if apart and word not in _CLOSING else word for word, apart in spacing]
+        openings = set(self.sentence_bounds.tolist())
         for n in compress(count(), map(_DASHES.__contains__, words)):
             if is_apart[n] or words[n] != "-":
                 pieces[n : n + 2] = [" -", *(f" {word}" for word in words[n + 1 : n + 2])]
+            elif n + 1 < len(words) and words[n - 1].isalpha() and n + 1 not in openings:
+                pieces[n + 1] = words[n + 1]  # A line may have been wrapped after the hyphen.
         return pieces
 
     @cached_property

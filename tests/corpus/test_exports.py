@@ -27,7 +27,9 @@ def test_html_gives_its_text_by_every_path(markup, text, tmp_path):
     assert not request.is_plain_text
 
 
-@pytest.mark.parametrize("text", ["<script>a()</script> ran", "a < b", "Use <p>a</p>", "<3 </p>"])
+@pytest.mark.parametrize(
+    "text", ["<script>a()</script> ran", "a < b", "Use <em> here", "<3 R&D; &notice;"]
+)
 def test_a_text_that_only_holds_markup_is_unchanged(text):
     assert article_from_text(text).text == text
 

@@ -35,7 +35,7 @@ FOOTERS = [
     "Tam Okoro is a senior reporter at Breitbart News. Write to tam@example.com.",
     "Sign up for our newsletter. Click here for more.",
     "READ MORE: Ten harbours that you must see before they close for ever, and why.",
-    "Daily Kos is reader-supported. Chip in $5 today. Every cent helps.",
+    "Daily Kos is reader-supported. Chip in $5 today.",
 ]
 
 

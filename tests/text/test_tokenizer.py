@@ -95,7 +95,8 @@ RUN_PARTS = [
 @given(st.lists(st.lists(st.sampled_from(RUN_PARTS), min_size=1, max_size=5), max_size=20))
 def test_runs_of_one_shape_are_cut_as_spacy_cuts_each(spacy_tokenizer, runs):
     for run in map("".join, runs):
-        assert tokenize(run).words == [token.text for token in spacy_tokenizer(run)]
+        if not (run.endswith("-") and run[-2:-1].isalpha()):  # That may be a wrapped word.
+            assert tokenize(run).words == [token.text for token in spacy_tokenizer(run)]
 
 
 def test_an_overlong_sentence_is_split_evenly():
