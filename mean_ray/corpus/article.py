@@ -58,7 +58,7 @@ class Article:
         """Why this article cannot be judged, if it cannot."""
         if fault := self.fault:
             return fault
-        if reason := why_no_article(self.title, self.text):
+        if reason := why_no_article(self.text):
             return reason
         content = self.content
         sample, words = sample_of(content), len(list(islice(_WORD.finditer(content), MIN_WORDS)))

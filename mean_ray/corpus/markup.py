@@ -14,7 +14,8 @@ _BLOCK = re.compile(
 )
 _INLINE = "div|span|a|b|i|u|em|strong|font|sup|sub|small|cite|q|mark|td|iframe"
 _TAG = re.compile(
-    rf"</(?:{_BLOCK.pattern}|{_INLINE})\s*>|<(?:br|p|hr)\s*/?>|<(?:img|p|br|div) +[\w-]+=[\"']",
+    rf"<(?:/(?:{_BLOCK.pattern}|{_INLINE})\s*>|(?:br|p|hr)\s*+/?>|!--more"
+    r"|(?:img|p|br|div) ++[\w-]++=(?:[\"'/]|http))",
     re.I,
 )
 _OPENING_TAG = re.compile(r"[\s\ufeff]*<[!?a-z]", re.I)

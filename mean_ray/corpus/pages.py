@@ -15,13 +15,18 @@ if TYPE_CHECKING:
 MAX_PAGE_BYTES = 10_000_000
 # A search of the whole page is slow, and finds dates that are not the article's.
 _DATE_SEARCH = {"extensive_search": False, "original_date": True}
-_HEADINGS = ("h1", "h2", "h3", "h4")
+# Headings that are links to other pages, and such links outside a paragraph.
+_HEADLINES = (
+    "//*[(self::h2 or self::h3 or self::h4 or self::a and not(parent::p))"
+    " and descendant-or-self::a[@href][not(starts-with(@href, '#'))]]"
+)
 # With the control characters, which lxml reads but does not write.
 _SPACE = re.compile(r"[\x00-\x20\ufffe\uffff]+")
 # A shorter paragraph may be a label or a link.
 _PROSE_CHARACTERS = 60
+_LONGEST_CELL = 400
 _LONGEST_TEASER = 500
-_LEAST_TEASERS = 3
+_LEAST_TEASERS, _MOST_TEASERS = 4, 1000
 _MOSTLY = 0.7
 
 
@@ -41,7 +46,7 @@ def article_from_html(html: str | bytes, article_id: str = "") -> Article:
     if "<html" not in html[:2000].lower():
         html = f"<html>{html}</html>"  # A bare fragment would be rejected.
     tree = load_html(html)
-    if tree is None or not (page := _extract(_unwrap_source(tree))):
+    if tree is None or not (page := _extract(_as_shown(tree))):
         return Article("", article_id, error="the page holds no article text")
     if _widen_body(tree, page) and (wider := _extract(tree)):
         page = max(page, wider, key=lambda one: len(one.text))
@@ -72,8 +77,11 @@ def _extract(tree: "HtmlElement") -> Article | None:
     )
 
 
-def _unwrap_source(tree: "HtmlElement") -> "HtmlElement":
-    """A browser shows a line break in the source as a space."""
+def _as_shown(tree: "HtmlElement") -> "HtmlElement":
+    """A line break in the source is a space, and a table that only lays out prose is none."""
+    for cell in tree.xpath(f"//td[string-length(normalize-space()) > {_LONGEST_CELL}]"):
+        for part in (cell, *cell.iterancestors("td", "tr", "tbody", "table")):
+            part.tag = "div"
     kept = {inner for outer in tree.xpath("//pre[not(ancestor::pre)]") for inner in outer.iter()}
     for element in tree.iter("*"):
         if "\n" in (element.text or "") and element not in kept:
@@ -96,41 +104,44 @@ def _widen_body(tree: "HtmlElement", page: Article) -> bool:
     if not any(read.values()):
         return False
     main = max(read, key=read.__getitem__)
-    place, holders = _place(main), {one: n for n, one in enumerate([main, *main.iterancestors()])}
-    missing = {
-        next(one for one in (section, *section.iterancestors()) if one in holders)
-        for section in sections
-        if not read[section] and _place(section) == place
-    }
-    if not missing:
+    holders = {one: height for height, one in enumerate([main, *main.iterancestors()])}
+    article = next((one for one in holders if one.tag == "article"), None)
+    # Within this, any prose is the article's. Beyond it, only a container of the same class.
+    reach = (
+        holders[article] if article is not None else len(main.xpath("parent::*[ancestor::body]"))
+    )
+    body = main
+    for section in (one for one in sections if not read[one]):
+        shared = next(one for one in (section, *section.iterancestors()) if one in holders)
+        if holders[shared] <= reach or (article is None and _class(section) == _class(main)):
+            body = max(body, shared, key=holders.__getitem__)
+    if body is main:
         return False
-    body = max(missing, key=holders.__getitem__)
     body.set("itemprop", "articleBody")
     if body.tag == "body":
         body.tag = "div"
     return True
 
 
-def _place(section: "HtmlElement") -> object:
-    """The article that it is in, or without one, its depth and its class."""
-    above = [section, *section.iterancestors()]
-    article = next((one for one in above if one.tag == "article"), None)
-    kind = section.get("class", "").lstrip().partition(" ")[0].partition("--")[0]
-    return (len(above), kind.rstrip("-_0123456789")) if article is None else article
+def _class(section: "HtmlElement") -> str:
+    """Without what tells one part from the next: "body-2" and "body--rest" are both "body"."""
+    first = section.get("class", "").lstrip().partition(" ")[0]
+    return str(first.partition("--")[0].rstrip("-_0123456789"))
 
 
 def _is_front_page(tree: "HtmlElement", page: Article) -> bool:
-    """Nearly all of its text is links, and the few words below a linked headline."""
+    """Nearly all of its text is linked headlines, and the few words below each."""
     if tree.xpath("//meta[@property='og:type'][@content='article']"):
         return False
-    links = [link for link in tree.iter("a") if not link.get("href", "#").startswith("#")]
-    headings = {one for link in links for one in islice(link.iterancestors(*_HEADINGS), 1)}
-    below = [one for heading in headings for one in islice(heading.itersiblings("*"), 2)]
-    cards = (part for card in (*links, *headings, *below) for part in (card, *card.findall("*")))
-    teasers = {line for line in map(_line, cards) if len(line) <= _LONGEST_TEASER}
-    lines = [line.removeprefix("- ") for line in page.text.split("\n\n")]
-    teased = [line for line in lines if line in teasers]
-    return len(teased) >= _LEAST_TEASERS and sum(map(len, teased)) > _MOSTLY * sum(map(len, lines))
+    cards = []
+    for headline in tree.xpath(_HEADLINES)[:_MOST_TEASERS]:
+        card = "".join(map(_line, (headline, *islice(headline.itersiblings("*"), 2))))
+        cards.append((card if len(card) <= _LONGEST_TEASER else _line(headline)).replace(" ", ""))
+    lines = [line.removeprefix("- ").replace(" ", "") for line in page.text.split("\n\n")]
+    lines, cards = lines[:_MOST_TEASERS], [one for one in cards if len(one) <= _LONGEST_TEASER]
+    teased = [(line, next((one for one in cards if line in one), None)) for line in lines]
+    is_mostly = sum(len(line) for line, card in teased if card) > _MOSTLY * sum(map(len, lines))
+    return is_mostly and len({card for _, card in teased if card}) >= _LEAST_TEASERS
 
 
 def _line(element: "HtmlElement") -> str:

@@ -16,23 +16,25 @@ _TRADE = (
 )
 _NO_MORE = r"(?!.*(?: [a-z]+){3})"
 _NO_CLAUSE = rf"(?:$|[,|/(]| and | for | [-|(@]){_NO_MORE}"
-_POST = r"\.|,| (?:at|for|with|of|in|on|and|based|covering)\b"
+_POST = r"\.|, \w+,? and| (?:and (?:\S+ ){0,3})?(?:at|for|with|of|in) (?:the )?[A-Z]| based| cover"
 _LINK = r"more|also|next|now|live|stories|coverage|video|(?:more )?(?:on|from|at) [\w' ]{1,30}"
 _NETWORK = "twitter|facebook|instagram|linkedin|youtube|parler|telegram|social media"
-_AGENCY = "ap|afp|epa|getty|reuters|bloomberg|shutterstock|flickr|istock|wikimedia"
+_AGENCY = "ap|pa|afp|epa|getty|reuters|bloomberg|shutterstock|flickr|istock|wikimedia"
 _PICTURE = r"(?:photo(?:graph(?:er)?)?s?|image|illustration|credit|screenshot)(?::| by\b)"
 
 _NAME = r"[A-Z][\w.'’-]{0,30}+"
 _LABEL = rf"(?:(?:File|Featured|Photo|Image) )?(?i:{_PICTURE}|image (?:copyright|source|credit),?)"
-_AGENCIES = rf"(?:(?=[A-Zi])(?i:{_AGENCY})(?: Images| Photo)?\b(?: ?/ ?| via )?){{1,4}}"
+_AGENCIES = rf"(?:(?=[A-Zi])(?i:{_AGENCY})(?: Images| Photo| Media)?\b(?: ?/ ?| via )?){{1,4}}"
 # With no stop of its own, a credit or a label runs into the sentence after it.
 _CREDITS = (
     rf"[(\[](?:{_LABEL}|{_AGENCIES}(?<=/))[^()\[\]\n]{{0,80}}[)\]]",
     rf"[(\[][^()\[\]\n]{{1,60}}/ ?{_AGENCIES}[)\]]",
     rf"(?=[A-Z]){_LABEL} (?:{_NAME}(?: ?/ ?| via | )){{0,4}}?{_AGENCIES}(?= [A-Z\"“'‘])",
+    rf"^(?:{_NAME} ){{1,2}}{_NAME} ?/ ?{_AGENCIES}(?= [A-Z\"“'‘])",
+    rf"^(?:REUTERS|AP Photo)/{_NAME} {_NAME}(?:/File Photo)?(?= [A-Z\"“'‘])",
     r"(?:Enlarge this image|(?:Image|Hide|Toggle) caption,?|ADVERTISEMENT)(?= [A-Z\"“'‘])",
 )
-CREDIT = re.compile(rf"(?<!\S)({'|'.join(_CREDITS)})(?=[^\n]{{0,400}}[.!?])")
+CREDIT = re.compile(rf"(?<!\S)({'|'.join(_CREDITS)})(?=[^\n]{{0,400}}[.!?])", re.MULTILINE)
 CREDIT_CUE = re.compile(r"/|Image|Photo|Credit|Illustr|Screenshot|caption|Enlarge|ADVERT")
 
 # Each line is one pattern. These must fit from the sentence's start.
@@ -51,7 +53,7 @@ _OPENINGS = rf"""
     click (?:here|to|for|on|the)\b|advertisement(?:\W*$| continue| story)
     (?:please )?(?:sign[ -]up|subscribe|log in) (?:here|now|today|below|to (?:get|receive|read))
     (?:please )?(?:sign[ -]up|subscribe|donate) (?:for|to) (?:our|us)\b|donate (?:here|now|today)
-    (?:you can )?(?:follow|like|find|join|connect with) .{{0,50}}(?:\b(?:on|at) (?:{_NETWORK})|@\w)
+    (?:you can )?(?:follow|like|find|join|connect with) (?:[^ ,]+ ){{0,6}}(?:on (?:{_NETWORK})|@\w)
     \W*(?:read|see|watch|also|related|more|recommended|trending|don't miss)(?: (?:{_LINK})) ?:
     (?:read more|continue reading|story continue[sd]|share this|read or share)\b(?! (?:and|if)\b)
     (?:download|get) (?:the|our)\b.{{0,40}}\b(?:app|alerts|updates|stories)\b
@@ -59,18 +61,19 @@ _OPENINGS = rf"""
     become a (?:member|subscriber|supporter)|thanks? (?:you )?for (?:reading|watching)
     (?:got|have|do you have) a (?:\w+ )?(?:tip|story)\b
     (?:like|enjoy(?:ed)?|love) (?:this (?:story|article|post)|what you(?:'re)? (?:just )?read)
-    write to .{{1,60}}@\w|\W*(?:©|copyright (?:© |\(c\) )?\d{{4}})
+    write to .{{1,60}}@\w|\W*(?:©|copyright (?:© |\(c\) )?\d{{4}})(?!(?: \S+){{12}})
 """
 # These may start at any word.
 _NOTICES = rf"""
     all rights reserved\W*$|material may not be (?:published|reproduced)|toggle caption\b
     re(?:print|publish)(?:ed)?\b.{{0,30}}\b(?:permission|this article|licen[sc]e)
-    contributed (?:reporting|to this (?:report|story|article|post))
+    contributed (?:reporting|to this (?:report|story|article|post))(?:\W*$| from)
     this (?:story|article|post|piece|column) (?:\w+ ){{0,3}}(?:updated|appeared|published)
     (?:views|opinions) expressed (?:here|in this|are|above|by (?:contributors|columnists))
     is an? (?:\w+ )?non-?profit newsroom|rush transcript|be in its final form
     you (?:can|may) unsubscribe|we use cookies|site uses cookies|agree to (?:our|receive)
-    see our privacy|you will receive emails|by email$|be the first to know|subscribe to .{{0,40}}alerts
+    see our privacy|you will receive emails|news by email$|be the first to know
+    subscribe to .{{0,40}}alerts
     click (?:here|for more)|tap here|sign up (?:here|now|today)|subscribe (?:here|now|today)
     (?:our|sign up for the) (?:\S+ ){{0,3}}newsletter|(?:to|in|meet) your inbox
     follow (?:us|him|her|me) (?:on (?:{_NETWORK})|at @|@)|like us on
@@ -97,14 +100,16 @@ _AUTHOR_NOTES = rf"""
     {_PERSON}(?:(?:,| and) {_PERSON}){{0,4}} contributed\.|Editor's [Nn]ote
 """
 _SHOP_TALK = rf"""
-    (?:you|your|our|we|please)\b.{{0,80}}\b(?:subscribe|subscriber|newsletter|paywall|podcast)
+    (?:our|please) (?:\S+ ){{0,3}}(?:subscri|newsletter|paywall|podcast)|(?:a|for) subscribers?\W*$
     (?:your|valid) email|confirmation email|(?:enable|requires) javascript|spam folder
-    transcript (?:is|was|has|may)|rush deadline|editorial (?:standards|policy)|reader-supported
+    transcript (?:is|was|has|may)|rush deadline|our editorial|reader-supported
     (?:support|fund|funds|keep|keeps) our (?:\w+ )?(?:journalism|reporting|work|mission|newsroom)
     our (?:standards:|content|site|website|privacy policy|terms of|comments)
-    chip in (?:\$|now|today)|your (?:support|contribution|donation|financial)
+    chip in (?:\$|now|today)|(?:on|for|need|without) your (?:support|donation)(?! (?:for|of))
+    your (?:support|contribution|donation) (?:\w+ ){{0,2}}(?:us|our)\b
     subscribe to (?:the|our) [\w' ]{{1,60}}list
-    this article(?! of)|stories like this|content created by|join (?:us|now|today)
+    (?:version of|enjoyed|liked|share) this article|this article (?:\(|(?:is|was) (?:part|based))
+    stories like this|content created by|join (?:now|today)
     (?:sign[ -]up|subscribe) (?:for|to)\b.{{0,60}}\b(?:newsletter|podcast|channel|emails?)
     (?:e-?mail|contact|reach|tips?)\b.{{0,50}}\w@\w|(?:is|us|me|her|him) on (?:{_NETWORK})
     support of our readers|(?:we|our \w+) (?:depends?|rel(?:y|ies)) on (?:you|readers)

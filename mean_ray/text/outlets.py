@@ -41,7 +41,7 @@ _AFTER = r"""['’]s?\s+(?:requests?|[A-Z][a-z]+\s+[A-Z])
 _LAST_WORDS = """
     Journal|Courier|Press|Star|Sun|Telegraph|Standard|Review|Report|Magazine|Mail|Mirror|Daily|
     Weekly|Today|Online|Radio|Bulletin|Inquirer|Enquirer|Sentinel|Register|Record|Ledger|
-    Independent|Express|Monitor|Wire|Beacon|Bee|Media|Network|Politics|Opinion
+    Independent|Express|Monitor|Wire|Beacon|Bee|Media|Network|Politics|Opinion|Project|Institute
 """
 _SITE = (
     rf"{OUTLET}|(?i:{_KNOWN})|The (?:Week|Nation|Root|Conversation|Bulwark)"

@@ -15,7 +15,7 @@ _LEAST_UNFINISHED = 0.25
 # Lines set in a proportional font, or broken by hand, are full at this share of the usual length.
 _RAGGED = 0.7
 _JOINING_WORDS = frozenset(
-    {"a", "an", "the", "and", "or", "of", "to", "in", "on", "at", "by", "for", "with", "from"}
+    {"a", "an", "the", "and", "&", "or", "of", "to", "in", "on", "at", "by", "for", "with", "from"}
 )
 _LOWER_CASE_WORD = re.compile(r"[a-z]++(?![A-Z]|[./:@]\S)")
 

@@ -145,6 +145,8 @@ def _starts_after_stops(
         before = text[starts[stop - 1] : starts[stop]] if text[starts[stop]] == "." else ""
         if before in _ABBREVIATIONS or (before in _BEFORE_NUMBERS and text[starts[word]].isdigit()):
             continue
+        if word > stop + 1 and PARAGRAPH_BREAK in text[ends[stop] : starts[word]]:
+            continue  # The sentence opens with its paragraph, perhaps at a bullet.
         apart = (token for token in range(word, stop, -1) if ends[token - 1] < starts[token])
         firsts.append(word if word == stop + 1 else next(apart, word))
     return firsts
