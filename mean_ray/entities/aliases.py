@@ -1,18 +1,16 @@
-"""Everything that the alias linker knows."""
+"""The names that a model has learnt, as it stores them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import product
 from typing import Literal, NamedTuple, Self
 
 import pyarrow as pa
 
 from mean_ray.entities.mentions import Kind
-from mean_ray.entities.names import PersonName, alias_key
 from mean_ray.errors import MeanRayError
 
 _SCHEMA = pa.schema({"alias": pa.string(), "kind": pa.string(), "title": pa.string()})
-_GIVEN_NAME, _ORDINARY_WORD = "given name", "ordinary word"
+GIVEN_NAME, ORDINARY_WORD = "given name", "ordinary word"
 
 
 class Entity(NamedTuple):
@@ -45,8 +43,8 @@ class AliasTable:
     def to_table(self) -> pa.Table:
         rows = [
             *((alias, kind, title) for alias, (title, kind) in sorted(self.entities.items())),
-            *((name, _GIVEN_NAME, None) for name in sorted(self.given_names)),
-            *((word, _ORDINARY_WORD, None) for word in sorted(self.ordinary_words)),
+            *((name, GIVEN_NAME, None) for name in sorted(self.given_names)),
+            *((word, ORDINARY_WORD, None) for word in sorted(self.ordinary_words)),
         ]
         records = [dict(zip(_SCHEMA.names, row, strict=True)) for row in rows]
         return pa.Table.from_pylist(records, _SCHEMA)
@@ -57,7 +55,7 @@ class AliasTable:
         if not table.schema.equals(_SCHEMA):
             raise damaged
         entities = {}
-        words: dict[str, set[str]] = {_GIVEN_NAME: set(), _ORDINARY_WORD: set()}
+        words: dict[str, set[str]] = {GIVEN_NAME: set(), ORDINARY_WORD: set()}
         for alias, kind, title in zip(*table.to_pydict().values(), strict=True):
             if alias and kind in words:
                 words[kind].add(alias)
@@ -65,22 +63,4 @@ class AliasTable:
                 entities[alias] = Entity(title, kind)
             else:
                 raise damaged
-        return cls(entities, frozenset(words[_GIVEN_NAME]), frozenset(words[_ORDINARY_WORD]))
-
-
-def find_person(entities: Mapping[str, Entity], text: str, is_titled: bool) -> Entity | None:
-    """Looks past middle names and, for someone with a title, past nicknames.
-
-    Without one, Stephen King would become Representative Steve King.
-    """
-    name = PersonName.of(text)
-    # A junior may be his father's namesake, unless this is an official's formal name.
-    is_suffix_optional = name.suffix != "jr" or (is_titled and name.middle)
-    suffixes = [name.suffix, ""] if is_suffix_optional else [name.suffix]
-    if (entity := entities.get(alias_key(text))) and entity.kind == "person":
-        return entity
-    for given, suffix in product([name.given, *(name.given_forms if is_titled else [])], suffixes):
-        entity = entities.get(given + name.surname + suffix)
-        if entity and entity.kind == "person" and name.middle_agrees(PersonName.of(entity.title)):
-            return entity
-    return None
+        return cls(entities, frozenset(words[GIVEN_NAME]), frozenset(words[ORDINARY_WORD]))

@@ -8,6 +8,7 @@ from spacy.lang.en.stop_words import STOP_WORDS
 
 from mean_ray.entities.lexicon import (
     CALENDAR,
+    FUNCTION_WORDS,
     MONTHS_LIKE_NAMES,
     PARTICLES,
     SUFFIXES,
@@ -15,10 +16,12 @@ from mean_ray.entities.lexicon import (
     TITLES,
 )
 from mean_ray.entities.names import fold
+from mean_ray.text.memo import Memo
 from mean_ray.text.tokens import INVISIBLE, Tokens
 
 _HYPHENS = ("-", "\u2010", "\u2011")
 _JOINING = PARTICLES.union(_HYPHENS)
+_DATES = CALENDAR | MONTHS_LIKE_NAMES | {"jan"}
 _BEFORE_MONTHS = ("in", "last", "next", "since", "until", "early", "late")
 
 
@@ -70,6 +73,9 @@ class Sentence:
         before = self.word(position - 1)
         return position == 0 or not (before[0].isalnum() or before in (",", "'s", "’s"))
 
+    def key(self, position: int) -> str:
+        return fold(self.words[position]) if 0 <= position < len(self.words) else ""
+
     def is_hyphen(self, position: int) -> bool:
         """Whether this token ties its neighbours together, unlike a dash between spaces."""
         if self.word(position) not in _HYPHENS or not 0 < position < len(self.words) - 1:
@@ -80,15 +86,24 @@ class Sentence:
     def runs(self, taken: set[int] | frozenset[int] = frozenset()) -> list[Run]:
         """Capitalised words that follow one another, among the tokens not yet taken."""
         runs: list[list[Word]] = []
-        reached = 0
+        words, reached = self.words, 0
+        has_joins = not _JOINING.isdisjoint(words)
         for position in self.capitals:
-            if position < reached or position in taken or self._is_date(position):
+            key = fold(words[position])
+            if (
+                position < reached
+                or position in taken
+                or (key in _DATES and self._is_date(position))
+            ):
                 continue
-            word = self._word_at(position, reached, taken)
+            if has_joins and not _JOINING.isdisjoint(words[max(position - 1, 0) : position + 2]):
+                word = self._compound_at(position, reached, taken)
+            else:
+                word = Word(words[position], key, position, position + 1)
             if not word.key:
                 continue
-            gap = self.words[reached : word.start]
-            if runs and (not gap or (gap == [","] and word.key in ("jr", "sr"))):
+            is_suffix = key in ("jr", "sr") and words[reached : word.start] == [","]
+            if runs and (reached == word.start or is_suffix):
                 runs[-1].append(word)
             else:
                 runs.append([word])
@@ -102,12 +117,12 @@ class Sentence:
         before = self.word(position - 1).lower()
         return before in _BEFORE_MONTHS or before.isdigit() or self.word(position + 1).isdigit()
 
-    def _word_at(self, position: int, earliest: int, taken: set[int] | frozenset[int]) -> Word:
+    def _compound_at(self, position: int, earliest: int, taken: set[int] | frozenset[int]) -> Word:
         start, end = position, position + 1
-        if _JOINING.isdisjoint(self.words[max(start - 1, 0) : end + 1]):
-            return Word(self.words[start], fold(self.words[start]), start, end)
-        if self.words[position] in PARTICLES and self.word(end).istitle() and end not in taken:
-            end += 1
+        if self.words[position] in PARTICLES:
+            last = end + (self.word(end) in PARTICLES)
+            if self.word(last).istitle() and last not in taken:
+                end = last + 1
         while self.is_hyphen(end) and end + 1 not in taken:
             following = self.words[end + 1]
             if not (following[0].isupper() or following in SYLLABLES or following == "elect"):
@@ -127,18 +142,26 @@ def read_sentences(tokens: Tokens) -> Iterator[Sentence]:
     offset = 0
     for length in tokens.sentence_lengths.tolist():
         words = all_words[offset : offset + length]
-        capitals = [n for n, word in enumerate(words) if not word.islower() and _has_capital(word)]
+        capitals = [n for n, word in enumerate(words) if not word.islower() and _is_telling(word)]
         yield Sentence(words, offset, capitals, _is_headline(words, len(capitals)), tokens)
         offset += length
 
 
 def _has_capital(word: str) -> bool:
     """At its start, or just after as in "eBay"; and all of it can be written to a file."""
-    return (word[0].isupper() or word[1:2].isupper()) and word[0].isalpha() and word.isprintable()
+    return (word[:1].isupper() or word[1:2].isupper()) and word[0].isalpha() and word.isprintable()
+
+
+def _may_be_in_name(word: str) -> bool:
+    return _has_capital(word) and word not in FUNCTION_WORDS
+
+
+has_capital = Memo(_has_capital).__getitem__
+_is_telling = Memo(_may_be_in_name).__getitem__
 
 
 def _is_headline(words: list[str], capitals: int) -> bool:
-    if capitals < 3:
+    if capitals < 3 or 4 * capitals < len(words) - 8:
         return False
     # Title Case may leave a compound's second half as it is: "Soul-searching".
     free = (word for before, word in pairwise(["", *words]) if before not in _HYPHENS)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from mean_ray.config.schema import Config
 from mean_ray.entities.aliases import AliasTable
 from mean_ray.entities.documents import Annotator
-from mean_ray.entities.knowledge import read_knowledge
+from mean_ray.entities.gazetteer import Gazetteer
+from mean_ray.entities.knowledge import LEGISLATORS, read_knowledge
 from mean_ray.entities.linker import AliasLinker
 from mean_ray.entities.mentions import Linker
 from mean_ray.entities.spotlight import SpotlightLinker
@@ -32,10 +33,13 @@ def build_annotator(
     knowledge: Sequence[str] = (),
 ) -> Annotator:
     """`knowledge` holds the paths of the user's own tables, which outrank every other name."""
-    known = read_knowledge(knowledge)
+    is_curated = any(source != LEGISLATORS for source in config.linking.knowledge)
+    known = Gazetteer(
+        AliasTable() if aliases is None else aliases, read_knowledge(knowledge), is_curated
+    )
     linker: Linker
     if aliases is not None:
-        linker = AliasLinker(known.aliases.merged(aliases))
+        linker = AliasLinker(known)
     else:
         limits = (config.linking.confidence, config.linking.timeout, config.linking.concurrency)
         linker = SpotlightLinker(spotlight_url(), *limits, cache=cache and cache / "spotlight")

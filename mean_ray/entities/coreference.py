@@ -1,87 +1,159 @@
-"""The people and organisations that one article names in full, and their short forms."""
+"""Which of an article's people and organisations a surname or an acronym refers to."""
 
+from bisect import bisect_left, insort
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from mean_ray.entities import lexicon
 from mean_ray.entities.aliases import Entity
-from mean_ray.entities.names import PersonName, fold, initials
-from mean_ray.entities.recognition import Name
+from mean_ray.entities.capitals import Sentence, has_capital
+from mean_ray.entities.gazetteer import Gazetteer
+from mean_ray.entities.names import PersonName, fold, initials, letters, without_initial
+from mean_ray.entities.pronouns import PRONOUNS, gender_of
+from mean_ray.entities.recognition import Name, cues_of
+
+_GENDERS = PRONOUNS | dict.fromkeys(lexicon.MALE_TITLES, "male")
+_GENDERS |= dict.fromkeys(lexicon.FEMALE_TITLES, "female")
+# About the length of two sentences.
+_NEARBY_TOKENS = 50
 
 
 class Coreference:
-    def __init__(self, names: Sequence[Name]) -> None:
+    """The entities that one article names in full, by each of their shorter forms."""
+
+    def __init__(self, names: Sequence[tuple[Sentence, Name]], known: Gazetteer) -> None:
+        self._known = known
         self._same_as: dict[Entity, Entity] = {}
-        self._by_full_name: dict[tuple[str, ...], tuple[PersonName, Entity]] = {}
-        self._by_last_words: dict[str, Entity] = {}
-        # Known people go first, so that a new spelling joins the known one; then short names.
-        for name in sorted(names, key=lambda name: (name.is_new, name.text.count(" "))):
-            if name.entity.kind == "person":
-                self._meet(name)
-
-        self._by_surname: dict[str, Counter[Entity]] = defaultdict(Counter)
+        self.cues: dict[Entity, set[str]] = defaultdict(set)
+        self.by_words: dict[str, Entity] = {}
+        # Every word by which one of the article's people can go.
+        self.words: set[str] = set()
+        self.acronyms: dict[str, Entity] = {}
+        # Where each bearer of a surname is named beyond doubt, as (token, person) in order.
+        self._named: dict[str, list[tuple[int, Entity]]] = defaultdict(list)
+        self._bearers: dict[str, dict[Entity, int]] = defaultdict(dict)
+        self._short_uses: dict[str, Counter[Entity]] = defaultdict(Counter)
         self._by_given_name: dict[str, set[Entity]] = defaultdict(set)
-        self._by_acronym: dict[str, Entity] = {}
-        self._choices: dict[tuple[str, str, Entity | None], Entity | None] = {}
-        for name in names:
-            entity = self.entity_of(name)
-            if entity.kind == "person":
-                parts = PersonName.of(name.text)
-                self._by_surname[parts.surname][entity] += 1
-                if (written := fold(name.text.split()[-1])) not in (parts.surname, parts.suffix):
-                    self._by_surname[written][entity] += 1
-                self._by_given_name[parts.given].add(entity)
-            elif entity.kind == "organisation":
-                for acronym in initials(name.text):
-                    self._by_acronym.setdefault(acronym, entity)
 
-    def _meet(self, name: Name) -> None:
-        parts = PersonName.of(name.text)
-        key = (parts.given_forms[0], parts.surname, parts.suffix)
-        earlier, entity = self._by_full_name.setdefault(key, (parts, name.entity))
-        if not earlier.middle:
-            self._by_full_name[key] = (parts, entity)
-        if name.is_new:
-            entity = entity if parts.middle_agrees(earlier) else name.entity
-            self._same_as.setdefault(name.entity, entity)
-        if parts.middle and len(parts.middle[-1]) > 1:
-            self._by_last_words.setdefault(parts.middle[-1] + parts.surname, self.entity_of(name))
+        people = [pair for pair in names if pair[1].entity.kind == "person"]
+        for sentence, name in people:
+            self.cues[name.entity] |= cues_of(sentence, name)
+        self._join_spellings([name for _, name in people])
+        for sentence, name in people:
+            self._index(name.text, self.entity_of(name), sentence.offset + name.start)
+        for _, name in names:
+            if name.entity.kind == "organisation":
+                for acronym in initials(name.text):
+                    self.acronyms.setdefault(acronym, name.entity)
+
+    def _join_spellings(self, names: list[Name]) -> None:
+        """Known people go first, so that a new spelling joins the known one; then short names."""
+        by_name: dict[tuple[str, ...], tuple[PersonName, Entity]] = {}
+        distinct = {name.text: name for name in names}.values()
+        ordered = sorted(distinct, key=lambda name: (name.is_new, name.text.count(" ")))
+        for name in ordered:
+            parts, entity = PersonName.of(name.text), name.entity
+            key = (parts.given_forms[0], parts.surname, parts.suffix)
+            earlier, same = by_name.get(key, (parts, None))
+            same = same if parts.middle_agrees(earlier) else None
+            if name.is_new:
+                found = self._known.find_person(name.text, self.cues[entity])
+                entity = self._same_as[name.entity] = found or same or self._stranger(name.text)
+            if key not in by_name or (same == entity and not earlier.middle):
+                by_name[key] = (parts, entity)
+        # "Van Hollen" and "Maria Lopez" are short for Chris Van Hollen and Maria Lopez Ruiz.
+        for name in sorted(ordered, key=lambda name: -name.text.count(" ")):
+            words = [fold(word) for word in name.text.split()]
+            if name.is_new and (longer := self.by_words.get("".join(words))):
+                self._same_as[name.entity] = longer
+            entity = self.entity_of(name)
+            self.cues[entity] |= self.cues[name.entity]
+            for form in (
+                (words,) if PersonName.of(name.text).suffix else (words, words[-2:], words[:2])
+            ):
+                if len(form) > 1 and len(form[-1]) > 1:
+                    self.by_words.setdefault("".join(form), entity)
+
+    def _stranger(self, text: str) -> Entity:
+        """Without a middle initial, unless that is all that tells them from someone known."""
+        plain = without_initial(text)
+        return Entity(text if plain == text or self._known.find_person(plain) else plain, "person")
+
+    def _index(self, text: str, person: Entity, position: int) -> None:
+        written, own = PersonName.of(text), PersonName.of(person.title)
+        last = fold(text.split()[-1 - bool(written.suffix)])
+        for surname in {own.surname, written.surname, last}:
+            self.admit(surname, person, position)
+        # A Spanish name's first surname, or a Chinese or Korean family name, comes earlier.
+        for word in (written.given, *written.middle[-1:]):
+            self._by_given_name[word].add(person)
+            self.words.add(word)
 
     def entity_of(self, name: Name) -> Entity:
-        """The same for each spelling, and for "Van Hollen" as for "Chris Van Hollen"."""
-        entity = self._same_as.get(name.entity, name.entity)
-        return self._by_last_words.get(fold(name.text), entity)
+        """The same for each spelling."""
+        return self._same_as.get(name.entity, name.entity)
 
-    def admit(self, surname: str, person: Entity) -> None:
-        """Adds someone so well known that the article does not spell the name out."""
-        self._by_surname[surname][person] += 1
+    def admit(self, surname: str, person: Entity, position: int) -> None:
+        self.words.add(surname)
+        self._bearers[surname].setdefault(person, position)
+        named = self._named[surname]
+        insort(named, (position, person))
 
-    def has_surname(self, surname: str) -> bool:
-        return surname in self._by_surname
-
-    def by_surname(self, surname: str, title: str, usual: Entity | None) -> Entity | None:
-        """Among namesakes whom the title fits, the name's usual bearer, or the most named."""
-        if surname not in self._by_surname:
-            return None
-        if (surname, title, usual) not in self._choices:
-            bearers = [person for person, _ in self._by_surname[surname].most_common()]
-            fitting = [person for person in bearers if fits(title, person)]
-            choice = usual if usual in fitting else next(iter(fitting), None)
-            self._choices[surname, title, usual] = choice
-        return self._choices[surname, title, usual]
+    def bearers(self, surname: str) -> dict[Entity, int]:
+        """Those of this surname, each with the token at which the article first names them."""
+        return self._bearers.get(surname) or {}
 
     def by_given_name(self, given: str) -> Entity | None:
-        bearers = self._by_given_name.get(given, set())
-        return next(iter(bearers)) if len(bearers) == 1 else None
+        bearers = self._by_given_name.get(given)
+        return next(iter(bearers)) if bearers and len(bearers) == 1 else None
 
-    def by_acronym(self, acronym: str) -> Entity | None:
-        return self._by_acronym.get(acronym) if len(acronym) > 1 and acronym != "US" else None
+    def define_acronym(self, sentence: Sentence, position: int, name: Name | None) -> None:
+        """After "Name (ACRONYM)", the acronym means that name, whatever it means elsewhere."""
+        acronym, last = letters(sentence.words[position]), sentence.word(position - 2)
+        usual = self._known.entities.get(acronym)
+        if name and name.entity.kind != "person" and acronym[0] in name.text:
+            is_usual = usual and name.is_new and last in usual.title and name.text in usual.title
+            self.acronyms[f"({acronym})"] = usual if usual and is_usual else name.entity
+        elif usual and has_capital(last) and " " in usual.title and last not in usual.title:
+            self.acronyms[f"({acronym})"] = Entity(acronym, "other")
+
+    def by_acronym(self, word: str, usual: Entity | None) -> Entity | None:
+        acronym = letters(word)
+        spelt_out = self.acronyms.get(acronym) if len(acronym) > 2 else None
+        is_bare = usual is None or (usual.title == word and word not in self._known.sides)
+        return self.acronyms.get(f"({acronym})") or (is_bare and spelt_out) or usual
+
+    def choose(self, surname: str, people: list[Entity], position: int) -> Entity | None:
+        """The namesake for whom the article keeps the bare surname, if that is clear."""
+        first_named = self._bearers[surname]
+        met = [person for person in people if first_named[person] < position]
+        if len(met) < 2:
+            return met[0] if met else min(people, key=first_named.__getitem__)
+        uses, usual = self._short_uses[surname], self._known.claimants.get(surname, ())
+        subject, other, *_ = sorted(met, key=lambda one: (-uses[one], first_named[one]))
+        is_in_lead = first_named[subject] < _NEARBY_TOKENS <= first_named[other]
+        if not (
+            uses[subject] > uses[other] or is_in_lead or (subject in usual and other not in usual)
+        ):
+            return None
+        # A namesake has a claim to the surname for as long as it keeps recurring after their name.
+        named = self._named[surname]
+        where, latest = named[bisect_left(named, (position,)) - 1]
+        if latest == subject or position - where > _NEARBY_TOKENS:
+            return subject
+        if {gender_of(subject.title), gender_of(latest.title)} != {"male", "female"}:
+            self.admit(surname, latest, position)
+        return None
+
+    def note_use(self, surname: str, person: Entity) -> None:
+        self._short_uses[surname][person] += 1
 
 
-def fits(title: str, person: Entity) -> bool:
-    """False for "Mrs." with Bill Clinton, and for "Mr." with Hillary."""
-    if title in lexicon.MALE_TITLES:
-        return PersonName.of(person.title).given not in lexicon.FEMALE_NAMES
-    if title in lexicon.FEMALE_TITLES:
-        return PersonName.of(person.title).given not in lexicon.MALE_NAMES
-    return True
+def gender_shown(sentence: Sentence, title: str, end: int) -> str:
+    """By "Mrs." before a surname, or by "said she" or "and her" after it."""
+    verb, pronoun = sentence.word(end), sentence.word(end + 1 + (sentence.word(end + 1) == "that"))
+    is_subject = verb in lexicon.SPEECH and verb not in ("told", "asked") and pronoun != "her"
+    is_own = (is_subject and pronoun in ("he", "she")) or (
+        verb == "and" and pronoun in ("his", "her")
+    )
+    return _GENDERS.get(title) or (_GENDERS[pronoun] if is_own else "")

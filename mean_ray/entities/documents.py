@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow as pa
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.shards import articles_of
 from mean_ray.entities.mentions import Linker, Mention, Side
+from mean_ray.entities.pronouns import resolve_pronouns
 from mean_ray.text.tokens import Tokens
 
 _INTEGERS = pa.list_(pa.int32())
@@ -23,6 +25,11 @@ class Document:
     article: Article
     tokens: Tokens
     mentions: list[Mention]
+
+    @cached_property
+    def pronouns(self) -> list[Mention]:
+        """Kept apart from `mentions`, which alone choose a model's aspects."""
+        return resolve_pronouns(self.tokens, self.mentions)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from spacy.lang.en.stop_words import STOP_WORDS
 
 from mean_ray.entities import lexicon
-from mean_ray.entities.aliases import AliasTable, Entity, find_person
+from mean_ray.entities.aliases import AliasTable, Entity
 from mean_ray.entities.candidates import (
     WIDESPREAD,
     Candidate,
@@ -14,6 +14,7 @@ from mean_ray.entities.candidates import (
     find_ordinary_words,
     type_entities,
 )
+from mean_ray.entities.gazetteer import Gazetteer
 from mean_ray.entities.knowledge import Knowledge
 from mean_ray.entities.linker import AliasLinker
 from mean_ray.entities.names import GLUED, PersonName, alias_key, fold
@@ -33,15 +34,22 @@ def learn_aliases(
     """Knowledge, extended with the names that recur in `texts`. NER reads at most `ner_words`."""
     articles = list(map(Tokenizer(), texts))
     ordinary = find_ordinary_words(articles)
-    entities = dict(knowledge.aliases.entities)
+    known = Gazetteer(AliasTable(), knowledge)
     candidates = find_candidates(articles, ordinary)
-    unknown = {key: phrase for key, phrase in candidates.items() if key not in entities}
+    # Known names are stored too, so that they keep the spelling under which they were trained.
+    kept = [*knowledge.aliases.entities, *(key for key in candidates if key in known.entities)]
+    entities = {key: known.entities[key] for key in kept}
+    unknown = {
+        key: phrase
+        for key, phrase in candidates.items()
+        if key not in entities and key not in known.claimants
+    }
     kinds = type_entities(unknown, pipeline, ner_words)
     kinds |= {key: "other" for key, phrase in unknown.items() if _names_a_thing(phrase.spelling)}
 
     for key, candidate in unknown.items():
         if " " in candidate.spelling and not _is_compound(candidate, candidates):
-            _add_phrase(entities, candidate, kinds.get(key), ordinary)
+            _add_phrase(entities, candidate, kinds.get(key), ordinary, known)
     given_names = _given_names(entities) - ordinary
 
     # Linking with whole names alone shows what each single word tends to stand for.
@@ -51,13 +59,13 @@ def learn_aliases(
             continue
         if entity := _meaning(candidate, kinds.get(key), usage[key], key.lower() in ordinary):
             entities.setdefault(key, entity)
+    entities = known.vetted(entities) | {key: known.entities[key] for key in kept}
     return AliasTable(entities, given_names - entities.keys(), ordinary)
 
 
 def _names_a_thing(spelling: str) -> bool:
     last = fold(spelling.split()[-1])
-    is_place_or_law = last in lexicon.OTHER_HEADS and " of " not in spelling
-    return is_place_or_law or fold(spelling) in lexicon.NOT_ORGANISATIONS
+    return last in lexicon.OTHER_HEADS and " of " not in spelling
 
 
 def _is_compound(candidate: Candidate, candidates: Mapping[str, Candidate]) -> bool:
@@ -82,16 +90,24 @@ def _is_compound(candidate: Candidate, candidates: Mapping[str, Candidate]) -> b
 
 
 def _add_phrase(
-    entities: dict[str, Entity], candidate: Candidate, kind: str | None, ordinary: frozenset[str]
+    entities: dict[str, Entity],
+    candidate: Candidate,
+    kind: str | None,
+    ordinary: frozenset[str],
+    known: Gazetteer,
 ) -> None:
     """Adds a name of several words, as another spelling of a more widespread one if it is."""
     spelling, key = candidate.spelling, alias_key(candidate.spelling)
     words = [fold(word) for word in spelling.split()]
     if _is_person(candidate, kind, ordinary):
-        entity = find_person(entities, spelling, candidate.is_titled) or Entity(spelling, "person")
         name = PersonName.of(spelling)
+        givens = name.given_forms if candidate.is_titled else [name.given]
+        earlier = (entities.get(given + name.surname + name.suffix) for given in givens)
+        same = (one for one in earlier if one and name.middle_agrees(PersonName.of(one.title)))
+        entity = known.find_person(spelling) or next(same, Entity(spelling, "person"))
         entities.setdefault(key, entity)
-        entities.setdefault(name.given + name.surname + name.suffix, entity)
+        if (plain := name.given + name.surname + name.suffix) not in known.entities:
+            entities.setdefault(plain, entity)
     elif kind == "organisation" and words[-1] not in lexicon.PARTY_WORDS:
         entity = Entity(spelling, "organisation")
         if "department" in (words[0], words[-1]):

@@ -1,4 +1,4 @@
-"""English words that show where a name begins, ends, or is none. All are model-written keys."""
+"""English words that show where a name begins, ends, or is none. All are model-written."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -7,23 +7,57 @@ def _words(text: str) -> frozenset[str]:
 
 MALE_TITLES = _words("mr sir lord king prince")
 FEMALE_TITLES = _words("mrs ms miss dame lady queen princess")
+# The office that each title stands for.
+OFFICES = {
+    title: office
+    for office, titles in {
+        "president": "president pres presidentelect",
+        "vice president": "vp",
+        "senator": "senator senators sen sens",
+        "representative": "representative representatives rep reps congressman congresswoman",
+        "governor": "governor governors gov govs",
+        "mayor": "mayor councilman councilwoman councillor councilor councilmember alderman",
+        "judge": "judge justice justices magistrate",
+        "doctor": "dr professor prof",
+        "cleric": "rev reverend pastor bishop archbishop rabbi imam",
+        "officer": "sgt sergeant lt lieutenant cpl capt captain col colonel maj det detective "
+        "officer sheriff trooper constable inspector superintendent supt coach",
+    }.items()
+    for title in titles.split()
+}
 TITLES = (
     MALE_TITLES
     | FEMALE_TITLES
+    | frozenset(OFFICES)
     | _words("""
-    adm admiral adviser advisor ambassador archbishop attorney bishop capt captain cardinal ceo
-    chair chairman chairwoman chancellor chief col colonel commissioner congressman congresswoman
-    councillor councilman councilwoman counsel detective director dr gen general gov governor govs
-    judge justice leader lt mayor minister officer pastor pope premier president presidentelect
-    presidents prof professor prosecutor rabbi rep representative representatives reps rev secretary
-    sen senator senators sens sergeant sgt sheriff speaker spokesman spokesperson spokeswoman
-    treasurer whip
+    adm administrator admiral adviser advisor ag amb ambassador attorney ayatollah cardinal ceo
+    chair chairman chairperson chairwoman chancellor chief cm commander commissioner counsel
+    director envoy gen general leader messrs minister mla mp pm pope premier presidents prosecutor
+    sec secretary sheikh speaker spokesman spokesperson spokeswoman treasurer whip
     """)
 )
+# Nouns that come before a person's name, or stand for a person.
+ROLES = _words("""
+    activist actor actress agent aide analyst anchor artist author billionaire boy brother
+    businessman candidate colleague columnist comedian commentator contributor correspondent
+    daughter economist editor executive father founder friend girl historian host husband journalist
+    lawmaker lawyer man manager member mother nominee official owner partner photographer politician
+    producer quarterback rapper reporter researcher resident scientist singer sister son star
+    strategist student suspect teacher victim wife woman writer
+""")
+# What follows a leader's surname and leaves it the leader's.
+RETINUE = _words("administration admin cabinet campaign era government presidency")
+PLACE_PREPOSITIONS = _words("across around at in inside near outside throughout")
 SUFFIXES = _words("jr sr ii iii iv")
-PARTICLES = _words("al bin da de De del della den der di du el ibn la le van von Von")
+PARTICLES = _words("al bin da de De del della den der di dos du el ibn la le van von Von")
 # The second half of a hyphenated Korean or Chinese given name.
-SYLLABLES = _words("hye il in jong moon un wen")
+SYLLABLES = _words("hee hye il in jae jong jung min moon myung te un wen yeol")
+# A quarter of all capitals are these words', which open sentences and no names.
+FUNCTION_WORDS = _words("""
+    A After Also And As At But By During Even For From He Her His How However I If In It Its Many My
+    Not On Or Our She Since Some That The Their There These They This Those To We What When While
+    Why With Yet You
+""")
 CONNECTORS = _words("& and for of on the")
 SPEECH = _words("""
     acknowledged added announced argued asked explained insisted recalled replied said says
@@ -31,28 +65,38 @@ SPEECH = _words("""
 """)
 
 ORGANISATION_HEADS = _words("""
-    academy agency airlines alliance army association authority bank board bureau caucus center
-    centre church club co coalition college commission committee company corp corporation council
-    court department embassy federation forces foundation fund gazette group guild herald hospital
-    inc industries institute institution journal league llc ltd ministry museum network news office
-    organisation organization party police post press productions school service society studios
-    times tribune trust union university
+    academy agency airlines airways alliance army assembly association authority bank board bureau
+    caucus center centre church club co coalition college commission committee company corp
+    corporation corps council court department embassy federation forces foundation fund gazette
+    group guild herald holdings hospital inc industries institute institution journal league
+    legislature llc ltd ministry museum network news office organisation organization party plc
+    police post press productions school service society studios technologies times tribune trust
+    union university
 """)
 # What follows a name to make it that of a place, a law or an event.
 OTHER_HEADS = _words("""
-    act agreement airport amendment arena avenue award bay beach boulevard bridge building city
-    convention county day district doctrine highway hotel island islands library memorial plaza
-    prize province republic river road show square stadium state states station street theater
-    theatre tower township treaty valley war
-""")
-# Common in political news, and taken for organisations by spaCy's models.
-NOT_ORGANISATIONS = _words("""
-    aca airforceone capitolhill confederate covid covid19 daca defense hill lgbt lgbtq medicaid
-    medicare nafta obamacare ovaloffice pac prevention socialsecurity stateoftheunion
+    accord accords act agreement airport amendment arena avenue award bay beach boulevard bridge
+    building canyon championship city conference convention county creek cup day district doctrine
+    festival fort gulf heights highway hotel index island islands library memorial mountain
+    mountains ocean parkway peninsula plaza prize province report republic river road sea shoal show
+    square stadium state states station strait street summit theater theatre tower township treaty
+    valley war
 """)
 HEADS = ORGANISATION_HEADS | OTHER_HEADS
-PLACE_OPENERS = _words("east fort los mount new north san saudi south st united west")
+PLACE_OPENERS = _words("""
+    cape east fort lake las los mount new north port saint san santa saudi south st united west
+""")
 PARTY_WORDS = _words("dem democrat democratic democrats dems gop republican republicans")
+# What makes another party of the words above.
+PARTY_PREFIXES = _words("""
+    christian free irish liberal national new peoples progressive social sweden syrian
+""")
+# What can come before an institution's name and leave it the same one.
+OWNERS = PARTY_WORDS | _words("american former states then united us")
+LEAD_INS = _words("""
+    according asked conservative even following former given including leading local longtime
+    meanwhile prominent recent retired senior then today top unlike veteran
+""")
 CALENDAR = _words("""
     monday tuesday wednesday thursday friday saturday sunday january february march july september
     october november december feb aug sept oct nov dec yesterday tomorrow
@@ -90,10 +134,23 @@ FEMALE_NAMES = _words("""
 GIVEN_NAMES = MALE_NAMES | FEMALE_NAMES
 
 _SAME_NAMES = """
-    andrew andy|anthony tony|benjamin ben|bernard bernie|charles chuck charlie|christopher chris
-    |daniel dan|david dave|deborah debbie|douglas doug|edward ed ted|elizabeth liz|gregory greg
-    |james jim jimmy|jeffrey jeff|jerrold jerry|joseph joe|joshua josh|kenneth ken|lawrence larry
-    |matthew matt|michael mike|nicholas nick|patrick pat|peter pete|richard dick rick|robert bob rob
-    |ronald ron|rudolph rudy|samuel sam|stephen steven steve|thomas tom|timothy tim|william bill
+    alexander alex |alfred al |andrew andy |anthony tony |barbara barb |benjamin ben |bernard bernie
+    |charles chuck charlie |christopher chris |daniel dan |david dave |deborah debbie |donald don
+    |douglas doug |edward ed ted |elizabeth liz |frederick fred |gerald gerry |gregory greg
+    |jacob jake |james jim jimmy |jeffrey jeff |jerrold jerry |jonathan jon |joseph joe |joshua josh
+    |katherine kathy |kenneth ken |lawrence larry |margaret maggie |matthew matt |michael mike
+    |mitchell mitch |nicholas nick |pamela pam |patrick pat |peter pete |philip phillip phil
+    |raymond ray |richard dick rick |robert bob rob |ronald ron |rudolph rudy |russell russ
+    |samuel sam |stephen steven steve |susan sue |thomas tom |timothy tim |vincent vince
+    |william bill will |zachary zach
 """
 FORMS_OF_NAME = {name: group.split() for group in _SAME_NAMES.split("|") for name in group.split()}
+
+# Surnames that more often open a sentence as plain words.
+OPENERS = _words("best black early good just long more most new still west white will young")
+# Titles that are as often plain nouns before another capitalised word: "General Assembly".
+NOUN_TITLES = _words("""
+    ag attorney cardinal chair chief cm counsel director general justice leader lord major miss mp
+    officer pm premier sec vp
+""")
+VERB_HEADS = _words("act agreement day deal report show state states summit war")

@@ -11,7 +11,8 @@ from mean_ray.text.memo import Memo
 # Two words that a page's markup ran together, as in "SandersWhy".
 GLUED = re.compile("[a-z]{3}[A-Z]")
 _QUALIFIER = re.compile(r" \([^()]*\)$")
-_PARTICLE = re.compile(r"\b(bin|da|[dD]e|del|di|van|[vV]on) ")
+_PARTICLE = re.compile(r"\b(bin|da|[dD]e|del|della|de[nr]|di|dos|du|l[ae]|van|[vV]on) ")
+_INITIAL = re.compile(r"(?<=\w\w) [A-Z]\.(?= \w\w)")
 # Newspapers differ on whether it is "Bashar al-Assad" or "Bashar Assad".
 _ARTICLE = re.compile(r" (?:[aAeE]l-|[ae]l )")
 
@@ -40,7 +41,12 @@ def alias_key(name: str) -> str:
 
 def unqualified(title: str) -> str:
     """A Wikipedia title as an article would write it: without "(politician)"."""
-    return _QUALIFIER.sub("", title)
+    return _QUALIFIER.sub("", title) if title.endswith(")") else title
+
+
+def without_initial(name: str) -> str:
+    """Newspapers differ on whether they print a middle initial."""
+    return _INITIAL.sub("", name)
 
 
 def initials(name: str) -> set[str]:

@@ -1,20 +1,30 @@
-"""Recognises whole names: those in the alias table, and new ones that an article introduces."""
+"""Recognises whole names: those in the gazetteer, and new ones that an article introduces."""
 
+import sys
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Set
 from typing import NamedTuple
 
 from spacy.lang.en.stop_words import STOP_WORDS
 
 from mean_ray.entities import lexicon
-from mean_ray.entities.aliases import AliasTable, Entity, find_person
-from mean_ray.entities.capitals import Run, Sentence, Word, after_titles, spell
-from mean_ray.entities.names import GLUED, fold, letters
+from mean_ray.entities.aliases import Entity
+from mean_ray.entities.capitals import Run, Sentence, Word, after_titles, has_capital, spell
+from mean_ray.entities.gazetteer import PARTISAN, Gazetteer
+from mean_ray.entities.lexicon import HEADS, ORGANISATION_HEADS, PARTY_WORDS, TITLES
+from mean_ray.entities.names import GLUED, alias_key, fold
 
 _INSIDE_NAMES = frozenset("-\u2010\u2011&.,'’\"“”()/")
-_LONGEST_NAME = 4
-_NO_SURNAMES = lexicon.PARTY_WORDS | (STOP_WORDS - {"may", "still"})
-_NO_GIVEN_NAMES = lexicon.PARTY_WORDS | lexicon.PLACE_OPENERS
+_LONGEST_PERSON, _LONGEST_BODY = 4, 8
+_NO_SURNAMES = PARTY_WORDS | lexicon.RETINUE | TITLES - {"king", "bishop", "pope", "prince"}
+_NO_SURNAMES |= STOP_WORDS - {"may", "still"}
+_NO_MIDDLES = HEADS | STOP_WORDS - {"may", "will", "an", "do", "he", "so"}
+_NO_GIVEN_NAMES = PARTY_WORDS | lexicon.PLACE_OPENERS
+_NO_INITIALS = TITLES | {"us", "uk", "un", "dc", "eu", "ny", "la", "tv", "ai", "am", "et", "fc"}
+_WORDS_LIKE_NAMES = frozenset(("will", "bill", "grant", "hope", "chip", "grace", "rich", "pat"))
+_AFTER_BODIES = TITLES - {"justice", "general"}
+_COMPANIES = ("co", "corp", "corporation", "inc", "llc", "ltd", "plc")
+_BEFORE_THINGS = lexicon.PLACE_PREPOSITIONS | {"the", "a", "an"}
 
 
 class Name(NamedTuple):
@@ -27,140 +37,281 @@ class Name(NamedTuple):
     is_new: bool = False
 
 
+def title_before(sentence: Sentence, start: int) -> str:
+    """The title that comes straight before a token, as its key, or nothing."""
+    position = start - 1
+    if (key := sentence.key(position)) == "elect":
+        key = sentence.key(position := position - 2)
+    if key == "president" and "vice" in (sentence.key(position - 1), sentence.key(position - 2)):
+        return "vp"
+    if key in ("gov", "governor") and sentence.key(position - 1) in ("lt", "lieutenant"):
+        return "deputy"
+    return key if key in TITLES else ""
+
+
+def cues_of(sentence: Sentence, name: Name) -> set[str]:
+    """What the words around a person's name say of them: titles, offices and PARTISAN."""
+    title = title_before(sentence, name.start)
+    cues = {lexicon.OFFICES.get(title, title)} if title else set()
+    before = sentence.words[max(name.start - 3, 0) : name.start]
+    after = sentence.words[name.end : name.end + 7]
+    if after and after[0] in (",", "("):
+        cues.update(lexicon.OFFICES[word] for word in after if word in lexicon.OFFICES)
+        before += after[:4]
+        if len(after) > 1 and after[1].partition("-")[0] in ("D", "R"):
+            cues.add(PARTISAN)
+    if not PARTY_WORDS.isdisjoint(map(fold, before)):
+        cues.add(PARTISAN)
+    return cues
+
+
 class Recogniser:
-    def __init__(self, table: AliasTable) -> None:
-        self._entities = table.entities
-        self._keys = sorted(table.entities)
-        self._given = table.given_names | lexicon.GIVEN_NAMES
-        self._ordinary = table.ordinary_words | STOP_WORDS | lexicon.TITLES | lexicon.HEADS
+    def __init__(self, gazetteer: Gazetteer) -> None:
+        self._known = gazetteer
+        self._entities = gazetteer.entities
+        # The last key lies beyond every name, so that a search always ends on one.
+        self._keys = [*sorted(gazetteer.entities), chr(sys.maxunicode)]
+        self._given = gazetteer.given_names
+        self._ordinary = gazetteer.ordinary
 
-    def is_ordinary(self, key: str) -> bool:
-        return key in self._ordinary
-
-    def is_given_name(self, key: str) -> bool:
-        return key in self._given
-
-    def lookup(self, word: Word) -> Entity | None:
-        acronym = self._entities.get(letters(word.text)) if word.text.isupper() else None
-        return acronym or self._entities.get(word.key)
-
-    def phrases(self, sentence: Sentence) -> Iterator[Name]:
-        """The table's names of more than one token, leftmost and then longest first."""
-        reached = 0
+    def names(self, sentence: Sentence) -> list[Name]:
+        """The known names of more than one token, and new ones that end as an institution's do."""
+        names, heads, reached = [], [], 0
+        words, keys, last = sentence.words, self._keys, len(sentence.words) - 1
         for start in sentence.capitals:
-            if start >= reached and (name := self._longest_phrase(sentence, start)):
+            key = fold(words[start])
+            if key in HEADS:
+                heads.append(start)
+            if start < reached or start == last:
+                continue
+            # Most capitals are ruled out by the very next word.
+            opening = key + fold(words[start + 1])
+            if keys[bisect_left(keys, opening)].startswith(opening) and (
+                name := self._longest_phrase(sentence, start, key)
+            ):
                 reached = name.end
-                yield name
+                names.append(name)
+        reached = 0
+        for head in () if sentence.is_headline else heads:
+            if head >= reached and (name := self._institution(sentence, head, names)):
+                reached = name.end
+                names = [one for one in names if one.end <= name.start or name.end <= one.start]
+                names.append(name)
+        return names
 
-    def _longest_phrase(self, sentence: Sentence, start: int) -> Name | None:
-        words = sentence.words
-        key, found = fold(words[start]), None
+    def _longest_phrase(self, sentence: Sentence, start: int, key: str) -> Name | None:
+        words, keys = sentence.words, self._keys
+        found, nearest = None, 0
         for end in range(start + 2, len(words) + 1):
             word = words[end - 1]
-            part = fold(word)
-            if not part and word not in _INSIDE_NAMES:
+            if not (part := fold(word)):
+                if word in _INSIDE_NAMES:
+                    continue
                 break
             key += part
-            nearest = bisect_left(self._keys, key)
-            if nearest == len(self._keys) or not self._keys[nearest].startswith(key):
+            nearest = bisect_left(keys, key, nearest)
+            if not keys[nearest].startswith(key):
                 break
-            if part and (entity := self._entities.get(key)):
-                # "Trump's" is not the Trumps, nor "Will power" a man.
-                is_spelt_out = entity.kind != "person" and " " in entity.title
-                if not word.islower() or is_spelt_out or words[end - 2] == "-":
-                    found = Name(entity, sentence.text(start, end), start, end)
-        return None if found is None or self._continues(sentence, found) else found
+            if entity := self._entities.get(key):
+                # "Trump's" is not the Trumps, nor "Will power" a man, nor "Paul, Ryan" one.
+                is_spelt_out = entity.kind != "person" and " " in entity.title and part != "s"
+                is_list = end - start == 3 and words[start + 1] == "," and part not in ("jr", "inc")
+                if not is_list and (not word.islower() or is_spelt_out or words[end - 2] == "-"):
+                    found = entity, end
+        if found is None:
+            return None
+        name = Name(found[0], sentence.text(start, found[1]), start, found[1])
+        return None if self._is_part(sentence, name) else name
 
-    def _continues(self, sentence: Sentence, name: Name) -> bool:
-        """Whether this only begins a longer name, as in "George Washington University"."""
-        following = sentence.word(name.end)
+    def _is_part(self, sentence: Sentence, name: Name) -> bool:
+        """Whether this is only part of a longer name, as in "Jesse Jackson Jr."."""
+        before, following = sentence.word(name.start - 1), sentence.word(name.end)
         key = fold(following)
-        if name.entity.kind == "organisation" or not following[:1].isupper():
+        if name.entity.kind != "person":
+            is_party = sentence.key(name.start) in PARTY_WORDS and not sentence.is_headline
+            return is_party and fold(before) in lexicon.PARTY_PREFIXES and has_capital(before)
+        if following == "," and sentence.key(name.end + 1) == "jr":
+            return True
+        if sentence.is_hyphen(name.end) and sentence.word(name.end + 1).istitle():
+            return self._known.lookup(sentence.word(name.end + 1)) is None
+        if not has_capital(following):
             return False
-        if name.entity.kind == "other":
-            return key in lexicon.ORGANISATION_HEADS
         if key in lexicon.SUFFIXES or sentence.is_headline:
-            return key in ("jr", "sr") or (key in lexicon.SUFFIXES and not sentence.is_headline)
+            return key == "jr" or (key in ("ii", "iii", "iv") and not sentence.is_headline)
         is_word = key in self._ordinary or key in lexicon.CALENDAR or following.isupper()
         is_another = key in self._given or key in self._entities
-        return key in lexicon.HEADS or not (is_word or is_another)
+        return not (is_word or is_another)
 
-    def introduced(self, sentence: Sentence, run: Run, lone_words: set[str]) -> Name | None:
-        """The name that ends this run, if its form or setting shows what it names.
+    def _institution(self, sentence: Sentence, head: int, known: list[Name]) -> Name | None:
+        """The name around a word such as "Union" or "Airport", unless it is a known one."""
+        key, following = sentence.key(head), sentence.key(head + 1)
+        is_last = not has_capital(sentence.word(head + 1)) or following in lexicon.CALENDAR
+        is_shouted = sentence.words[head].isupper() and key not in ("llc", "plc")
+        if is_shouted or not (is_last or (following in TITLES and key != "press")):
+            return None
+        start = self._opening(sentence, head)
+        end = self._complement(sentence, head + 1) if key in ORGANISATION_HEADS else head + 1
+        if end - start < 2:
+            return None
+        for name in known:
+            if name.start < start < name.end or name.start < end < name.end:
+                return None
+            if name.start <= head < name.end == end and self._are_owners(sentence, start, name):
+                return None
+            if name.start <= head < name.end < end and name.start == start:
+                return None
+        if sentence.key(start) in TITLES and sentence.key(head - 1) in self._given:
+            return None
+        start += sentence.key(start) == "us" and end - start > 2
+        text = sentence.text(start, end)
+        words = [word for word in sentence.words[start:end] if has_capital(word)]
+        is_named = len(words) > 2 or end > head + 1 or fold(words[0]) not in self._ordinary
+        is_whole = sentence.word(end) != "of"
+        is_organisation = is_named and is_whole and key in ORGANISATION_HEADS
+        entity = self._entities.get(alias_key(text))
+        if key in _COMPANIES and (
+            firm := self._entities.get(
+                alias_key(sentence.text(start, head) if head > start else "")
+            )
+        ):
+            entity = entity or (firm if firm.kind == "organisation" else None)
+        new = Entity(text, "organisation" if is_organisation else "other")
+        return Name(entity or new, text, start, end, is_new=not entity)
+
+    def _opening(self, sentence: Sentence, head: int) -> int:
+        """The first of the capitalised words that lead up to `head`."""
+        start = head
+        while head - start < _LONGEST_BODY:
+            is_tied = sentence.is_hyphen(start - 1) or sentence.word(start - 1) == "&"
+            earlier = start - 1 - is_tied
+            key = sentence.key(earlier)
+            if earlier not in sentence.capitals or key in lexicon.CALENDAR:
+                break
+            is_filler = key in STOP_WORDS or key in lexicon.LEAD_INS or key.endswith("ly")
+            if is_filler and key != "us" and sentence.opens_clause(earlier):
+                break
+            start = earlier
+        # "Health and Welfare Committee", but not "the Senate and Welfare Committee".
+        before = sentence.key(start - 2)
+        is_field = before in self._ordinary and before not in HEADS and before not in self._entities
+        if sentence.word(start - 1) == "and" and is_field and has_capital(sentence.word(start - 2)):
+            return self._opening(sentence, start - 2) if head > start else start
+        return start
+
+    def _complement(self, sentence: Sentence, end: int) -> int:
+        """The end of any "of Rail Safety and Standards" that follows."""
+        connectors = ("of", "for", "on")
+        while sentence.word(end) in connectors:
+            first = last = end + 1 + (sentence.word(end + 1) == "the" and "of" in connectors)
+            while has_capital(sentence.word(last)) and sentence.key(last) not in lexicon.CALENDAR:
+                if last > first and sentence.key(last) in _AFTER_BODIES:
+                    break
+                last += 1 + (sentence.is_hyphen(last + 1) and has_capital(sentence.word(last + 2)))
+            is_field = (key := sentence.key(last - 1)) in self._ordinary and key != "may"
+            if last == first or not (is_field or sentence.word(end) == "of"):
+                break
+            if sentence.word(end) == "and" and key in ORGANISATION_HEADS:
+                break
+            end, connectors = last, ("and", "&") if is_field else ()
+        return end
+
+    def _are_owners(self, sentence: Sentence, start: int, name: Name) -> bool:
+        """Whether the words before a known name leave it as it is: "Trump White House"."""
+        for position in range(start, name.start):
+            key, entity = sentence.key(position), self._known.lookup(sentence.words[position])
+            is_person = key in self._known.claimants or (entity and entity.kind == "person")
+            is_lead_in = key in self._ordinary and sentence.opens_clause(position)
+            if key and not (is_person or is_lead_in or key in lexicon.OWNERS):
+                return False
+        return True
+
+    def person(self, sentence: Sentence, run: Run, lone_words: Set[str]) -> Name | None:
+        """The person's name that ends this run, if its form or setting shows it to be one.
 
         `lone_words` are those that the article also uses by themselves, as it would a surname.
         """
         if len(run) < 2 or sentence.is_headline:
             return None
-        if run[-1].key not in lexicon.HEADS:
-            return self._person(sentence, run, lone_words)
-        while run and (run[0].key in STOP_WORDS or self._is_opening_word(sentence, run[0])):
-            run = run[1:]
-        if len(run) < 2:
-            return None
-        is_named = not all(word.key in self._ordinary for word in run) or len(run) > 2
-        is_whole = sentence.word(run[-1].end) != "of"
-        is_organisation = is_named and is_whole and run[-1].key in lexicon.ORGANISATION_HEADS
-        entity = Entity(spell(run), "organisation" if is_organisation else "other")
-        return Name(entity, entity.title, run[0].start, run[-1].end, is_new=True)
-
-    def _is_opening_word(self, sentence: Sentence, word: Word) -> bool:
-        return word.key in self._ordinary and sentence.opens_clause(word.start)
-
-    def _person(self, sentence: Sentence, run: Run, lone_words: set[str]) -> Name | None:
         untitled = after_titles(run)
         name = self._without_lead_in(sentence, untitled, is_titled=len(untitled) < len(run))
         core = [word for word in name if word.key not in lexicon.SUFFIXES]
-        if not 2 <= len(core) <= _LONGEST_NAME or not _can_end_name(core[-1]):
+        if not 2 <= len(core) <= _LONGEST_PERSON or not _can_end_name(core[-1]):
             return None
-
-        is_titled = len(name) == len(untitled) < len(run)
+        if any(word.key in _NO_MIDDLES and len(word.key) > 1 for word in core[1:-1]):
+            return None
         text, start, end = spell(name), name[0].start, name[-1].end
-        if known := find_person(self._entities, text, is_titled):
+        if known := self._known.find_person(text):
             return Name(known, text, start, end)
-        before, after = sentence.word(start - 1), sentence.word(end)
-        if before.lower() in ("the", "a", "an") and core[0].key not in self._given:
-            return None
-        speaks = after in lexicon.SPEECH or (before == "said" and after in (",", ".", "of"))
-        if self._is_person(core[0], core[-1], is_titled, speaks, lone_words):
+        if self._is_person(sentence, core, end, lone_words):
             return Name(Entity(text, "person"), text, start, end, is_new=True)
         return None
 
-    def _is_person(
-        self, first: Word, last: Word, is_titled: bool, speaks: bool, lone_words: set[str]
-    ) -> bool:
+    def _is_person(self, sentence: Sentence, name: Run, end: int, lone_words: Set[str]) -> bool:
         """One sign is enough, unless a word of the name usually means something else."""
-        has_given_name, recurs = first.key in self._given, last.key in lone_words
+        first, last = name[0], name[-1]
+        before, after, then = sentence.key(first.start - 1), *map(sentence.word, (end, end + 1))
+        is_titled = bool(title_before(sentence, first.start)) or before in lexicon.ROLES
+        is_described = after == "," and (then == "who" or (then.isdigit() and len(then) < 3))
+        speaks = after in lexicon.SPEECH and then not in ("it", "its")
+        speaks |= is_described or (before in lexicon.SPEECH and after in (",", ".", "of"))
+        has_given_name = first.key in self._given or (is_titled and first.key in _WORDS_LIKE_NAMES)
+        recurs = last.key in lone_words
         if last.key in self._ordinary:
             is_vouched_for = (is_titled or speaks) and first.key not in self._ordinary
-            return is_vouched_for or has_given_name + is_titled + speaks + recurs >= 2
-        known = self.lookup(last)
-        if not has_given_name and self.lookup(first):
-            # "Warren Buffett" and "Virginia Foxx", but not "Trump Steaks".
-            return is_titled or (not known and (speaks or (recurs and first.key not in lone_words)))
-        is_surname = known.kind == "person" if known else recurs
-        return is_titled or has_given_name or speaks or is_surname
+            signs = has_given_name + is_titled + speaks + recurs
+            return (is_vouched_for and last.key not in HEADS and len(name) == 2) or signs >= 2
+        if before in _BEFORE_THINGS:
+            return has_given_name and (recurs or speaks)
+        known = self._known.lookup(last.text)
+        is_surname = last.key in self._known.common_surnames or last.key in self._known.claimants
+        if has_given_name or is_titled:
+            return is_titled or speaks or recurs or is_surname or not known
+        if known:
+            return is_described
+        if self._known.lookup(first.text):
+            # "Virginia Foxx", but not "Trump Steaks" or "Boston Braves".
+            return speaks or (recurs and is_surname)
+        is_firm = first.key in lone_words and not recurs
+        return (speaks and not is_firm) or recurs or is_surname
 
     def _without_lead_in(self, sentence: Sentence, name: Run, is_titled: bool) -> Run:
         """Drops words such as "Former" and "Republican" that come before the name itself."""
-        while name and not self._can_begin_name(name[0], is_titled, len(name)):
+        while name and not self._can_begin_name(name, is_titled):
+            if name[0].key in lexicon.PLACE_OPENERS and len(name) == 2:
+                return []
             name = name[1:]
         given = next((n for n, word in enumerate(name[:-1]) if word.key in self._given), 0)
-        return name[given:] if given and sentence.opens_clause(name[0].start) else name
+        is_lead_in = given and (
+            sentence.opens_clause(name[0].start)
+            or name[0].key in self._known.claimants
+            or name[0].key.endswith("ian")
+        )
+        return name[given:] if is_lead_in else name
 
-    def _can_begin_name(self, word: Word, is_titled: bool, length: int) -> bool:
-        if word.key in self._given:
-            return True
+    def _can_begin_name(self, name: Run, is_titled: bool) -> bool:
+        word = name[0]
         if word.text.isupper():
-            return word.text.endswith(".") and word.key not in ("us", "uk", "un", "dc", "eu")
-        if is_titled and length == 2 and word.key in ("will", "bill", "grant", "hope", "chip"):
+            is_initials = word.text.endswith(".") or (len(word.key) == 2 == len(name))
+            return (
+                is_initials and word.key not in _NO_INITIALS and not self._known.lookup(word.text)
+            )
+        if word.key in _NO_GIVEN_NAMES:
+            return False
+        if word.key in self._given or (
+            word.key in _WORDS_LIKE_NAMES and (is_titled or len(name) == 2)
+        ):
             return True
-        if word.key in self._ordinary or word.key in _NO_GIVEN_NAMES:
+        if word.key in self._ordinary:
             return False
         if not is_titled and len(word.key) > 6 and word.key.endswith(("ed", "ing")):
             return False
-        return length == 2 or self.lookup(word) is None
+        return len(name) == 2 or self._known.lookup(word.text) is None
 
 
 def _can_end_name(word: Word) -> bool:
-    return not (word.text.isupper() or word.key in _NO_SURNAMES or GLUED.search(word.text))
+    return not (
+        word.text.endswith("‘s")
+        or word.text.isupper()
+        or word.key in _NO_SURNAMES
+        or GLUED.search(word.text)
+    )

@@ -1,11 +1,13 @@
 import json
+from collections import Counter
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from mean_ray.entities.aliases import Entity
-from mean_ray.entities.knowledge import read_knowledge
+from mean_ray.entities.aliases import AliasTable, Entity
+from mean_ray.entities.gazetteer import Gazetteer
+from mean_ray.entities.knowledge import SHARED_TABLE, read_knowledge, shared_names
 from mean_ray.entities.names import alias_key
 from mean_ray.errors import MeanRayError
 
@@ -38,9 +40,10 @@ def title(knowledge, alias):
     return entity and entity.title
 
 
-def test_the_parties_need_no_source():
-    knowledge = read_knowledge([])
-    assert title(knowledge, "GOP") == title(knowledge, "Republicans") in knowledge.descriptions
+def test_the_parties_are_always_described_and_legislators_on_request():
+    assert "Republican Party (United States)" in read_knowledge([]).descriptions
+    assert "Chuck Schumer" not in read_knowledge([]).descriptions
+    assert "senator" in read_knowledge(["legislators"]).descriptions["Chuck Schumer"]
 
 
 def test_reads_a_table(write):
@@ -78,6 +81,7 @@ def test_a_shared_alias_is_nobodys_but_a_later_source_wins(write):
         ("title,aliases,type\nAnn,['A'],person\n", "separate them with"),
         ('title,aliases,type\nAnn,"Annie, Nan",person\n', "may be several aliases"),
         ("title,type\n", "no entities"),
+        ("title,type,side\nAnn,person,green\n", "line 2: the side of 'Ann' is 'green'"),
     ],
 )
 def test_names_what_is_wrong(write, text, message):
@@ -91,17 +95,25 @@ def test_names_a_missing_file(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("alias", "expected"),
+    ("name", "expected"),
     [
         ("Adam B. Schiff", "Adam Schiff"),
         ("Charles Schumer", "Chuck Schumer"),
-        ("William Clinton", "Bill Clinton"),
-        ("Abraham Lincoln", "Abraham Lincoln"),
-        ("Jesse Jackson", None),
+        ("William Jefferson Clinton", "Bill Clinton"),
+        ("John Quincy Adams", "John Quincy Adams"),
+        ("Jesse Jackson", "Jesse Jackson"),
+        ("Michael Johnson", None),
+        ("Adam Smith", None),
         ("Henry Clay", None),
-        ("William King", None),
         ("Green", None),
     ],
 )
-def test_legislators(real_data, alias, expected):
-    assert title(read_knowledge(["legislators"]), alias) == expected
+def test_the_shared_table_leaves_namesakes_alone(name, expected):
+    person = Gazetteer(AliasTable()).find_person(name)
+    assert (person and person.title) == expected
+
+
+def test_the_shared_table_is_small_and_even_handed():
+    sides = Counter(entry.side for entry in shared_names().entries)
+    assert 0.9 < sides["left"] / sides["right"] < 1.1
+    assert SHARED_TABLE.stat().st_size < 1_000_000

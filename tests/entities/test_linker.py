@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mean_ray.entities.aliases import AliasTable, Entity
-from mean_ray.entities.knowledge import read_knowledge
 from mean_ray.entities.linker import AliasLinker
 from mean_ray.entities.names import alias_key
 from mean_ray.text.tokenizer import Tokenizer
@@ -24,7 +23,7 @@ ENTITIES |= {"trump": ENTITIES["donaldtrump"], "georgebush": ENTITIES["georgewbu
 ORDINARY = frozenset({"apple", "tax", "plan", "price", "green", "huge", "former", "house", "white"})
 
 tokenize = Tokenizer()
-linker = AliasLinker(read_knowledge([]).aliases.merged(AliasTable(ENTITIES, frozenset(), ORDINARY)))
+linker = AliasLinker(AliasTable(ENTITIES, frozenset(), ORDINARY))
 
 
 def entities(text, linker=linker):
@@ -59,7 +58,7 @@ def test_spellings_of_one_name_become_one_title(text, expected):
         ("Ivanka Trump spoke. Trump left.", ["Ivanka Trump"] * 2),
         ("Ivanka Trump spoke for President Trump.", ["Ivanka Trump", TRUMP]),
         ("Stephen King wrote a novel.", ["Stephen King"]),
-        ("George H.W. Bush advised George W. Bush.", ["George H.W. Bush", "George W. Bush"]),
+        ("George H.W. Bush advised George W. Bush.", ["George H. W. Bush", "George W. Bush"]),
         ("Rep. Jim Jordan objected. Jordan lost.", ["Jim Jordan"] * 2),
         ("Theresa May resigned in May. May wept.", ["Theresa May"] * 2),
     ],
@@ -119,10 +118,9 @@ def test_an_article_is_linked_alone_and_alike_after_pickling():
     assert linked == [[(SCHIFF, "person", 0, 2)], []]
 
 
-def test_legislators_are_linked_but_not_ordinary_words(real_data):
+def test_legislators_are_linked_but_not_ordinary_words():
     text = "Green fields lay by Rice Lake. Rep. Adam B. Schiff (D-Calif.) met Bernard Sanders."
-    informed = AliasLinker(read_knowledge(["legislators"]).aliases)
-    assert entities(text, informed) == [SCHIFF, "Bernie Sanders"]
+    assert entities(text, AliasLinker(AliasTable())) == [SCHIFF, "Bernie Sanders"]
 
 
 PIECES = (
@@ -151,5 +149,5 @@ def test_mentions_are_ordered_apart_and_within_sentences(pieces):
     ],
 )
 def test_a_headlines_capitals_make_no_new_person(headline, expected):
-    text = f"{headline}\n\nThey heard Mayor Ngozi Okafor speak. Okafor left, and so did Trump."
-    assert entities(text)[:-3] == expected
+    text = f"{headline}\n\nThey heard Mayor Ngozi Okafor speak. She left, and so did Trump."
+    assert entities(text)[:-2] == expected
