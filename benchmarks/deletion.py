@@ -8,11 +8,9 @@ import torch
 
 from benchmarks.intervals import Column
 from mean_ray.answers import Prediction, Sentence
-from mean_ray.bundle import Bundle
 from mean_ray.corpus.article import Article
-from mean_ray.ensemble import Ensemble
 from mean_ray.entities.documents import Document
-from mean_ray.text.encoded import Encode
+from mean_ray.systems.networks.system import Networks
 from mean_ray.text.tokens import Tokens
 
 
@@ -42,13 +40,17 @@ def _log_odds(prediction: Prediction, label: str) -> float:
 class Occluder:
     """Runs the whole model on fewer sentences, whose words keep the vectors that they had."""
 
-    def __init__(self, bundle: Bundle, encode: Encode) -> None:
-        self._encode, self._vectors = encode, dict[Tokens, torch.Tensor]()
-        self._ensemble = Ensemble(bundle, encode=self._vectors.pop)
+    def __init__(self, system: Networks) -> None:
+        self._system = system
 
     def __call__(self, document: Document, choices: Sequence[Column]) -> list[Prediction]:
         """A prediction for each choice of sentences to leave out."""
-        tokens, vectors, documents = document.tokens, self._encode(document.tokens), []
+        tokens, vectors, documents = (
+            document.tokens,
+            self._system.collator.word_vectors(document.tokens),
+            [],
+        )
+        kept_vectors = []
         lengths = tokens.sentence_lengths
         for choice in choices:
             stays = ~np.isin(np.arange(len(lengths)), choice)
@@ -60,6 +62,6 @@ class Occluder:
                 for one in document.mentions
                 if kept[one.start]
             ]
-            self._vectors[fewer] = vectors[torch.from_numpy(kept)]
+            kept_vectors.append(vectors[torch.from_numpy(kept)])
             documents.append(Document(document.article, fewer, mentions))
-        return self._ensemble.judge(documents)
+        return self._system.predict(documents, kept_vectors)

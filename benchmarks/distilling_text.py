@@ -12,7 +12,7 @@ from mean_ray.corpus.seen import Seen
 from mean_ray.corpus.shards import table_of
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.storage import Location
-from mean_ray.training.sampling import Sample
+from mean_ray.training.data_loader import Sample
 
 # The teacher's encoder takes a second an article.
 ALLSIDES_ARTICLES_AN_OUTLET = 15

@@ -19,12 +19,10 @@ from mean_ray.answers import Prediction
 from mean_ray.bundle import Bundle
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.sources import open_corpus
-from mean_ray.ensemble import Ensemble
 from mean_ray.predictor import Predictor
-from mean_ray.resources.locate import cache_folder
 from mean_ray.resources.ready import FOLDER
 from mean_ray.storage import Location
-from mean_ray.text.encoded import Encoded
+from mean_ray.systems.networks.system import Networks
 
 TOP = 3
 DELETED_FROM = 60
@@ -46,12 +44,11 @@ def measure() -> dict[str, Any]:
 
 
 def score(annotated: Sequence[Annotated], bundle: Bundle) -> dict[str, Any]:
-    predictor = remembering(bundle)
-    encoded = Encoded.within(Location.of(cache_folder()), bundle.pretrained.config.encoder)
-    occluder, networks = Occluder(bundle, encoded), replace(bundle, linear=None)
-    cases = [Case(one, *predictor.inspect(one.article), occluder) for one in annotated]
+    bundle = remembering(bundle)
+    predictor, system = Predictor(bundle), cast(Networks, bundle.system)
+    cases = [Case(one, predictor.attribute(one.article), Occluder(system)) for one in annotated]
     long_enough = [case for case in cases if len(case.explanation["sentences"]) >= 2 * TOP]
-    deletion, networks_alone = _deletion(long_enough, predictor), Ensemble(networks, encode=encoded)
+    deletion, networks_alone = _deletion(long_enough, predictor), replace(system, linear=None)
     return {
         "ratio": deletion["weight"]["probability"]["value"],
         "method": METHOD,
@@ -60,9 +57,9 @@ def score(annotated: Sequence[Annotated], bundle: Bundle) -> dict[str, Any]:
         "targets": _targets(cases),
         "deletion": deletion,
         "deletion_by_occlusion": _occlusion(long_enough),
-        "row_spread": _spread(cases, [case.inspection.prediction for case in cases]),
+        "row_spread": _spread(cases, [case.attribution.prediction for case in cases]),
         "row_spread_of_networks_alone": _spread(
-            cases, [networks_alone.judge([case.document])[0] for case in cases]
+            cases, [networks_alone.predict([case.attribution.document])[0] for case in cases]
         ),
         "pages": _pages(predictor),
     }
@@ -131,7 +128,7 @@ def _deletion(cases: Sequence[Case], predictor: Predictor) -> dict[str, Any]:
         choices = [_top(case.rankings["weight"]), *_draws(case, RANDOM_DELETIONS, random)]
         shorter = [without(article, [sentences[n] for n in choice]) for choice in choices]
         after = cast(list[Prediction], predictor.predict(shorter))
-        top, *drawn = np.abs([change(case.inspection.prediction, one) for one in after])
+        top, *drawn = np.abs([change(case.attribution.prediction, one) for one in after])
         rows.append((case, {"weight": top, "random": np.mean(drawn, axis=0)}))
     return _ratios(rows)
 

@@ -11,10 +11,8 @@ from benchmarks.basil_spans import Annotated, Span, linked_entity
 from benchmarks.deletion import Occluder, change
 from benchmarks.intervals import Column, Rows
 from mean_ray.answers import Explanation
-from mean_ray.ensemble import Inspection
-from mean_ray.entities.documents import Document
-from mean_ray.evidence.explanation import Explainer
-from mean_ray.evidence.ranking import by_sentence
+from mean_ray.explain.explanation import Explainer
+from mean_ray.systems.attribution import Attribution, by_sentence
 
 SLANTED = "hyperpartisan"
 
@@ -26,26 +24,25 @@ class Case:
     """Every column has a value for each sentence below the title, as an explanation has."""
 
     annotated: Annotated
-    document: Document
-    inspection: Inspection
+    attribution: Attribution
     occluder: Occluder
 
     @cached_property
     def explanation(self) -> Explanation:
-        return Explainer(self.document, self.inspection).explanation()
+        return Explainer(self.attribution).explanation(side_of=lambda _: None)
 
     @cached_property
     def rankings(self) -> Rows:
-        sentences, tokens = self.explanation["sentences"], self.document.tokens
+        sentences, tokens = self.explanation["sentences"], self.attribution.document.tokens
         weights = np.array([one["weight"] for one in sentences])
         is_slanted = np.array([one["favours"] == SLANTED for one in sentences])
-        effects = self._summed(self.inspection.effects.numpy())
+        effects = self._summed(self.attribution.word_effects)
         texts = tokens.sentences[self._first :]
         falls = self.occluded(list(np.arange(len(sentences))[:, None]))[:, 1]
         return {
             "weight": weights,
             "weight_toward_hyperpartisan": np.where(is_slanted, weights, -weights),
-            "attention": self._summed(self.inspection.attention.numpy()),
+            "attention": self._summed(self.attribution.word_weights),
             "effect": effects.max(axis=1),
             "occlusion": np.abs(falls),
             "occlusion_toward_verdict": falls,
@@ -82,8 +79,10 @@ class Case:
 
     def occluded(self, choices: Sequence[Column]) -> Column:
         """[choices, 2]: the `change` without each choice of sentences."""
-        after = self.occluder(self.document, [choice + self._first for choice in choices])
-        return np.array([change(self.inspection.prediction, one) for one in after])
+        after = self.occluder(
+            self.attribution.document, [choice + self._first for choice in choices]
+        )
+        return np.array([change(self.attribution.prediction, one) for one in after])
 
     def _rankings_for(self, number: int) -> Rows:
         weights = np.zeros(len(self.explanation["sentences"]))
@@ -93,13 +92,15 @@ class Case:
             "evidence": weights,
             "naming": np.sign(weights),
             "naming_by_length": np.sign(weights) * self.rankings["length"],
-            "attention": self._summed(self.inspection.aspect_attention[:, number].numpy()),
+            "attention": self._summed([*self.attribution.aspect_word_weights.values()][number]),
             **{name: self.rankings[name] for name in ("length", "vader", "chance")},
         }
 
     @cached_property
     def _first(self) -> int:
-        return len(self.document.tokens.sentence_lengths) - len(self.explanation["sentences"])
+        return len(self.attribution.document.tokens.sentence_lengths) - len(
+            self.explanation["sentences"]
+        )
 
     def _summed(self, values: Column) -> Column:
-        return by_sentence(values, self.document)[self._first :]
+        return by_sentence(values, self.attribution.document)[self._first :]

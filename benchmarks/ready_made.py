@@ -23,8 +23,8 @@ from mean_ray.predictor import Predictor
 from mean_ray.resources.locate import cache_folder
 from mean_ray.resources.ready import FOLDER
 from mean_ray.storage import Location
-from mean_ray.text.encoded import Encoded
-from mean_ray.text.encoder import Encoder
+from mean_ray.systems.networks.system import Networks
+from mean_ray.text.encoder import Encoder, EncodingCache
 from mean_ray.text.tokens import Tokens
 
 DRESSED_ARTICLES = 400
@@ -72,16 +72,19 @@ class ReadyMade:
 
     def measure(self) -> dict[str, Any]:
         bundle = Bundle.load(Location.of(FOLDER / self.name))
-        predictor, articles = remembering(bundle), list(open_corpus(f"{self.corpus}:test"))
+        predictor, articles = (
+            Predictor(remembering(bundle)),
+            list(open_corpus(f"{self.corpus}:test")),
+        )
         ours, theirs = predictor.predict(articles), self._rival(articles)
-        figures = evaluate(zip(articles, ours, strict=True), bundle.labels, bundle.seen)
+        figures = evaluate(zip(articles, ours, strict=True), predictor.labels, bundle.seen)
         triples = zip(articles, ours, theirs, strict=True)
         result = {
             "ratio": figures[self.headline],
             "method": self.method,
             "model": figures,
-            self._rival_key: evaluate(zip(articles, theirs, strict=True), bundle.labels),
-            "difference": paired_difference(triples, bundle.labels),
+            self._rival_key: evaluate(zip(articles, theirs, strict=True), predictor.labels),
+            "difference": paired_difference(triples, predictor.labels),
             "changed_by_bylines": _changed_by_bylines(predictor, articles),
         }
         for system in ("model", self._rival_key):
@@ -96,7 +99,9 @@ class ReadyMade:
 
     def _rival(self, articles: Sequence[Article]) -> list[Answer]:
         if self.teacher:
-            return remembering(Bundle.load(Location.of(FOLDER / self.teacher))).predict(articles)
+            return Predictor(remembering(Bundle.load(Location.of(FOLDER / self.teacher)))).predict(
+                articles
+            )
         return _tfidf(list(open_corpus(self.corpus)), articles)
 
     def _test(self, result: dict[str, Any]) -> str:
@@ -130,18 +135,18 @@ class ReadyMade:
         )
 
 
-def remembering(bundle: Bundle) -> Predictor:
+def remembering(bundle: Bundle) -> Bundle:
     """Keeps the encoder's vectors in the cache, so that a benchmark resumes and repeats fast."""
-    config = bundle.pretrained.config.encoder
-    if not config.name:
-        return Predictor(bundle)
-    encoder, encoded = Encoder(config), Encoded.within(Location.of(cache_folder()), config)
+    system, config = bundle.system, bundle.system.config.encoder
+    if not (isinstance(system, Networks) and config.name):
+        return bundle
+    encoder, cache = Encoder(config), EncodingCache.within(Location.of(cache_folder()), config)
 
     def encode(tokens: Tokens) -> Tensor:
-        encoded.add(tokens, encoder)
-        return encoded(tokens)
+        cache.add(tokens, encoder)
+        return cache(tokens)
 
-    return Predictor(bundle, encode=encode)
+    return replace(bundle, system=replace(system, encode=encode))
 
 
 def _tfidf(training: Sequence[Article], articles: Sequence[Article]) -> list[Answer]:

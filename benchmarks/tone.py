@@ -14,7 +14,7 @@ from mean_ray.entities.aspects import top_entities
 from mean_ray.entities.documents import Annotator, Document
 from mean_ray.entities.linker import AliasLinker
 from mean_ray.entities.mentions import Linker
-from mean_ray.evidence.tone import Tones
+from mean_ray.entities.tone import Tones
 from mean_ray.text.cleaning import Cleaner
 from mean_ray.text.tokenizer import Tokenizer
 

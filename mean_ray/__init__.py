@@ -1,29 +1,101 @@
 """Tells whether a news article is hyperpartisan, reading it through its main entities."""
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mean_ray.corpus.article import Article
 from mean_ray.errors import MeanRayError
-from mean_ray.threads import wait_politely
 
+# Each function imports what it needs, so that importing the package is instant.
 if TYPE_CHECKING:
     from mean_ray.config.schema import Precision
+    from mean_ray.corpus.options import Data
+    from mean_ray.corpus.sources import Corpus
     from mean_ray.predictor import Predictor
 
 __version__ = "0.1.0"
-__all__ = ["Article", "MeanRayError", "load"]
+__all__ = ["Article", "MeanRayError", "evaluate", "load", "report", "train"]
+
+Place: TypeAlias = str | os.PathLike[str]
+# DATA as the command line takes it; or a data frame, or a list of dicts, texts or Articles.
+Articles: TypeAlias = Place | Iterable[Any]
 
 
-def load(model: str | os.PathLike[str], precision: "Precision" = "fp32") -> "Predictor":
-    """Load a model from a folder, a storage URI or `models:/NAME@ALIAS`. Imports no Ray.
+def load(
+    model: Place, precision: "Precision" = "fp32", knowledge: Place | Iterable[Place] = ()
+) -> "Predictor":
+    """Load a ready-made model, or one from a folder, a storage URI or `models:/NAME@ALIAS`.
 
     In fp32 an answer doesn't depend on its batch. "auto" is faster where the processor has bf16.
+    `knowledge` is a CSV file of your own names and their sides, or several.
     """
-    wait_politely()
+    from mean_ray.address import open_model
     from mean_ray.predictor import Predictor
     from mean_ray.resources.locate import cache_folder
     from mean_ray.storage import Location
-    from mean_ray.tracking.address import open_model
 
-    return Predictor(open_model(os.fspath(model)), precision, Location.of(cache_folder()))
+    files = [knowledge] if isinstance(knowledge, str | os.PathLike) else knowledge
+    bundle, cache = open_model(os.fspath(model)), Location.of(cache_folder())
+    return Predictor(bundle, precision, cache, [os.fspath(file) for file in files])
+
+
+def train(
+    data: Articles,
+    out: Place,
+    preset: Place = "default",
+    settings: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+) -> "Predictor":
+    """Train a model on labelled articles, save it in the new folder `out`, and load it.
+
+    A small job runs in this process. A large one, or one with `workers`, runs on Ray.
+    """
+    import torch
+
+    from mean_ray.config.presets import chosen_settings
+    from mean_ray.config.settings import flatten
+    from mean_ray.storage import Location
+    from mean_ray.workflows import train as workflow
+
+    chosen = chosen_settings(os.fspath(preset), []) | flatten(settings or {})
+    with torch.random.fork_rng(devices=[]):
+        workflow.train(_input(data), workflow.Target(Location.of(out)), chosen, workers)
+    return load(os.fspath(out) if "/" in os.fspath(out) else f"./{out}")
+
+
+def evaluate(model: "Predictor | Place", data: Articles) -> dict[str, Any]:
+    """The figures of `mean-ray evaluate --json`, for labelled articles."""
+    from mean_ray.corpus.sources import Corpus, open_corpus
+    from mean_ray.evaluation import metrics
+
+    predictor, source = _predictor(model), _input(data)
+    articles = source if isinstance(source, Corpus) else open_corpus(source)
+    return metrics.evaluate(predictor.stream(articles), predictor.labels, predictor.seen)
+
+
+def report(model: "Predictor | Place", data: Articles, out: Place) -> list[str]:
+    """Sum up the articles in the new page `out`. Gives its path, then those of its tables."""
+    from mean_ray.storage import Location
+    from mean_ray.workflows import report as workflow
+
+    return [
+        str(file) for file in workflow.report(_predictor(model), _input(data), Location.of(out))
+    ]
+
+
+def _predictor(model: "Predictor | Place") -> "Predictor":
+    return load(model) if isinstance(model, str | os.PathLike) else model
+
+
+def _input(data: Articles) -> "Data | Corpus":
+    from mean_ray.corpus.options import Source
+    from mean_ray.corpus.sources import Corpus
+    from mean_ray.predictor import as_articles
+
+    if isinstance(data, Source | Corpus):
+        return data
+    if isinstance(data, str | os.PathLike):
+        return os.fspath(data)
+    return Corpus("the given data", partial(iter, list(as_articles(data))))

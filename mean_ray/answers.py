@@ -1,9 +1,12 @@
 """What a prediction says: the same keys in Python, on the command line and over HTTP."""
 
-from typing import Literal
+from typing import Literal, final
 
 # pydantic, which writes the OpenAPI schema from these, needs this TypedDict on Python 3.11.
 from typing_extensions import TypedDict
+
+Side = Literal["left", "right"] | None
+ToneLabel = Literal["negative", "neutral", "positive"]
 
 
 class AspectView(TypedDict):
@@ -15,13 +18,19 @@ class AspectView(TypedDict):
     probabilities: dict[str, float]
 
 
+# Final, so that a type checker tells answers apart by `"error" in answer`.
+@final
 class Prediction(TypedDict):
+    """`unread` is the share of the article's words that were left out."""
+
     id: str
     label: str
     probabilities: dict[str, float]
     aspects: list[AspectView]
+    unread: float
 
 
+@final
 class Refusal(TypedDict):
     id: str
     error: str
@@ -63,10 +72,22 @@ class AspectSentence(TypedDict):
 class AspectEvidence(AspectView):
     """`tone` is that of the wording around it. `spans` are its mentions."""
 
-    tone: Literal["negative", "neutral", "positive"]
+    tone: ToneLabel
     tone_score: float
     spans: list[Span]
     evidence: list[AspectSentence]
+
+
+class Entity(TypedDict):
+    """A linked person or organisation. `tone` is that of the wording around its mentions."""
+
+    name: str
+    kind: str
+    mentions: int
+    side: Side
+    tone: ToneLabel
+    tone_score: float
+    spans: list[Span]
 
 
 class Feature(TypedDict):
@@ -78,6 +99,7 @@ class Feature(TypedDict):
     contributions: dict[str, float]
 
 
+@final
 class Explanation(TypedDict):
     """Only a model that is one regression has `features`."""
 
@@ -85,6 +107,8 @@ class Explanation(TypedDict):
     label: str
     probabilities: dict[str, float]
     aspects: list[AspectEvidence]
+    unread: float
+    entities: list[Entity]
     title: str
     text: str
     title_weight: float

@@ -3,121 +3,152 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
 
 from mean_ray.answers import Answer, Explanation, Refusal
-from mean_ray.bundle import Bundle, Pretrained
+from mean_ray.bundle import Bundle
+from mean_ray.columns import answer_columns
 from mean_ray.config.schema import Precision
 from mean_ray.config.settings import settings_of
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.columns import article_from_row, is_missing
+from mean_ray.corpus.columns import article_from_row, is_missing, is_text_column
 from mean_ray.corpus.markup import article_from_text
 from mean_ray.corpus.shards import in_groups
-from mean_ray.ensemble import Ensemble, Inspection
-from mean_ray.entities.choice import build_annotator
-from mean_ray.entities.documents import Annotator, Document
-from mean_ray.entities.mentions import Mention
 from mean_ray.errors import MeanRayError
-from mean_ray.evidence.explanation import Explainer
-from mean_ray.evidence.regression import RegressionJudge
-from mean_ray.features.cache import FeatureCache
+from mean_ray.explain.explanation import Explainer
 from mean_ray.storage import Location
-from mean_ray.text.encoded import Encode
-from mean_ray.text.tokens import Tokens
+from mean_ray.systems.attribution import Attribution
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 BATCH_ARTICLES = 64
 BATCH_CHARACTERS = 150_000
 
 ArticleLike = Article | str | Mapping[str, Any]
+# One article or several. A data frame holds several, and one of its rows is one.
+Articles = ArticleLike | Iterable[Any]
 
 
 class Predictor:
-    """`cache` is where Spotlight's answers are kept, for a model that links with it.
-
-    `encode` stands in for the model's encoder, where its vectors are at hand, and `features`
-    likewise for the measuring of a regression's features.
-    """
+    """A loaded model, for one thread at a time. `mean_ray.load` makes one."""
 
     def __init__(
         self,
         bundle: Bundle,
         precision: Precision = "fp32",
         cache: Location | None = None,
-        encode: Encode | None = None,
-        features: FeatureCache | None = None,
+        knowledge: Sequence[str] = (),
     ) -> None:
         if precision not in get_args(Precision):
             raise MeanRayError(f"precision must be fp32, bf16 or auto, not {precision!r}")
-        parts = bundle.parts
-        self.labels, self.seen = bundle.labels, bundle.seen
+        self._annotate = bundle.system.annotator(cache, knowledge)
+        self._system = system = bundle.system.loaded(precision)
+        self.labels, self.seen = system.labels, bundle.seen
+        self.profile = system.profile(system.config)
+        # Stored answers must not outlive a change to the user's names.
+        self.knowledge = [(path, Location.of(path).stamp()) for path in knowledge]
         self.description: dict[str, Any] = {
-            "labels": bundle.labels,
+            "labels": system.labels,
             "digest": bundle.digest,
-            "settings": settings_of(parts.config),
+            "settings": settings_of(system.config),
             **bundle.provenance,
         }
-        self._judge: Ensemble | RegressionJudge
-        if isinstance(parts, Pretrained):
-            self._annotate = build_annotator(parts.config, parts.aliases, cache)
-            self._judge = Ensemble(bundle, precision, encode)
-        else:
-            self._annotate = Annotator(parts.sources.tokenizer(), _Nobody())
-            self._judge = RegressionJudge(bundle, precision, features)
 
-    def predict(self, articles: Iterable[ArticleLike] | ArticleLike) -> list[Answer]:
-        """An answer for each text, dict or Article, in order. A refused one has an `error`."""
+    def __repr__(self) -> str:
+        facts = [self.profile.title, f"labels {', '.join(self.labels)}"]
+        if data := self.description.get("data"):
+            facts.append(f"{data['articles']:,} training articles from {data['source']}")
+        return f"<mean-ray model: {'; '.join(facts)}>"
+
+    def predict(self, articles: Articles) -> list[Answer]:
+        """An answer for each text, dict, Article or row, in order. A refused one has an `error`."""
         return [answer for _, answer in self.stream(articles)]
 
-    def stream(
-        self, articles: Iterable[ArticleLike] | ArticleLike
-    ) -> Iterator[tuple[Article, Answer]]:
+    def predict_frame(self, articles: Articles) -> "pd.DataFrame":
+        """The columns that `predict --out` adds, under the input's index if it has one."""
+        import pandas as pd
+
+        rows = [answer_columns(answer, self.labels) for _, answer in self.stream(articles)]
+        index = None
+        if isinstance(articles, pd.DataFrame | pd.Series):
+            index = [articles.name] if _is_row(articles) else articles.index
+        frame = pd.DataFrame(rows, index, list(answer_columns({}, self.labels)))
+        numbers = [*(f"probability_{label}" for label in self.labels), "unread"]
+        return frame.astype(dict.fromkeys(numbers, float))
+
+    def predict_proba(self, articles: Articles) -> NDArray[np.float64]:
+        """[articles, labels], in the order of `labels`. A refused article's row is NaN."""
+        rows = [
+            [np.nan] * len(self.labels)
+            if "error" in answer
+            else [*answer["probabilities"].values()]
+            for _, answer in self.stream(articles)
+        ]
+        return np.array(rows).reshape(-1, len(self.labels))
+
+    def stream(self, articles: Articles) -> Iterator[tuple[Article, Answer]]:
         """Each article with its answer, holding only a batch at a time."""
-        numbered = map(_as_article, _items(articles), map(str, count(1)))
-        for batch in in_groups(numbered, BATCH_ARTICLES, BATCH_CHARACTERS):
+        for batch in in_groups(as_articles(articles), BATCH_ARTICLES, BATCH_CHARACTERS):
             refusals = [(article, article.refusal) for article in batch]
             documents = self._annotate([article for article, refusal in refusals if not refusal])
-            judged = iter(self._judge.judge(documents))
+            answers = iter(self._system.predict(documents))
             for article, refusal in refusals:
-                yield article, Refusal(id=article.id, error=refusal) if refusal else next(judged)
+                yield article, Refusal(id=article.id, error=refusal) if refusal else next(answers)
 
-    def explain(self, article: ArticleLike) -> Explanation | Refusal:
-        """The answer, with the sentences and words behind it."""
-        article = _as_article(article, "1")
-        if refusal := article.refusal:
-            return Refusal(id=article.id, error=refusal)
-        if isinstance(self._judge, RegressionJudge):
-            return self._judge.explain(*self._annotate([article]))
-        return Explainer(*self.inspect(article)).explanation()
+    def explain(self, article: Articles) -> Explanation | Refusal:
+        """One article's answer, with the sentences, words and entities behind it."""
+        if len(given := list(as_articles(article))) != 1:
+            raise MeanRayError(f"explain takes one article, not {len(given):,}")
+        if refusal := given[0].refusal:
+            return Refusal(id=given[0].id, error=refusal)
+        return Explainer(self.attribute(given[0])).explanation(self._annotate.side_of)
 
-    def inspect(self, article: Article) -> tuple[Document, Inspection]:
+    def attribute(self, article: Article) -> Attribution:
         """What an explanation is made from, for an article that is not refused."""
-        (document,) = self._annotate([article])
-        return document, self._judge.inspect(document)
+        return self._system.attribute(*self._annotate([article]))
 
 
-class _Nobody:
-    """The linker of a model that has no use for names."""
-
-    def link(self, articles: Sequence[Tokens]) -> list[list[Mention]]:
-        return [[] for _ in articles]
-
-
-def _items(articles: Any) -> Iterable[Any]:
+def as_articles(articles: Any) -> Iterator[Article]:
     """Iterating over a text would give its letters, and over a data frame its column names."""
     if articles is None:
         raise MeanRayError("an article must be a text, dict or Article, not None")
-    if isinstance(articles, str | bytes | Mapping) or not isinstance(articles, Iterable):
-        return [articles]
-    return articles.to_dict("records") if hasattr(articles, "iterrows") else articles  # type: ignore[attr-defined]
+    if hasattr(articles, "iterrows"):
+        articles = articles.to_dict("records")
+    elif (
+        isinstance(articles, str | bytes | Mapping)
+        or _is_row(articles)
+        or not isinstance(articles, Iterable)
+    ):
+        articles = [articles]
+    return map(_as_article, articles, map(str, count(1)))
 
 
-def _as_article(item: ArticleLike, default_id: str) -> Article:
+def _is_row(item: Any) -> bool:
+    """A named tuple, or a Series across a frame's columns and not down one of them."""
+    if hasattr(item, "_asdict"):
+        return True
+    if not hasattr(item, "iloc") or item.ndim != 1 or not len(item):
+        return False
+    if not all(isinstance(name, str) for name in item.index):
+        return False
+    return not isinstance(item.name, str | None) or any(map(is_text_column, item.index))
+
+
+def _as_article(item: Any, default_id: str) -> Article:
     if isinstance(item, Article):
         return item if item.id else replace(item, id=default_id)
     if isinstance(item, str):
         return article_from_text(item, default_id)
     if isinstance(item, Mapping):
         return article_from_row(item, default_id)
+    if _is_row(item):
+        return article_from_row(
+            item._asdict() if hasattr(item, "_asdict") else dict(item), default_id
+        )
     if is_missing(item):
         return Article("", default_id)
     raise MeanRayError(f"article {default_id} must be a text, dict or Article, not {type(item)}")

@@ -4,6 +4,8 @@ import json
 import os
 import re
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, Self
@@ -108,18 +110,34 @@ class Location:
 
     def write_bytes(self, content: bytes) -> None:
         """Write the whole file or none of it, so that a file's presence can be trusted."""
-        # An object store shows an upload only once it is complete; a disk needs a rename.
-        draft = self.draft() if self.is_local else self
-        with self.filesystem.open_output_stream(draft.path, compression=None) as file:
+        with (
+            self.drafted() as draft,
+            self.filesystem.open_output_stream(draft.path, compression=None) as file,
+        ):
             file.write(content)
-        if self.is_local:
-            self.filesystem.move(draft.path, self.path)
 
     def write_json(self, content: Any) -> None:
         self.write_bytes(json.dumps(content, indent=2).encode() + b"\n")
 
     def write_table(self, table: pa.Table) -> None:
         self.write_bytes(to_parquet(table))
+
+    @contextmanager
+    def drafted(self) -> Iterator[Self]:
+        """Where to write this file or new folder, which appears only if the block ends well.
+
+        An object store cannot rename, but shows each upload only once it is complete.
+        """
+        if not self.is_local:
+            yield self
+            return
+        draft = self.draft()
+        try:
+            yield draft
+            self.filesystem.move(draft.path, self.path)
+        except BaseException:
+            draft.remove()
+            raise
 
     def draft(self) -> Self:
         """A hidden, unused name beside this one, in a folder that exists."""

@@ -6,6 +6,8 @@ def assert_same_answers(actual, expected):
 
     def loosely(view):
         changes = {"probabilities": pytest.approx(view["probabilities"], abs=1e-5)}
+        if "label" in view:
+            changes["unread"] = view.get("unread", 0)  # Format 1's answers lack it.
         if "aspects" in view:
             changes["aspects"] = [loosely(aspect) for aspect in view["aspects"]]
         return view | changes

@@ -52,3 +52,13 @@ def predictor(small):
 def url(predictor):
     with served(predictor) as url:
         yield url
+
+
+@pytest.fixture
+def in_a_new_folder(tmp_path, monkeypatch):
+    """With an MLflow store of its own, and no way to start Ray."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/mlflow.db")
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    monkeypatch.setattr("ray.init", lambda *_, **__: pytest.fail("Ray was started"))
+    monkeypatch.setattr("signal.signal", lambda *_: None)

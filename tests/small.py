@@ -5,27 +5,30 @@ from functools import cached_property
 from string import ascii_lowercase
 
 import numpy as np
-import pyarrow as pa
 
-from mean_ray.bundle import Bundle, Pretrained
+from mean_ray.bundle import Bundle
 from mean_ray.config.settings import configure
-from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.corpus.sample import sample_articles
-from mean_ray.corpus.shards import in_shards, table_of, write_shards
-from mean_ray.entities.choice import build_annotator
-from mean_ray.entities.learning import learn_aliases
+from mean_ray.corpus.sources import Corpus
 from mean_ray.storage import Location
+from mean_ray.systems.networks.embeddings import Pretrained
+from mean_ray.systems.networks.system import Networks
 from mean_ray.text.tokenizer import Tokenizer
-from mean_ray.training.loop import Loop
-from mean_ray.training.team import Team
-from mean_ray.workflows.inputs import gather
-from mean_ray.workflows.prepare import aliases_of
-from mean_ray.workflows.pretrain import pretraining_task
-from mean_ray.workflows.train import classifying_task
+from mean_ray.training.executor import InProcess
+from mean_ray.training.job import Job
+from mean_ray.training.loop import Loop, ProcessGroup
+from mean_ray.training.networks.recipe import NetworksRecipe, classification_task
+from mean_ray.training.preparation import Preparation, aliases_of
+
+LABELS = ["left", "right"]
+
+
+def with_random_weights(system):
+    return replace(system, weights=system.collator.build_members(len(system.labels)).state_dict())
 
 
 def finish(task):
-    *_, checkpoint = Loop(task, Team()).epochs()
+    *_, checkpoint = Loop(task, ProcessGroup()).epochs()
     return checkpoint
 
 
@@ -65,27 +68,17 @@ class Small:
         return aliases_of(self.corpus)
 
     def prepare(self, folder, reword=str):
-        plan = gather("sample", self.settings).source
-        articles = [replace(article, text=reword(article.text)) for article in plan.corpus]
-        texts = [article.content for article in articles if not plan.split.holds_out(article)]
-        aliases = learn_aliases(texts, plan.knowledge, "en_core_web_sm", 0)
-        annotator = build_annotator(plan.config, aliases, None)
-        corpus = PreparedCorpus(Location.of(folder), plan.summary)
-        tables = (
-            annotator.annotate_table(table_of(shard)).append_column(
-                "held_out", pa.array(map(plan.split.holds_out, shard))
-            )
-            for shard in in_shards(articles)
-        )
-        write_shards(tables, corpus.articles_folder)
-        corpus.aliases_file.write_table(aliases.to_table())
-        corpus.descriptions_file.write_json({})
-        corpus.finish()
-        return corpus
+        articles = [replace(one, text=reword(one.text)) for one in sample_articles("train")]
+        plan = Preparation.plan(Corpus("sample", articles.__iter__), configure(self.settings))
+        return plan.prepared(self.job, Location.of(folder))
+
+    @property
+    def job(self):
+        return Job(InProcess(keeps_checkpoints=False), Location.of(self.folder / "work"))
 
     def pretraining(self, changes=None):
-        inputs = gather(str(self.corpus.folder), self.settings | (changes or {}))
-        return pretraining_task(inputs, self.corpus)
+        recipe = NetworksRecipe(str(self.corpus.folder), self.settings | (changes or {}))
+        return recipe.pretraining_task(self.corpus)
 
     def parts(self, changes=None):
         task = self.pretraining()
@@ -93,8 +86,11 @@ class Small:
             configure(self.settings, changes or {}), self.aliases, task.words, task.start
         )
 
+    def untrained(self, changes=None):
+        return Networks(self.parts(changes), LABELS)
+
     def classifying(self, changes=None):
-        return classifying_task(self.corpus, self.parts(changes))
+        return classification_task(self.corpus, self.untrained(changes))
 
     @cached_property
     def encoder(self):
@@ -118,6 +114,6 @@ class Small:
     @cached_property
     def model(self):
         """The folder of a bundle."""
-        bundle = Bundle(self.parts(), ["left", "right"], finish(self.classifying()).best, {})
-        bundle.save(Location.of(self.folder / "model"))
+        system = replace(self.untrained(), weights=finish(self.classifying()).best)
+        Bundle(system).save(Location.of(self.folder / "model"))
         return self.folder / "model"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import cast
 
-from mean_ray.answers import Explanation, Refusal
+from mean_ray.answers import Explanation
 from mean_ray.cli.explanation_view import show_explanation
 from mean_ray.cli.output import Refusals, print_json, require_new
 from mean_ray.cli.views import show_answer
@@ -24,7 +24,7 @@ def print_explanations(predictor: Predictor, articles: Iterable[Article], as_jso
         if as_json:
             print_json(answer)
         elif "error" in answer:
-            show_answer(cast(Refusal, answer))
+            show_answer(answer)
         else:
             show_explanation(answer)
         refusals.count(answer)

@@ -11,7 +11,6 @@ from mean_ray.cli import verbs
 from mean_ray.cli.parser import build_parser
 from mean_ray.cli.receiving import received
 from mean_ray.errors import MeanRayError
-from mean_ray.threads import wait_politely
 
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP)
 _RESUMABLE = ("prepare", "pretrain", "train", "distil", "tune", "score", "reproduce")
@@ -19,7 +18,10 @@ _RESUMABLE = ("prepare", "pretrain", "train", "distil", "tune", "score", "reprod
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
-    wait_politely()
+    if "OMP_WAIT_POLICY" not in os.environ:
+        # By default torch's threads spin for milliseconds after every small operation, and starve
+        # each other when another program holds a core. It reads this as it is imported.
+        os.environ.setdefault("GOMP_SPINCOUNT", "2000")
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # The libraries' notices are not for our users.
     for ending in _ENDINGS:

@@ -14,8 +14,8 @@ from mean_ray.cli.writers import WRITERS
 from mean_ray.corpus.files import Record
 from mean_ray.corpus.formats import suffix_of
 from mean_ray.errors import MeanRayError
+from mean_ray.manifest import require_free
 from mean_ray.progress import note
-from mean_ray.sealed import require_free
 from mean_ray.storage import Location
 
 

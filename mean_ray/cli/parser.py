@@ -116,7 +116,10 @@ def build_parser() -> argparse.ArgumentParser:
     building = _building(reading, "default")
     fitting = _Parser(add_help=False)
     fitting.add_argument(
-        "--workers", metavar="N", type=_count, default=1, help="data-parallel workers (default: 1)"
+        "--workers",
+        metavar="N",
+        type=_count,
+        help="data-parallel workers on Ray (default: 1, without Ray if small)",
     )
     reusing = _Parser(add_help=False)
     reusing.add_argument("--pretrained", metavar="DIR", help="the output of an earlier pretrain")
@@ -131,6 +134,13 @@ def build_parser() -> argparse.ArgumentParser:
         choices=("fp32", "bf16", "auto"),
         default="fp32",
         help="auto is faster where the processor has bf16, and less exact (default: fp32)",
+    )
+    judging.add_argument(
+        "--knowledge",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="a CSV file of your own names and their sides; needs no training",
     )
     as_json = _Parser(add_help=False)
     as_json.add_argument("--json", action="store_true", help="write JSON to standard output")

@@ -12,7 +12,7 @@ def predict(arguments: Namespace) -> None:
     from mean_ray.storage import Location
     from mean_ray.workflows.predict import answered
 
-    predictor = mean_ray.load(arguments.model, arguments.precision)
+    predictor = mean_ray.load(arguments.model, arguments.precision, arguments.knowledge)
     corpora = [open_corpus(data) for data in arguments.inputs]
     if arguments.out:
         require_saveable(Location.of(arguments.out))
@@ -26,5 +26,5 @@ def score(arguments: Namespace) -> None:
     from mean_ray.workflows.score import score
 
     out = Location.of(arguments.out)
-    survey = score(arguments.model, arguments.data, out, arguments.precision)
+    survey = score(arguments.model, arguments.data, out, arguments.precision, arguments.knowledge)
     print(f"Scored {survey.articles:,} articles into {out}; {survey.refused:,} refused")

@@ -18,7 +18,7 @@ def reproduce(arguments: Namespace) -> None:
         raise MeanRayError(f"{out} is a file; --out takes a folder")
     corpus, test = (list(open_corpus(table.corpus + split)) for split in ("", ":test"))
     from mean_ray.papers.plan import Plan
-    from mean_ray.workflows.inputs import pinned
+    from mean_ray.training.recipe import pinned
     from mean_ray.workflows.reproduce import Reproduction
 
     allowance = BUDGETS[arguments.budget][table.corpus]

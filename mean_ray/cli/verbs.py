@@ -46,42 +46,40 @@ def prepare(arguments: Namespace) -> None:
 
 def pretrain(arguments: Namespace) -> None:
     data, out, settings = _building(arguments)
-    from mean_ray.workflows.pretrain import pretrain
+    from mean_ray.workflows.train import pretrain
 
     pretrain(data, out, settings, arguments.workers)
     print(f"Saved the vectors in {out}; give them to train with --pretrained")
 
 
 def train(arguments: Namespace) -> None:
-    naming = _naming(arguments)
     data, out, settings = _building(arguments)
     from mean_ray.cli.views import show_training
-    from mean_ray.workflows.train import train
+    from mean_ray.workflows.train import Target, train
 
-    show_training(
-        train(data, out, settings, arguments.workers, _pretrained(arguments), *naming), out
-    )
+    target = Target(out, arguments.register, arguments.promote)
+    show_training(train(data, target, settings, arguments.workers, _pretrained(arguments)), out)
 
 
 def distil(arguments: Namespace) -> None:
-    naming = _naming(arguments)
     data, out, settings = _building(arguments)
     from mean_ray.cli.views import show_training
-    from mean_ray.workflows.distil import distil
+    from mean_ray.workflows.train import Target, distil
 
-    show_training(distil(arguments.model, data, out, settings, arguments.workers, *naming), out)
+    target = Target(out, arguments.register, arguments.promote)
+    show_training(distil(arguments.model, data, target, settings, arguments.workers), out)
 
 
 def tune(arguments: Namespace) -> None:
     from mean_ray.config.presets import read_yaml
-    from mean_ray.config.space import DEFAULT_SPACE, parse_space
+    from mean_ray.config.space import parse_space
 
     data, out, settings = _building(arguments)
-    space = parse_space(read_yaml(arguments.space) if arguments.space else DEFAULT_SPACE)
+    space = parse_space(read_yaml(arguments.space)) if arguments.space else None
     from mean_ray.cli.views import show_trials
     from mean_ray.workflows.tune import tune
 
-    size = (arguments.trials, arguments.workers)
+    size = (arguments.trials, arguments.workers or 1)
     show_trials(tune(data, out, settings, space, *size, _pretrained(arguments)))
     reuse = ["--pretrained", arguments.pretrained] if arguments.pretrained else []
     print("Train the best with", shlex.join(["--preset", str(out / "best.yaml"), *reuse]))
@@ -93,7 +91,7 @@ def evaluate(arguments: Namespace) -> None:
     from mean_ray.corpus.sources import open_corpus
     from mean_ray.evaluation.metrics import evaluate
 
-    predictor = mean_ray.load(arguments.model, arguments.precision)
+    predictor = mean_ray.load(arguments.model, arguments.precision, arguments.knowledge)
     corpus = open_corpus(arguments.data)
     answered = counted("Evaluating", predictor.stream(corpus))
     figures = evaluate(answered, predictor.labels, predictor.seen)
@@ -116,7 +114,7 @@ def explain(arguments: Namespace) -> None:
     from mean_ray.storage import Location
 
     articles = chain.from_iterable([open_corpus(data) for data in arguments.inputs])
-    predictor = mean_ray.load(arguments.model, arguments.precision)
+    predictor = mean_ray.load(arguments.model, arguments.precision, arguments.knowledge)
     if arguments.out:
         save_explanations(predictor, articles, arguments.json, Location.of(arguments.out))
     else:
@@ -127,7 +125,7 @@ def report(arguments: Namespace) -> None:
     from mean_ray.storage import Location
     from mean_ray.workflows.report import report
 
-    predictor = mean_ray.load(arguments.model, arguments.precision)
+    predictor = mean_ray.load(arguments.model, arguments.precision, arguments.knowledge)
     for file in report(predictor, arguments.data, Location.of(arguments.out)):
         print(file)
 
@@ -155,12 +153,6 @@ def reproduce(arguments: Namespace) -> None:
     from mean_ray.cli import reproducing
 
     reproducing.reproduce(arguments)
-
-
-def _naming(arguments: Namespace) -> tuple[str | None, bool]:
-    if arguments.promote and not arguments.register:
-        raise MeanRayError("--promote needs --register NAME")
-    return arguments.register, arguments.promote
 
 
 def _building(arguments: Namespace) -> tuple[Data, "Location", dict[str, Any]]:

@@ -10,7 +10,7 @@ from mean_ray.progress import stage
 from mean_ray.storage import Location
 
 if TYPE_CHECKING:
-    from mean_ray.workflows.saving import Trained
+    from mean_ray.workflows.train import Trained
 
 Item = TypeVar("Item")
 
@@ -38,10 +38,11 @@ def show_answer(answer: Answer) -> None:
 
 
 def show_training(trained: "Trained", out: Location) -> None:
+    from mean_ray.systems import profile_of
     from mean_ray.tracking.store import store_name
 
     provenance = trained.bundle.provenance
-    figures, has_epochs = provenance["validation"], trained.bundle.parts.config.system == "networks"
+    figures, has_epochs = provenance["validation"], profile_of(trained.bundle.system.config).epochs
     title = "Agreement with the teacher" if "teacher" in provenance else "Validation"
     aside = " that also chose the epoch" if has_epochs else ""
     show_line(f"\n{title}, on held-out {provenance['data']['split_by']}s{aside}:")

@@ -2,26 +2,17 @@
 
 import warnings
 from collections.abc import Callable, Generator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-import pyarrow as pa
 import ray
 from ray.data import ActorPoolStrategy
 
-from mean_ray.cluster.capacity import total_cpus, total_gpus
 from mean_ray.cluster.failures import plain
 from mean_ray.cluster.session import silence
 from mean_ray.errors import MeanRayError
-from mean_ray.storage import Location
+from mean_ray.training.executor import Convert, Shard
 
 FRUITLESS_ATTEMPTS = 3
-
-Convert = Callable[[pa.Table], bytes]
-
-
-class Shard(NamedTuple):
-    source: Location
-    target: Location
 
 
 class _Converter:
@@ -41,27 +32,13 @@ class _Converter:
         return {"problem": [""]}
 
 
-def convert_shards(
-    convert: Convert,
-    shards: Sequence[Shard],
-    on_progress: Callable[[int], None],
-    workers: int | None = None,
-    on_gpus: bool = False,
-) -> None:
-    """Write every target that is missing. All lie in one folder.
-
-    A target is written whole under its own name, so work that is repeated after a lost node or
-    driver still gives each article exactly once.
-    """
-    room = total_gpus if on_gpus else total_cpus
-    for done in conversions(convert, shards, lambda: workers or room(), on_gpus):
-        on_progress(done)
-
-
 def conversions(
     convert: Convert, shards: Sequence[Shard], workers: Callable[[], int], on_gpus: bool = False
 ) -> Generator[int, None, None]:
-    """`convert_shards` step by step: yields how many targets are written.
+    """Write every target that is missing, and yield how many are there.
+
+    A target is written whole under its own name, so work that is repeated after a lost node or
+    driver still gives each article exactly once.
 
     The arrays in `convert`, such as word vectors, reach each node once, and its workers all map
     that copy from Ray's shared memory.

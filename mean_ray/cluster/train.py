@@ -2,6 +2,7 @@
 
 import math
 import os
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import Any
 
 import ray
 import ray.train
+import torch
 from ray.train import CheckpointConfig, FailureConfig, RunConfig, ScalingConfig
 from ray.train.torch import TorchTrainer, get_device
 from ray.util.queue import Empty, Queue
@@ -16,13 +18,13 @@ from ray.util.queue import Empty, Queue
 from mean_ray.cluster.capacity import Workers
 from mean_ray.cluster.failures import plain
 from mean_ray.cluster.session import silence
-from mean_ray.cluster.worker import News, Worker, read_checkpoint
 from mean_ray.errors import MeanRayError
 from mean_ray.progress import note
 from mean_ray.storage import Location
-from mean_ray.training.checkpoint import Checkpoint, Metrics
+from mean_ray.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Metrics
+from mean_ray.training.executor import News, epochs_of
 from mean_ray.training.loop import Task
-from mean_ray.training.team import Team
+from mean_ray.training.peers import ProcessGroup
 
 RESTARTS = 3
 PATIENCE_SECONDS = 120
@@ -94,19 +96,44 @@ def _fit(trainer: TorchTrainer) -> ray.train.Checkpoint | None:
 
 def _train(config: dict[str, Any]) -> None:
     context, mailbox = ray.train.get_context(), config["mailbox"]
-    team = Team(context.get_world_rank(), context.get_world_size(), get_device())
+    peers = ProcessGroup(context.get_world_rank(), context.get_world_size(), get_device())
 
     def report(history: list[Metrics], folder: str | None) -> None:
         checkpoint = ray.train.Checkpoint.from_directory(folder) if folder else None
         ray.train.report(history[-1], checkpoint)
 
     mailbox.put(ray.get_runtime_context().get_placement_group_id())
-    # Plain tuples spare the mailbox's process from importing torch.
-    worker = Worker(ray.get(config["task"]), team, config["cpus"], lambda n: mailbox.put((*n,)))
+    task, stored = ray.get(config["task"]), ray.train.get_checkpoint()
     try:
-        worker.run(ray.train.get_checkpoint(), report)
+        # Plain tuples spare the mailbox's process from importing torch.
+        work(task, peers, config["cpus"], stored, report, lambda news: mailbox.put((*news,)))
     except MeanRayError as error:
         mailbox.put(error)  # Raising would restart the workers, only to fail again.
+
+
+def work(
+    task: Task,
+    peers: ProcessGroup,
+    cpus: float,
+    stored: Any,
+    report: Callable[[list[Metrics], str | None], None],
+    tell: Callable[[News], None] = lambda _: None,
+) -> None:
+    """One worker's part, from the `stored` checkpoint on. `report` gets each new one's folder."""
+    torch.set_num_threads(max(1, int(cpus)))
+    for checkpoint in epochs_of(
+        task, peers, read_checkpoint(stored) if stored else Checkpoint(), tell
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            if peers.rank == 0:
+                (Location.of(folder) / CHECKPOINT_FILE).write_bytes(checkpoint.to_bytes())
+            report(checkpoint.history, folder if peers.rank == 0 else None)
+
+
+def read_checkpoint(stored: Any) -> Checkpoint:
+    """From a checkpoint of Ray Train or Ray Tune."""
+    file = Location(stored.filesystem, stored.path) / CHECKPOINT_FILE
+    return Checkpoint.from_bytes(file.read_bytes())
 
 
 def _waiting_for(workers: Workers) -> str:

@@ -19,15 +19,14 @@ from ray.util.placement_group import PlacementGroup, remove_placement_group
 from mean_ray.cluster.capacity import Workers, plan_workers, total_cpus, total_gpus
 from mean_ray.cluster.failures import plain
 from mean_ray.cluster.session import silence
-from mean_ray.cluster.train import RESTARTS, fit
-from mean_ray.cluster.worker import News, Worker
+from mean_ray.cluster.train import RESTARTS, fit, work
 from mean_ray.config.schema import Config
 from mean_ray.config.settings import Settings, settings_of
 from mean_ray.config.space import Range, Space
 from mean_ray.storage import Location
 from mean_ray.training.checkpoint import Metrics
-from mean_ray.training.loop import Task
-from mean_ray.training.team import Team
+from mean_ray.training.executor import News
+from mean_ray.training.loop import ProcessGroup, Task
 
 # Optuna's own default, ten, would leave a small sweep nearly all random.
 RANDOM_TRIALS = 5
@@ -144,8 +143,8 @@ def _train_here(task: Task, workers: Workers) -> None:
         checkpoint = tune.Checkpoint.from_directory(folder) if folder else None
         tune.report({**history[-1], "history": history}, checkpoint=checkpoint)
 
-    team = Team(device=torch.device("cuda" if workers.gpu else "cpu"))
-    Worker(task, team, workers.cpus, tell=lambda _: None).run(tune.get_checkpoint(), report)
+    group = ProcessGroup(device=torch.device("cuda" if workers.gpu else "cpu"))
+    work(task, group, workers.cpus, tune.get_checkpoint(), report)
 
 
 def _train_on_workers(task: Task, workers: Workers, folder: Location) -> None:

@@ -52,7 +52,7 @@ class EncoderConfig:
 
 
 @dataclass(frozen=True)
-class Schedule:
+class TrainingArguments:
     """What the training loop needs to know. The batch size is shared among all workers."""
 
     epochs: int = at_least(1, default=30)
@@ -64,7 +64,7 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class PretrainConfig(Schedule):
+class PretrainConfig(TrainingArguments):
     epochs: int = at_least(1, default=8)
     patience: int = at_least(1, default=2)
     learning_rate: float = at_least(1e-8, default=3e-3, below=1)
@@ -77,7 +77,7 @@ class PretrainConfig(Schedule):
 
 
 @dataclass(frozen=True)
-class UnderstudyConfig(Schedule):
+class StudentEncoderConfig(TrainingArguments):
     width: int = at_least(0, default=0)
     epochs: int = at_least(1, default=12)
     batch_size: int = at_least(1, default=8)
@@ -102,6 +102,7 @@ class BertConfig:
     name: str = "google-bert/bert-base-cased"
     revision: str = ""
     length: int = at_least(8, default=512)
+    learning_rate: float = at_least(1e-8, default=2e-5, below=1)
 
 
 @dataclass(frozen=True)
@@ -118,19 +119,19 @@ class FeaturesConfig:
 
 
 @dataclass(frozen=True)
-class TrainConfig(Schedule):
+class TrainConfig(TrainingArguments):
     class_weights: bool = True
 
 
 @dataclass(frozen=True)
 class Config:
     seed: int = at_least(0, default=0, below=2**32)
-    system: Literal["networks", "features"] = "networks"
+    system: str = "networks"  # a name in mean_ray.systems.REGISTRY
     vectors: str = "en_core_web_lg"
     corpus: CorpusConfig = CorpusConfig()
     linking: LinkingConfig = LinkingConfig()
     encoder: EncoderConfig = EncoderConfig()
-    understudy: UnderstudyConfig = UnderstudyConfig()
+    understudy: StudentEncoderConfig = StudentEncoderConfig()
     pretrain: PretrainConfig = PretrainConfig()
     model: ModelConfig = ModelConfig()
     bert: BertConfig = BertConfig()

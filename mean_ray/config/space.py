@@ -6,13 +6,8 @@ from typing import Any
 from mean_ray.config.settings import Settings, configure, flatten, settings_of
 from mean_ray.errors import MeanRayError
 
-DEFAULT_SPACE = {
-    "model.word_heads": [1, 2, 4],
-    "model.sentence_heads": [1, 2, 4],
-    "train.learning_rate": {"low": 3e-4, "high": 5e-3, "log": True},
-}
 # Other settings decide the prepared corpus or the pretrained vectors, which trials share.
-PER_TRIAL = ("model.", "train.")
+PER_TRIAL = ("model.", "train.", "bert.learning_rate")
 
 
 @dataclass(frozen=True)

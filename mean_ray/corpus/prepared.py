@@ -7,10 +7,10 @@ from typing import Any, Self
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.shards import ARTICLE_COLUMNS, articles_of
 from mean_ray.errors import MeanRayError
-from mean_ray.sealed import Format
+from mean_ray.manifest import Format
 from mean_ray.storage import Location
 
-PREPARED = Format("prepared corpus", "corpus.json", version=1)
+PREPARED = Format("prepared corpus", "corpus.json", version=2)
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Summary:
     # Articles of each label.
     training: dict[str, int]
     validation: dict[str, int]
+    # The version of the rules that made its tokens and mentions. Format 1 has none.
+    text_rules: int = 1
 
 
 @dataclass(frozen=True)

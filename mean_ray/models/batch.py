@@ -7,6 +7,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+Weights = dict[str, Tensor]
+# Work on a long article's vectors goes in parts of this size, so that it takes little memory.
+WORDS_AT_ONCE = 4096
+
+
+def under(prefix: str, tensors: Weights) -> Weights:
+    """The tensors whose names start with `prefix`, without it."""
+    return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
+
 
 class Subwords(NamedTuple):
     """The opening of each article, padded: all are [articles, subwords]."""

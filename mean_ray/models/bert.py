@@ -15,7 +15,7 @@ class Bert(Network):
         self.transformer = transformer
         self.add_classifier(width, shape.labels, shape.dropout)
 
-    def read(self, batch: Batch) -> Reading:
+    def encode(self, batch: Batch) -> Reading:
         assert batch.subwords is not None
         ids, mask, sentences = batch.subwords
         states = self.transformer(input_ids=ids, attention_mask=mask).last_hidden_state.float()

@@ -26,14 +26,14 @@ class Cnn(Network):
         self.norm = nn.LayerNorm(len(KERNELS) * shape.width)
         self.add_classifier(len(KERNELS) * shape.width, shape.labels, shape.dropout)
 
-    def read(self, batch: Batch) -> Reading:
+    def encode(self, batch: Batch) -> Reading:
         word_weights = even_weights(batch.sentence_lengths, batch.words.device)
         sentences = weighted_sums(batch.words, word_weights, batch.sentence_lengths)[0]
-        parts = map(self._read_article, sentences.split(batch.article_lengths.tolist()))
+        parts = map(self._encode_article, sentences.split(batch.article_lengths.tolist()))
         views, weights, logits = (torch.cat(part)[:, None] for part in zip(*parts, strict=True))
         return Reading(views, word_weights, weights, logits)
 
-    def _read_article(self, sentences: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _encode_article(self, sentences: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """A sentence is credited with the filters that peak in a window that it opens."""
         count, width = sentences.shape
         padded = functional.pad(sentences, (0, 0, 0, max(KERNELS) - 1))

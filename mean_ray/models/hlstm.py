@@ -16,13 +16,13 @@ class HlstmEmbed(Mean):
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape._replace(word_width=shape.word_width + shape.aspect_width))
 
-    def read(self, batch: Batch) -> Reading:
+    def encode(self, batch: Batch) -> Reading:
         articles = torch.repeat_interleave(batch.article_lengths)
         owners = articles.repeat_interleave(batch.sentence_lengths).to(batch.words.device)
         readings = []
         for entities in batch.aspects.unbind(1):
             words = torch.cat([batch.words, entities[owners]], 1)
-            readings.append(super().read(_unsteered(batch)._replace(words=words, repeats=None)))
+            readings.append(super().encode(_unsteered(batch)._replace(words=words, repeats=None)))
         return Reading(*(torch.cat(parts, 1) for parts in zip(*readings, strict=True)))
 
 
@@ -34,10 +34,10 @@ class HlstmOutput(Mean):
         view_width = 2 * shape.width + shape.aspect_width
         self.add_classifier(view_width, shape.labels, shape.dropout, shape.weighs_aspects)
 
-    def read(self, batch: Batch) -> Reading:
+    def encode(self, batch: Batch) -> Reading:
         count = batch.aspects.shape[1]
         views, *rest = (
-            part.repeat_interleave(count, 1) for part in super().read(_unsteered(batch))
+            part.repeat_interleave(count, 1) for part in super().encode(_unsteered(batch))
         )
         return Reading(torch.cat([views, batch.aspects], 2), *rest)
 

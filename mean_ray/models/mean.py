@@ -41,7 +41,7 @@ class Mean(Network):
         self.sentence_attention = attention(shape.sentence_heads)
         self.add_classifier(2 * width, shape.labels, shape.dropout, shape.weighs_aspects)
 
-    def read(self, batch: Batch) -> Reading:
+    def encode(self, batch: Batch) -> Reading:
         """Equations 1 to 5. Words are encoded once, as only attention depends on the aspect."""
         bare = (batch.aspect_counts == 0).to(batch.aspects.device)
         aspects = torch.where(bare[:, None, None], self.no_aspect, batch.aspects)
@@ -55,13 +55,13 @@ class Mean(Network):
         together = max(SENTENCES_AT_ONCE // len(lengths), 1)
         groups = zip(word_weights.split(together, 1), aspects.split(together, 1), strict=True)
         parts = [
-            self._read_sentences(weighted_sums(states, weights, lengths), article_lengths, group)
+            self._encode_sentences(weighted_sums(states, weights, lengths), article_lengths, group)
             for weights, group in groups
         ]
         views, weights, logits = (torch.cat(part, 1) for part in zip(*parts, strict=True))
         return Reading(views.to(aspects.dtype), word_weights, weights, logits)
 
-    def _read_sentences(
+    def _encode_sentences(
         self, sentences: Tensor, article_lengths: Tensor, aspects: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """[aspects, sentences, 2 * width] -> views, weights and logits, as in `Reading`."""

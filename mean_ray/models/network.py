@@ -1,6 +1,7 @@
 """What all the article networks share: from views of an article to its logits."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -22,10 +23,10 @@ class Network(nn.Module, ABC):
         self.dropout = nn.Dropout(dropout)
 
     @abstractmethod
-    def read(self, batch: Batch) -> Reading: ...
+    def encode(self, batch: Batch) -> Reading: ...
 
     def forward(self, batch: Batch) -> Scores:
-        return self.score(batch, self.read(batch))
+        return self.score(batch, self.encode(batch))
 
     def score(self, batch: Batch, reading: Reading) -> Scores:
         views = self.dropout(reading.views)
@@ -54,3 +55,8 @@ def aspect_loss(scores: Scores, labels: Tensor, class_weights: Tensor) -> Tensor
         scores.aspects.transpose(1, 2), targets, class_weights, reduction="none"
     )
     return (losses * scores.present).sum()
+
+
+def ensemble_logits(members: Sequence[Tensor]) -> Tensor:
+    """The paper adds the members' probabilities. The softmax of this is their mean."""
+    return torch.stack(list(members)).log_softmax(dim=-1).logsumexp(dim=0)

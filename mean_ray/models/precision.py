@@ -4,6 +4,8 @@ from typing import Literal
 
 import torch
 
+CPU = torch.device("cpu")
+
 
 def choose_dtype(
     precision: Literal["auto", "fp32", "bf16"], device: torch.device | str

@@ -20,10 +20,17 @@ class Allowance:
 
     articles: int = 0
     test_articles: int = 0
-    networks: Cut = field(default_factory=Cut)
-    encoder: Cut = field(default_factory=Cut)
-    bert: Cut = field(default_factory=Cut)
-    features: Cut = field(default_factory=Cut)
+    # By the transformer's setting or else by the system, whichever a row has.
+    cuts: dict[str, list[Cut]] = field(default_factory=dict)
+
+
+def _cuts(networks: Cut, encoder: Cut, bert: Cut, features: Cut) -> dict[str, list[Cut]]:
+    return {
+        "bert.name": [bert],
+        "encoder.name": [networks, encoder],
+        "networks": [networks],
+        "features": [features],
+    }
 
 
 def _narrow(width: int, epochs: int, folds: int) -> Cut:
@@ -35,20 +42,20 @@ def _narrow(width: int, epochs: int, folds: int) -> Cut:
 
 
 def _short(length: int, epochs: int, folds: int) -> Cut:
-    settings = {"bert.length": length, "train.epochs": epochs, "train.learning_rate": 2e-5}
+    settings = {"bert.length": length, "train.epochs": epochs}
     return Cut(f"first {length} subwords, epochs ≤ {epochs}", settings, folds)
 
 
 _MINILM = Cut("", {"encoder.name": "sentence-transformers/all-MiniLM-L6-v2", "encoder.layers": 3})
-_TRIAL = Allowance(100, 40, _narrow(8, 1, 1), _MINILM, _short(16, 1, 1), Cut(folds=1))
+_TRIAL = Allowance(100, 40, _cuts(_narrow(8, 1, 1), _MINILM, _short(16, 1, 1), Cut(folds=1)))
 
 BUDGETS = {
     "full": {"semeval": Allowance(), "allsides": Allowance()},
     "reduced": {
-        "semeval": Allowance(
-            networks=_narrow(32, 6, 3), bert=_short(64, 2, 1), features=Cut(folds=3)
+        "semeval": Allowance(cuts=_cuts(_narrow(32, 6, 3), Cut(), _short(64, 2, 1), Cut(folds=3))),
+        "allsides": Allowance(
+            600, 130, _cuts(_narrow(32, 4, 1), _MINILM, _short(32, 1, 1), Cut(folds=1))
         ),
-        "allsides": Allowance(600, 130, _narrow(32, 4, 1), _MINILM, _short(32, 1, 1), Cut(folds=1)),
     },
     "trial": {"semeval": _TRIAL, "allsides": _TRIAL},
 }

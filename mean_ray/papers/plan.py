@@ -12,11 +12,14 @@ from mean_ray.config.presets import PRESETS
 from mean_ray.config.schema import Config
 from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.corpus.article import Article
+from mean_ray.manifest import fingerprint
 from mean_ray.papers.budgets import Allowance, Cut
 from mean_ray.papers.tables import Row, Table
-from mean_ray.sealed import fingerprint
 from mean_ray.storage import Location
+from mean_ray.systems import profile_of
+from mean_ray.text.cleaning import TEXT_RULES
 
+START_SECONDS = 5
 FOLD_SEED = 7  # Jiang et al.'s
 
 
@@ -33,9 +36,7 @@ class Fold:
         return fingerprint([[vars(article) for article in side] for side in sides])
 
 
-class Cell(NamedTuple):
-    """One training."""
-
+class Training(NamedTuple):
     preset: str
     config: Config
     fold: Fold
@@ -44,7 +45,15 @@ class Cell(NamedTuple):
 
     @property
     def key(self) -> str:
-        return fingerprint(self.fold.key, settings_of(self.config), self.files)
+        return fingerprint(self.fold.key, settings_of(self.config), self.files, TEXT_RULES)
+
+    @property
+    def seconds(self) -> float:
+        """One core's, roughly, once the encoder has read the articles."""
+        profile, fold = profile_of(self.config)._replace(encoding_seconds=0), self.fold
+        learnt, reported, test = map(characters, (fold.training, fold.reported, fold.test))
+        asked = (profile.epochs + 1) * reported + test
+        return START_SECONDS + profile.fitting_seconds(learnt) + profile.predicting_seconds(asked)
 
     @property
     def name(self) -> str:
@@ -53,7 +62,7 @@ class Cell(NamedTuple):
 
 class Line(NamedTuple):
     row: Row
-    cells: list[Cell]
+    trainings: list[Training]
     notes: list[str]
 
 
@@ -93,23 +102,23 @@ class Plan:
         files = fingerprint([Location.of(path).stamp() for path in named if path])
         seeds = range(config.seed, config.seed + self.seeds)
         configs = [configure(settings_of(config), {"seed": seed}) for seed in seeds]
-        cells = [Cell(row.preset, own, fold, files) for fold in folds for own in configs]
+        trainings = [Training(row.preset, own, fold, files) for fold in folds for own in configs]
         notes = [*_stand_ins(config), *(cut.words for cut in cuts if cut.words)]
         if len(folds) < len(self.folds):
             notes.append(f"{len(folds)} of {len(self.folds)} folds")
         if (taken := len(folds[0].training) + len(folds[0].reported)) < len(self.corpus):
             notes.append(f"{taken:,} articles")
-        return Line(row, cells, notes + [f"{name}={value}" for name, value in self.changes.items()])
+        return Line(
+            row, trainings, notes + [f"{name}={value}" for name, value in self.changes.items()]
+        )
 
     def _cuts(self, config: Config) -> list[Cut]:
-        allowance = self.allowance
-        if config.system == "features":
-            return [allowance.features]
-        if "bert" in config.model.members:
-            # With the networks' settings too, it shares their prepared folds.
-            settings = allowance.networks.settings | allowance.bert.settings
-            return [allowance.bert._replace(settings=settings)]
-        return [allowance.networks, *([allowance.encoder] if config.encoder.name else [])]
+        cuts, keys = self.allowance.cuts, (*profile_of(config).transformers, config.system)
+        return next((cuts[key] for key in keys if key in cuts), [Cut()])
+
+
+def characters(articles: Sequence[Article]) -> int:
+    return sum(article.length for article in articles)
 
 
 def _sample(articles: Sequence[Article], count: int) -> list[Article]:
@@ -119,12 +128,11 @@ def _sample(articles: Sequence[Article], count: int) -> list[Article]:
 
 
 def _stand_ins(config: Config) -> list[str]:
-    if config.system == "features":
-        named = {"word_vectors": config.vectors, "sentence_encoder": config.features.encoder}
-        names = [name for group, name in named.items() if group in config.features.groups]
-    elif config.encoder.name:
-        layers = f" to layer {config.encoder.layers}" if config.encoder.layers else ""
-        names = [config.encoder.name + layers]
-    else:
-        names = [] if "bert" in config.model.members else [config.vectors]
-    return [f"stand-in {name.rpartition('/')[2]}" for name in names]
+    """BERT is the paper's own."""
+    settings, notes = settings_of(config), []
+    for setting in profile_of(config).backbones:
+        layers = config.encoder.layers if setting == "encoder.name" else 0
+        if setting != "bert.name":
+            name = settings[setting].rpartition("/")[2]
+            notes.append(f"stand-in {name}{f' to layer {layers}' if layers else ''}")
+    return notes

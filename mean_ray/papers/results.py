@@ -1,4 +1,4 @@
-"""What a cell leaves behind, and a row's figures from its cells."""
+"""What a training leaves behind, and a row's figures from its trainings."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, cast
@@ -14,12 +14,15 @@ from mean_ray.training.checkpoint import Metrics
 
 POSITIVE = "hyperpartisan"
 
-# Each article's probabilities by label, or None if it was refused.
-Votes = list[dict[str, float] | None]
+# The ensemble itself, beside its members' names.
+WHOLE = "whole"
+
+# Each article's predicted label, or None if it was refused.
+Labels = list[str | None]
 
 
 class Outcome(NamedTuple):
-    votes: dict[Part, dict[str, Votes]]  # by member
+    labels: dict[Part, dict[str, Labels]]  # by member
     history: list[Metrics]
     seconds: float
 
@@ -34,16 +37,15 @@ class Figure(NamedTuple):
 def figures(
     line: Line, columns: tuple[Column, ...], outcomes: Mapping[str, Outcome]
 ) -> list[Figure]:
-    """Over all the row's cells together. The interval resamples outlets."""
-    labels = sorted({str(article.label) for article in line.cells[0].fold.training})
+    """Over all the row's trainings together. The interval resamples outlets."""
+    labels = sorted({str(article.label) for article in line.trainings[0].fold.training})
     parts = {column.part for column in columns}
     measured = {part: evaluate(_answered(line, part, outcomes), labels) for part in parts}
     return [_figure(measured[column.part], column.measure) for column in columns]
 
 
-def accuracy(articles: list[Article], votes: Votes) -> float:
-    answers = (_answer([own]).get("label") for own in votes)
-    return float(np.mean([a.label == label for a, label in zip(articles, answers, strict=True)]))
+def accuracy(articles: list[Article], labels: Labels) -> float:
+    return float(np.mean([a.label == label for a, label in zip(articles, labels, strict=True)]))
 
 
 def _figure(measured: dict[str, Any], measure: str) -> Figure:
@@ -56,16 +58,8 @@ def _figure(measured: dict[str, Any], measure: str) -> Figure:
 def _answered(
     line: Line, part: Part, outcomes: Mapping[str, Outcome]
 ) -> Iterator[tuple[Article, Answer]]:
-    for cell in line.cells:
-        by_member = outcomes[cell.key].votes[part]
-        votes = zip(*(by_member[member] for member in line.row.voters or by_member), strict=True)
-        articles = cell.fold.test if part == "test" else cell.fold.reported
-        yield from zip(articles, (_answer(list(own)) for own in votes), strict=True)
-
-
-def _answer(votes: Votes) -> Answer:
-    """The paper's ensemble adds its members' probabilities."""
-    given = [vote for vote in votes if vote]
-    if not given:
-        return cast(Answer, {"error": "refused"})
-    return cast(Answer, {"label": max(given[0], key=lambda name: sum(v[name] for v in given))})
+    for training in line.trainings:
+        articles = training.fold.test if part == "test" else training.fold.reported
+        labels = outcomes[training.key].labels[part][line.row.member or WHOLE]
+        for article, label in zip(articles, labels, strict=True):
+            yield article, cast(Answer, {"label": label} if label else {"error": "refused"})

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from mean_ray.config.mean_paper import FOUR_HEADS
+from mean_ray.config.presets import FOUR_HEADS
 from mean_ray.config.settings import Settings
 
 # A fold's articles, at the epoch that suits them or at the one that validation chose; and the test.
@@ -22,7 +22,7 @@ class Row:
     title: str
     preset: str
     paper: tuple[float, ...] = ()  # for the table's first columns
-    voters: tuple[str, ...] = ()  # some of the preset's networks, or else all
+    member: str = ""  # one of the preset's networks, or else the whole
     settings: Settings = field(default_factory=dict)
 
 
@@ -39,7 +39,6 @@ class Table:
 
 
 _FLOORS = (Row("Majority", "majority"), Row("TF-IDF", "tfidf"))
-_ENT, _REL = ("ent",), ("rel",)
 
 _SEMEVAL = Table(
     "MEAN, table 3: SemEval",
@@ -58,14 +57,14 @@ _SEMEVAL = Table(
         Row("HLSTM", "hlstm", (81.58,)),
         Row("HLSTM_Embed", "hlstm-embed", (81.71,)),
         Row("HLSTM_Output", "hlstm-output", (81.25,)),
-        Row("MEAN_Glove_ENT", "mean", (82.65,), _ENT),
-        Row("MEAN_Glove_REL", "mean", (80.78,), _REL),
+        Row("MEAN_Glove_ENT", "mean", (82.65,), "ent"),
+        Row("MEAN_Glove_REL", "mean", (80.78,), "rel"),
         Row("MEAN_Glove_Ensemble", "mean", (83.12,)),
         Row("CNN_ELMo", "cnn-contextual", (84.04,)),
         Row("HLSTM_ELMo", "hlstm-contextual", (83.28,)),
         Row("BERT", "bert", (83.41,)),
-        Row("MEAN_ELMo_ENT", "mean-contextual", (84.51,), _ENT),
-        Row("MEAN_ELMo_REL", "mean-contextual", (83.09,), _REL),
+        Row("MEAN_ELMo_ENT", "mean-contextual", (84.51,), "ent"),
+        Row("MEAN_ELMo_REL", "mean-contextual", (83.09,), "rel"),
         Row("MEAN_ELMo_Ensemble", "mean-contextual", (85.22,)),
     ),
 )
@@ -82,22 +81,22 @@ def _on_allsides(title: str, *rows: Row) -> Table:
     return Table(title, "allsides", 5, 0.05, ("Paper, micro F1", "Macro F1"), columns, rows)
 
 
-_MEAN_ENT = Row("MEAN_Glove_ENT", "mean", (78.22, 77.19), _ENT, FOUR_HEADS)
+_MEAN_ENT = Row("MEAN_Glove_ENT", "mean", (78.22, 77.19), "ent", FOUR_HEADS)
 _ALLSIDES = _on_allsides(
     "MEAN, table 2: AllSides",
     *_FLOORS,
     Row("SkipThought", "skip-thought", (68.67,)),
     Row("HLSTM", "hlstm", (74.59,)),
-    Row("HLSTM_Embed", "hlstm-embed", (76.45, 74.95), (), FOUR_HEADS),
-    Row("HLSTM_Output", "hlstm-output", (76.66, 75.39), (), FOUR_HEADS),
+    Row("HLSTM_Embed", "hlstm-embed", (76.45, 74.95), "", FOUR_HEADS),
+    Row("HLSTM_Output", "hlstm-output", (76.66, 75.39), "", FOUR_HEADS),
     _MEAN_ENT,
-    Row("MEAN_Glove_REL", "mean", (77.85, 76.70), _REL, FOUR_HEADS),
-    Row("MEAN_Glove_Ensemble", "mean", (80.56, 79.62), (), FOUR_HEADS),
+    Row("MEAN_Glove_REL", "mean", (77.85, 76.70), "rel", FOUR_HEADS),
+    Row("MEAN_Glove_Ensemble", "mean", (80.56, 79.62), "", FOUR_HEADS),
     Row("HLSTM_ELMo", "hlstm-contextual", (80.11, 79.02)),
     Row("BERT", "bert", (79.58, 77.91)),
-    Row("MEAN_ELMo_ENT", "mean-contextual", (80.87, 80.00), _ENT, FOUR_HEADS),
-    Row("MEAN_ELMo_REL", "mean-contextual", (79.25, 77.93), _REL, FOUR_HEADS),
-    Row("MEAN_ELMo_Ensemble", "mean-contextual", (82.32, 81.30), (), FOUR_HEADS),
+    Row("MEAN_ELMo_ENT", "mean-contextual", (80.87, 80.00), "ent", FOUR_HEADS),
+    Row("MEAN_ELMo_REL", "mean-contextual", (79.25, 77.93), "rel", FOUR_HEADS),
+    Row("MEAN_ELMo_Ensemble", "mean-contextual", (82.32, 81.30), "", FOUR_HEADS),
 )
 _ABLATION = _on_allsides(
     "MEAN, table 4: ablations on AllSides",

@@ -43,7 +43,6 @@ def locate_encoder(name: str, revision: str = "") -> tuple[Path, str]:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
-    disable_progress_bars()
     revision = revision or PINNED.get(name, "")
     snapshot = partial(snapshot_download, name, revision=revision or None, allow_patterns=_FILES)
     if revision:
@@ -51,7 +50,7 @@ def locate_encoder(name: str, revision: str = "") -> tuple[Path, str]:
         with suppress(OSError, ValueError):
             return (found := Path(str(snapshot(local_files_only=True)))), found.name
     try:
-        with stage(f"Fetching {name}"):
+        with stage(f"Fetching {name}"), disable_progress_bars():
             return (found := Path(str(snapshot(user_agent=USER_AGENT)))), found.name
     except Exception as error:  # The Hub's errors have no common base.
         raise MeanRayError(

@@ -16,13 +16,13 @@ from ray import serve
 from ray.experimental import internal_kv
 from ray.serve.handle import DeploymentHandle
 
+from mean_ray.address import is_alias, pinned
 from mean_ray.errors import MeanRayError
 from mean_ray.serving.api import create_api
 from mean_ray.serving.guard import MOST_REQUESTS, TOKEN
 from mean_ray.serving.monitoring import start_logging
 from mean_ray.serving.replica import Ensemble
 from mean_ray.serving.work import Batch, Limits, Reply
-from mean_ray.tracking.address import is_alias, pinned
 
 _COUNTING_SECONDS = 2
 

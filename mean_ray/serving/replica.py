@@ -17,6 +17,7 @@ from pathlib import Path
 from threading import Thread
 from typing import Any, NoReturn, Protocol, Self
 
+from mean_ray.address import REGISTRY, is_alias, open_model, pinned
 from mean_ray.config.schema import Precision
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row
@@ -25,7 +26,6 @@ from mean_ray.predictor import Predictor
 from mean_ray.serving.monitoring import log, origin_of, start_logging
 from mean_ray.serving.work import Batch, Failure, Limits, Reply, admissible
 from mean_ray.storage import without_credentials
-from mean_ray.tracking.address import REGISTRY, is_alias, open_model, pinned
 
 _TRIAL = Article(
     "The Senate passed the budget on Monday after a long debate. Nancy Pelosi said that the "

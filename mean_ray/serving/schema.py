@@ -74,11 +74,11 @@ def refusal(given: Any, position: int, failure: Failure) -> Refusal:
     return Refusal(id=own or str(position), error=failure.cause)
 
 
-class ServedPrediction(Prediction):
+class ServedPrediction(Prediction):  # type: ignore[misc]
     model_version: str
 
 
-class ServedExplanation(Explanation):
+class ServedExplanation(Explanation):  # type: ignore[misc]
     model_version: str
 
 

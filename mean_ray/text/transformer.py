@@ -1,8 +1,10 @@
-"""A Hugging Face encoder's two halves: its subwords and its network."""
+"""A Hugging Face encoder's two halves: its subword tokenizer and its network."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -11,16 +13,12 @@ from numpy.typing import NDArray
 from mean_ray.errors import MeanRayError
 
 
-class Splitter:
+class SubwordTokenizer:
     """Cuts tokens into subwords. `opening` and `closing` frame whatever the network reads."""
 
-    def __init__(self, name: str, revision: str) -> None:
-        with _loading(name, revision) as (transformers, folder):
-            # An article that spells out "<mask>" must be read as text.
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(
-                folder, split_special_tokens=True, trust_remote_code=False
-            )
-        framed = self.tokenizer("a", return_special_tokens_mask=True)
+    def __init__(self, tokenizer: Any) -> None:
+        self.tokenizer = tokenizer
+        framed = tokenizer("a", return_special_tokens_mask=True)
         plain = np.flatnonzero(np.logical_not(framed["special_tokens_mask"]))
         self.opening = framed["input_ids"][: plain[0]]
         self.closing = framed["input_ids"][plain[-1] + 1 :]
@@ -41,34 +39,61 @@ class Splitter:
         return ids, torch.arange(ids.shape[1]) < torch.tensor(list(map(len, rows)))[:, None]
 
 
-def load_network(name: str, revision: str, layers: int = 0) -> Any:
-    """Only the lowest `layers` are built, or all for 0."""
-    with _loading(name, revision) as (transformers, folder):
-        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
-        if layers > config.num_hidden_layers:
-            raise ValueError(f"it has {config.num_hidden_layers} layers, not {layers}")
-        config.num_hidden_layers = layers or config.num_hidden_layers
-        return transformers.AutoModel.from_pretrained(
-            folder,
-            config=config,
-            use_safetensors=True,
-            dtype=torch.float32,
-            trust_remote_code=False,
-        ).eval()
+@dataclass(frozen=True)
+class Transformer:
+    """A model's folder. No code in it ever runs."""
+
+    name: str
+    folder: Path
+
+    @classmethod
+    def named(cls, name: str, revision: str) -> Self:
+        from mean_ray.resources.hub import locate_encoder  # Other networks train without it.
+
+        return cls(name, locate_encoder(name, revision)[0])
+
+    def tokenizer(self) -> SubwordTokenizer:
+        with self._library() as transformers:
+            # An article that spells out "<mask>" must be read as text.
+            tokenizer = transformers.AutoTokenizer.from_pretrained(
+                self.folder, split_special_tokens=True, trust_remote_code=False
+            )
+        return SubwordTokenizer(tokenizer)
+
+    def config(self) -> Any:
+        with self._library() as transformers:
+            return transformers.AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
+
+    def network(self, layers: int = 0, with_weights: bool = True) -> Any:
+        """Only the lowest `layers` are built, or all for 0."""
+        config, options = self.config(), {"dtype": torch.float32, "trust_remote_code": False}
+        with self._library() as transformers:
+            if layers > config.num_hidden_layers:
+                raise ValueError(f"it has {config.num_hidden_layers} layers, not {layers}")
+            config.num_hidden_layers = layers or config.num_hidden_layers
+            if not with_weights:
+                return transformers.AutoModel.from_config(config, **options).eval()
+            return transformers.AutoModel.from_pretrained(
+                self.folder, config=config, use_safetensors=True, **options
+            ).eval()
+
+    @contextmanager
+    def _library(self) -> Iterator[Any]:
+        """Quiet for the length of the block. Imported late, since that takes seconds."""
+        import transformers
+
+        logging = transformers.logging
+        level, bars = logging.get_verbosity(), logging.set_tqdm_hook(_without_a_bar)
+        logging.set_verbosity_error()
+        try:
+            yield transformers
+        except (OSError, ValueError) as error:
+            cause = str(error).splitlines()[0]
+            raise MeanRayError(f"cannot use {self.name} as an encoder: {cause}") from error
+        finally:
+            logging.set_verbosity(level)
+            logging.set_tqdm_hook(bars)
 
 
-@contextmanager
-def _loading(name: str, revision: str) -> Iterator[tuple[Any, str]]:
-    """Imports late: that takes seconds, and training without a transformer needs only torch."""
-    import transformers
-
-    from mean_ray.resources.hub import locate_encoder
-
-    folder, _ = locate_encoder(name, revision)
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        yield transformers, str(folder)
-    except (OSError, ValueError) as error:
-        cause = str(error).splitlines()[0]
-        raise MeanRayError(f"cannot use {name} as an encoder: {cause}") from error
+def _without_a_bar(factory: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    return factory(*arguments, **options | {"disable": True})

@@ -1,1 +1,1 @@
-"""Batching and the training loop. Needs only torch and pyarrow."""
+"""The loop, the executor, and a recipe for each system. Tasks need only torch and pyarrow."""

@@ -6,15 +6,12 @@ from typing import Self
 
 import safetensors.torch
 import torch
-from torch import Tensor
 
-Weights = dict[str, Tensor]
+from mean_ray.models.batch import Weights, under
+
+CHECKPOINT_FILE = "checkpoint.safetensors"
+
 Metrics = dict[str, float]
-
-
-def under(prefix: str, tensors: Weights) -> Weights:
-    """The tensors whose names start with `prefix`, without it."""
-    return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
 
 
 @dataclass

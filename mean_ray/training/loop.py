@@ -8,15 +8,16 @@ from functools import cached_property
 
 import numpy as np
 import torch
+import torch.distributed as dist
 from torch import Tensor, nn
 
-from mean_ray.config.schema import Schedule
+from mean_ray.config.schema import TrainingArguments
 from mean_ray.entities.documents import Document
 from mean_ray.errors import MeanRayError
-from mean_ray.models.precision import autocast, choose_dtype
-from mean_ray.training.checkpoint import Checkpoint, Metrics, under
-from mean_ray.training.feed import Feed, Share
-from mean_ray.training.team import Team
+from mean_ray.models.batch import under
+from mean_ray.models.precision import CPU, autocast, choose_dtype
+from mean_ray.training.checkpoint import Checkpoint, Metrics
+from mean_ray.training.data_loader import DataLoader, Share
 
 GRADIENT_NORM = 5.0
 VALIDATION_BATCH = 32
@@ -26,15 +27,18 @@ VALIDATION_BATCH = 32
 class Task(ABC):
     """What to learn. Members see the same batches, and otherwise train apart."""
 
-    training: Feed
-    validation: Feed
-    schedule: Schedule
+    training: DataLoader
+    validation: DataLoader
+    arguments: TrainingArguments
     seed: int
 
     @property
     @abstractmethod
     def width(self) -> int:
         """The size of a network's state, which tells how many threads it can use."""
+
+    def learning_rate(self, member: str) -> float:
+        return self.arguments.learning_rate
 
     @abstractmethod
     def build(self) -> nn.ModuleDict:
@@ -58,47 +62,79 @@ def best_epoch(history: Sequence[Metrics], member: str) -> int:
     return 1 + int(np.argmin([round(epoch[f"{member}_loss"], 3) for epoch in history]))
 
 
+@dataclass(frozen=True)
+class ProcessGroup:
+    """The workers of one data-parallel run, as each of them sees it."""
+
+    rank: int = 0
+    size: int = 1
+    device: torch.device = CPU
+
+    def sum(self, tensor: Tensor) -> Tensor:
+        tensor = tensor.to(self.device)
+        if self.size > 1:
+            dist.all_reduce(tensor)
+        return tensor
+
+    def sum_gradients(self, parameters: Sequence[nn.Parameter]) -> None:
+        """One all-reduce for all gradients.
+
+        Unlike DistributedDataParallel's average, a sum stays exact when shares are uneven or empty.
+        """
+        for parameter in parameters:
+            if parameter.grad is None:
+                parameter.grad = torch.zeros_like(parameter)
+        if self.size > 1:
+            gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
+            summed = self.sum(torch.cat([gradient.flatten() for gradient in gradients]))
+            parts = summed.split([gradient.numel() for gradient in gradients])
+            for gradient, part in zip(gradients, parts, strict=True):
+                gradient.copy_(part.view_as(gradient))
+
+
 class Loop:
-    def __init__(self, task: Task, team: Team, resume: Checkpoint | None = None) -> None:
-        self.task, self.team, self.schedule = task, team, task.schedule
-        self.dtype = choose_dtype(self.schedule.precision, team.device)
+    def __init__(self, task: Task, group: ProcessGroup, resume: Checkpoint | None = None) -> None:
+        self.task, self.group, self.arguments = task, group, task.arguments
+        self.dtype = choose_dtype(self.arguments.precision, group.device)
         torch.manual_seed(task.seed)  # Gives every worker the same start.
-        self.members = task.build().to(team.device)
-        self.optimizer = torch.optim.Adam(
-            self.members.parameters(), self.schedule.learning_rate, fused=True
-        )
+        self.members = task.build().to(group.device)
+        by_member = [
+            {"params": member.parameters(), "lr": task.learning_rate(name)}
+            for name, member in self.members.items()
+        ]
+        self.optimizer = torch.optim.Adam(by_member, fused=True)
         self.state = resume or Checkpoint()
         if resume:
             self._restore(resume)
 
     def epochs(self, on_step: Callable[[int], None] = lambda _: None) -> Iterator[Checkpoint]:
         """Train until every member has stopped. `on_step` gets the epoch's articles so far."""
-        while len(self.state.history) < self.schedule.epochs and (learning := self._learning()):
+        while len(self.state.history) < self.arguments.epochs and (learning := self._learning()):
             epoch = len(self.state.history) + 1
             # Seeding by epoch makes a resumed run equal an unbroken one.
             self._seed(epoch)
             self.members.train()
-            loss, articles = torch.zeros((), device=self.team.device), 0
-            for share in self._shares(self.task.training, self.schedule.batch_size, epoch):
-                if self.schedule.anneal:
+            loss, articles = torch.zeros((), device=self.group.device), 0
+            for share in self._shares(self.task.training, self.arguments.batch_size, epoch):
+                if self.arguments.anneal:
                     self._anneal(epoch - 1 + articles / self._articles)
                 loss += self.step(learning, share)
                 articles += share.batch_size
                 on_step(articles)
-            mean_loss = self.team.sum(loss).item() / articles / len(learning)
+            mean_loss = self.group.sum(loss).item() / articles / len(learning)
             self._record({"epoch": epoch, "training_loss": mean_loss, **self.validate()})
             yield self.state
 
     def step(self, members: dict[str, nn.Module], share: Share) -> Tensor:
         """One update from a global batch. Returns this worker's part of its summed loss."""
         self.optimizer.zero_grad()
-        loss = torch.zeros((), device=self.team.device)
+        loss = torch.zeros((), device=self.group.device)
         if share.documents:
-            with autocast(self.team.device, self.dtype):
+            with autocast(self.group.device, self.dtype):
                 loss = sum(self.task.losses(members, share.documents).values(), loss)
         if loss.requires_grad:
             (loss / share.batch_size).backward()
-        self.team.sum_gradients([p for member in members.values() for p in member.parameters()])
+        self.group.sum_gradients([p for member in members.values() for p in member.parameters()])
         for member in members.values():
             nn.utils.clip_grad_norm_(member.parameters(), GRADIENT_NORM)
         self.optimizer.step()
@@ -110,31 +146,32 @@ class Loop:
         self.members.eval()
         tally = self.task.tally(self.members, [])
         for share in self._shares(self.task.validation, VALIDATION_BATCH, 0):
-            with autocast(self.team.device, self.dtype):
+            with autocast(self.group.device, self.dtype):
                 tally += self.task.tally(self.members, share.documents)
-        return self.task.metrics(self.team.sum(tally).cpu())
+        return self.task.metrics(self.group.sum(tally).cpu())
 
     @cached_property
     def _articles(self) -> int:
         return self.task.training.label_counts().total()
 
     def _anneal(self, epochs_done: float) -> None:
-        left = 1 - epochs_done / self.schedule.epochs
-        self.optimizer.param_groups[0]["lr"] = self.schedule.learning_rate * left
+        left = 1 - epochs_done / self.arguments.epochs
+        for name, options in zip(self.members, self.optimizer.param_groups, strict=True):
+            options["lr"] = self.task.learning_rate(name) * left
 
     def _seed(self, epoch: int) -> None:
-        entropy = np.random.SeedSequence([self.task.seed, epoch, self.team.rank])
+        entropy = np.random.SeedSequence([self.task.seed, epoch, self.group.rank])
         torch.manual_seed(int(entropy.generate_state(1)[0]))
 
-    def _shares(self, feed: Feed, batch_size: int, epoch: int) -> Iterator[Share]:
-        return feed.shares(batch_size, (self.task.seed, epoch), self.team.rank, self.team.size)
+    def _shares(self, loader: DataLoader, batch_size: int, epoch: int) -> Iterator[Share]:
+        return loader.shares(batch_size, (self.task.seed, epoch), self.group.rank, self.group.size)
 
     def _learning(self) -> dict[str, nn.Module]:
         history = self.state.history
         return {
             name: member
             for name, member in self.members.items()
-            if not history or len(history) - best_epoch(history, name) < self.schedule.patience
+            if not history or len(history) - best_epoch(history, name) < self.arguments.patience
         }
 
     def _record(self, metrics: Metrics) -> None:
@@ -160,6 +197,6 @@ class Loop:
     def _restore(self, checkpoint: Checkpoint) -> None:
         self.members.load_state_dict(checkpoint.weights)
         optimizer = self.optimizer.state_dict()
-        for index in optimizer["param_groups"][0]["params"]:
+        for index, _ in enumerate(self.members.parameters()):
             optimizer["state"][index] = under(f"{index}/", checkpoint.optimizer)
         self.optimizer.load_state_dict(optimizer)

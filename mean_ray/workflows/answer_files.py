@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,7 +12,8 @@ from mean_ray.corpus.article import Article
 from mean_ray.predictor import Predictor
 from mean_ray.progress import Advance, console, note, stage
 from mean_ray.storage import Location
-from mean_ray.workflows.pace import Pace, characters_to_read
+from mean_ray.training.executor import Shard
+from mean_ray.workflows.executors import PredictionCost, characters_to_read
 
 Watched = Callable[[str], AbstractContextManager[Advance]]
 """Like `stage`: takes a title, and shows progress under it."""
@@ -21,7 +22,7 @@ Watched = Callable[[str], AbstractContextManager[Advance]]
 @dataclass(frozen=True)
 class AnswerFiles:
     predictor: Predictor
-    pace: Pace
+    cost: PredictionCost
     folder: Location
 
     def file(self, number: int) -> Location:
@@ -48,11 +49,11 @@ class AnswerFiles:
                 count, articles = count + 1, articles + len(shard)
             if len(sources) < count:
                 note(f"Resuming: {count - len(sources):,} of {count:,} parts are done.")
-            on_ray = sources and self.pace.is_large(characters)
+            missing = [Shard(source, self.file(number)) for number, source in sources.items()]
             with (
-                _ray_session() if on_ray else nullcontext(),
+                self.cost.executor(characters) as executor,
                 watched(f"Scoring {articles:,} articles") as advance,
-                closing((self._on_ray if on_ray else self._here)(sources)) as steps,
+                closing(executor.convert(partial(_json_lines, self.predictor), missing)) as steps,
             ):
                 given = 0
                 for done in _shown(steps, count - len(sources), count, advance):
@@ -62,25 +63,6 @@ class AnswerFiles:
                 yield from map(self.file, range(given, count))
         finally:
             staging.remove()
-
-    def _here(self, sources: dict[int, Location]) -> Generator[int, None, None]:
-        for done, (number, source) in enumerate(sources.items(), start=1):
-            self.file(number).write_bytes(_json_lines(self.predictor, source.read_table()))
-            yield done
-
-    def _on_ray(self, sources: dict[int, Location]) -> Generator[int, None, None]:
-        from mean_ray.cluster.capacity import room_for_predictors
-        from mean_ray.cluster.data import Shard, conversions
-
-        shards = [Shard(source, self.file(number)) for number, source in sources.items()]
-        workers = partial(room_for_predictors, self.pace.workers)
-        return conversions(partial(_json_lines, self.predictor), shards, workers)
-
-
-def _ray_session() -> AbstractContextManager[None]:
-    from mean_ray.cluster.session import ray_session  # A small input is spared the import.
-
-    return ray_session()
 
 
 def _shown(steps: Iterable[int], before: int, total: int, advance: Advance) -> Iterator[int]:

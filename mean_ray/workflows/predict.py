@@ -25,14 +25,15 @@ from mean_ray.cluster.environment import keep_to_this_machine
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.files import Record
 from mean_ray.corpus.shards import SHARD_ARTICLES, in_groups
+from mean_ray.manifest import fingerprint
 from mean_ray.predictor import Predictor
 from mean_ray.progress import Advance, note, stage
 from mean_ray.resources.locate import cache_folder
-from mean_ray.sealed import fingerprint
 from mean_ray.storage import Location
+from mean_ray.text.cleaning import TEXT_RULES
+from mean_ray.work import alone_in
 from mean_ray.workflows.answer_files import AnswerFiles, Watched
-from mean_ray.workflows.pace import Pace, characters_to_read
-from mean_ray.workflows.work import alone_in
+from mean_ray.workflows.executors import PredictionCost, characters_to_read
 
 DAYS_KEPT = 7
 
@@ -70,23 +71,24 @@ def answered(
 
     Answers that are printed show the progress of a small input, and on a terminal of any input.
     """
-    pace = Pace.of(predictor.description["settings"])
+    cost = PredictionCost.of(predictor.profile)
     with TemporaryFile() as file:
         spool = _Spool(records, file)
-        job = (predictor.description["digest"], spool.digest, precision, pace.shard_characters)
-        work = Location.of(_unfinished() / fingerprint(mean_ray.__version__, *job))
+        job = (predictor.description["digest"], spool.digest, precision, cost.shard_characters)
+        reading = (TEXT_RULES, predictor.knowledge)
+        work = Location.of(_unfinished() / fingerprint(mean_ray.__version__, *reading, *job))
         is_begun = os.access(work.path, os.W_OK)
-        if not ((is_begun or pace.is_large(spool.characters)) and _has_private_folder()):
+        if not ((is_begun or cost.is_large(spool.characters)) and _has_private_folder()):
             watched: Watched = _unwatched if is_printed else stage
             with closing(_in_this_process(predictor, spool, watched)) as answers:
                 yield zip(spool, answers, strict=True)
             return
         keep_to_this_machine()
-        shards = in_groups(spool.articles(), SHARD_ARTICLES, pace.shard_characters)
+        shards = in_groups(spool.articles(), SHARD_ARTICLES, cost.shard_characters)
         watched = _unwatched if is_printed and sys.stdout.isatty() else stage
         with alone_in(work):
             note(f"If this is interrupted, the same command resumes from {work}.")
-            with closing(AnswerFiles(predictor, pace, work).fill(shards, watched)) as parts:
+            with closing(AnswerFiles(predictor, cost, work).fill(shards, watched)) as parts:
                 lines = (line for part in parts for line in part.read_bytes().splitlines())
                 yield zip(spool, map(json.loads, lines), strict=True)
             work.remove()

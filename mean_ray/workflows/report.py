@@ -3,7 +3,6 @@
 import csv
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -18,20 +17,21 @@ from mean_ray.explain.report.lemmas import Lemmas
 from mean_ray.explain.report.page import render
 from mean_ray.explain.report.tables import article_row, tables_of
 from mean_ray.explain.report.tally import Tally
+from mean_ray.manifest import require_free
 from mean_ray.predictor import Predictor
 from mean_ray.progress import note, stage
-from mean_ray.sealed import require_free
 from mean_ray.storage import Location
 
 
-def report(predictor: Predictor, data: Data, out: Location) -> list[Location]:
+def report(predictor: Predictor, data: Data | Corpus, out: Location) -> list[Location]:
     """The files written: the page, then its tables."""
     name = PurePosixPath(out.name)
     if name.suffix.lower() not in (".html", ".htm"):
         raise MeanRayError(f"--out must end in .html, which {out.name} does not")
     folder = out.parent / f"{name.stem}-tables"
     _require_new(out, folder)
-    corpus, tally = open_corpus(data), Tally(predictor.labels, predictor.seen)
+    corpus = data if isinstance(data, Corpus) else open_corpus(data)
+    tally = Tally(predictor.labels, predictor.seen)
     with TemporaryDirectory() as scratch, TemporaryFile("w+") as spool:
         lemmas = Lemmas(spool)
         tables = _write_csv(Path(scratch, "articles.csv"), _read(predictor, corpus, tally, lemmas))
@@ -58,10 +58,10 @@ def _read(predictor: Predictor, corpus: Corpus, tally: Tally, lemmas: Lemmas) ->
                 tally.refuse(article, refusal)
                 yield article_row(article, tally.labels, None)
             else:
-                document, inspection = predictor.inspect(article)
-                tally.add(document, inspection)
-                lemmas.add(document, inspection)
-                yield article_row(article, tally.labels, inspection.prediction)
+                attribution = predictor.attribute(article)
+                tally.add(attribution)
+                lemmas.add(attribution)
+                yield article_row(article, tally.labels, attribution.prediction)
             advance(count, None, f"{count:,} articles")
 
 
@@ -78,20 +78,17 @@ def _write_csv(path: Path, rows: Iterator[Row]) -> list[Path]:
 def _publish(page: bytes, out: Location, tables: list[Path], folder: Location) -> None:
     """The page comes last, so that its presence means that the report is whole."""
     _require_new(out, folder)
-    # An object store cannot rename a folder.
-    draft = folder.draft() if folder.is_local else folder
-    with ExitStack() as undo:
-        undo.callback(draft.remove)
-        draft.filesystem.create_dir(draft.path)
-        for table in tables:
-            target = (draft / table.name).path
-            with table.open("rb") as source, draft.filesystem.open_output_stream(target) as sink:
-                shutil.copyfileobj(source, sink)
-        if folder.is_local:
-            folder.filesystem.move(draft.path, folder.path)
-            undo.callback(folder.remove)
+    try:
+        with folder.drafted() as draft:
+            draft.filesystem.create_dir(draft.path)
+            for table in tables:
+                target = draft.filesystem.open_output_stream((draft / table.name).path)
+                with table.open("rb") as source, target as sink:
+                    shutil.copyfileobj(source, sink)
         out.write_bytes(page)
-        undo.pop_all()
+    except BaseException:
+        folder.remove()
+        raise
 
 
 def _require_new(*places: Location) -> None:

@@ -1,5 +1,8 @@
 """Answers for a whole corpus, as numbered JSON Lines files."""
 
+from collections.abc import Sequence
+
+from mean_ray.address import open_model
 from mean_ray.cluster.environment import cluster_address
 from mean_ray.config.schema import Precision
 from mean_ray.corpus.options import Data
@@ -7,34 +10,40 @@ from mean_ray.corpus.shards import SHARD_ARTICLES, SHARD_CHARACTERS, in_groups
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.corpus.survey import Survey, survey_of, unchanged
 from mean_ray.errors import MeanRayError
+from mean_ray.manifest import Format, fingerprint
 from mean_ray.predictor import Predictor
 from mean_ray.progress import note
-from mean_ray.sealed import Format, fingerprint
 from mean_ray.storage import Location
-from mean_ray.tracking.address import open_model
+from mean_ray.text.cleaning import TEXT_RULES
+from mean_ray.work import alone_in, work_folder
 from mean_ray.workflows.answer_files import AnswerFiles
-from mean_ray.workflows.pace import Pace
-from mean_ray.workflows.work import alone_in, work_folder
+from mean_ray.workflows.executors import PredictionCost
 
 SCORES = Format("set of scores", "scores.json", version=1)
 
 
-def score(model: str, data: Data, out: Location, precision: Precision = "fp32") -> Survey:
+def score(
+    model: str,
+    data: Data,
+    out: Location,
+    precision: Precision = "fp32",
+    knowledge: Sequence[str] = (),
+) -> Survey:
     corpus, work, bundle = open_corpus(data), work_folder(out, data), open_model(model)
-    predictor = Predictor(bundle, precision, work)
-    pace = Pace.of(predictor.description["settings"], on_cluster=bool(cluster_address()))
+    predictor = Predictor(bundle, precision, work, knowledge)
+    cost = PredictionCost.of(predictor.profile, on_cluster=bool(cluster_address()))
     survey = survey_of(corpus)
     if not survey.articles:
         raise MeanRayError(f"nothing could be judged ({survey.first_refusal})")
-    key = fingerprint(bundle.digest, survey.digest, precision)
-    files = AnswerFiles(predictor, pace, out)
+    key = fingerprint(bundle.digest, survey.digest, precision, TEXT_RULES, predictor.knowledge)
+    files = AnswerFiles(predictor, cost, out)
     with alone_in(out):
         SCORES.require_free_or_begun(out, key)
         if SCORES.holds(out):
             manifest = SCORES.read_manifest(out)
         else:
             manifest = {"key": key, "model": bundle.digest, "data": corpus.name}
-            manifest["shard_characters"] = pace.shard_characters
+            manifest["shard_characters"] = cost.shard_characters
         if "files" in manifest and manifest["finished"] and not files.missing(manifest["files"]):
             note(f"Reusing the scores in {out}.")
             return survey

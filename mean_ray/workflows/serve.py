@@ -15,6 +15,7 @@ from ray.exceptions import RayError
 from ray.serve.exceptions import RayServeException
 from ray.serve.handle import DeploymentHandle
 
+from mean_ray.address import is_alias, pinned
 from mean_ray.cluster.capacity import total_cpus
 from mean_ray.cluster.environment import cluster_address
 from mean_ray.cluster.failures import plain
@@ -29,7 +30,6 @@ from mean_ray.serving.listener import listening
 from mean_ray.serving.monitoring import log, start_logging
 from mean_ray.serving.replica import Model
 from mean_ray.serving.work import Limits
-from mean_ray.tracking.address import is_alias, pinned
 
 _FOR_REPLICAS = (TOKEN, SPOTLIGHT_URL, "MLFLOW_TRACKING_URI")
 

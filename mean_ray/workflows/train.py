@@ -1,108 +1,120 @@
-"""Everything from articles to a registered model."""
+"""`pretrain`, `train` and `distil`: a recipe, run under an MLflow run, and saved."""
 
-from functools import partial
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import PurePosixPath
 
-from mean_ray.bundle import Bundle, Pretrained
-from mean_ray.cluster.session import ray_session
-from mean_ray.cluster.task import on_a_worker
+from mean_ray.address import open_model
+from mean_ray.bundle import Bundle
 from mean_ray.config.settings import Settings, configure, settings_of
-from mean_ray.corpus.options import Data
-from mean_ray.corpus.prepared import PreparedCorpus
-from mean_ray.linear.learning import Learnt, learn_linear
-from mean_ray.models.members import TITLES
+from mean_ray.errors import MeanRayError
+from mean_ray.evaluation.card import CARD, model_card
+from mean_ray.evaluation.plots import confusion_plot
+from mean_ray.manifest import fingerprint, require_free
 from mean_ray.progress import stage
-from mean_ray.sealed import fingerprint, require_free
 from mean_ray.storage import Location
+from mean_ray.tracking.registry import log_bundle, register, require_model_name
 from mean_ray.tracking.runs import Run, tracked
-from mean_ray.training.batching import Batcher
-from mean_ray.training.classifying import Classifying
-from mean_ray.training.contextual import Contextual
-from mean_ray.training.feed import feeds_of
-from mean_ray.workflows.encode import contextual_for
-from mean_ray.workflows.fitting import fit_in_view
-from mean_ray.workflows.inputs import (
-    Inputs,
-    gather,
-    require_classes,
-    require_no_understudy,
-    require_sampled,
-)
-from mean_ray.workflows.pretrain import pretrained_for
-from mean_ray.workflows.regress import FeatureInputs
-from mean_ray.workflows.saving import Trained, require_savable, save
-from mean_ray.workflows.validating import validated
-from mean_ray.workflows.work import alone_in, work_folder
+from mean_ray.training.distillation.recipe import DistillationRecipe
+from mean_ray.training.job import Job
+from mean_ray.training.networks.recipe import NetworksRecipe
+from mean_ray.training.preparation import Input
+from mean_ray.training.recipe import Fitted, Recipe, library_versions, recipe_for
+from mean_ray.work import alone_in, work_folder
+from mean_ray.workflows.executors import executor_for
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where a model goes. Making one refuses what saving would refuse after all the work."""
+
+    out: Location
+    register_as: str | None = None
+    promote: bool = False
+
+    def __post_init__(self) -> None:
+        if self.promote and not self.register_as:
+            raise MeanRayError("--promote needs --register NAME")
+        require_free(self.out)
+        if self.register_as is not None:
+            require_model_name(self.register_as)
+
+
+@dataclass(frozen=True)
+class Trained:
+    bundle: Bundle
+    work: Location
+    run_id: str
+    registered_as: str | None
 
 
 def train(
-    data: Data,
-    out: Location,
+    data: Input,
+    target: Target,
     settings: Settings,
-    workers: int = 1,
+    workers: int | None = None,
     pretrained: Location | None = None,
-    register_as: str | None = None,
-    promote: bool = False,
 ) -> Trained:
-    require_savable(out, register_as)
-    work = work_folder(out, data)
-    inputs: Inputs | FeatureInputs
-    if configure(settings).system == "features" and not pretrained:
-        inputs = FeatureInputs.gather(data, settings, work)
-    else:
-        inputs = gather(data, settings, pretrained)
-    config, summary = inputs.config, inputs.summary
-    require_no_understudy(config)
-    require_classes(summary)
-    start = inputs.pretraining_key if isinstance(inputs, Inputs) else summary.key
-    key = fingerprint(start, settings_of(config), str(out))
-    checkpoints = work / f"training-{key}"
+    work = work_folder(target.out, data)
+    recipe = recipe_for(configure(settings))(data, settings, pretrained)
+    return _run(recipe, target, work, workers)
 
+
+def distil(
+    model: str, data: Input, target: Target, settings: Settings, workers: int | None = None
+) -> Trained:
+    work, teacher = work_folder(target.out, data), open_model(model)
+    return _run(DistillationRecipe(teacher, data, settings), target, work, workers)
+
+
+def pretrain(data: Input, out: Location, settings: Settings, workers: int | None = None) -> None:
+    require_free(out)
+    if not issubclass(kind := recipe_for(configure(settings)), NetworksRecipe):
+        raise MeanRayError("this system has no vectors to pretrain; run train")
+    work, recipe = work_folder(out, data), kind(data, settings)
+    logged = settings_of(recipe.config, "seed", "vectors", "corpus", "linking", "pretrain")
+    key = fingerprint(recipe.inputs, logged, str(out))
+    with tracked(f"pretrain {out.name}", key) as run, executor_for(recipe.seconds, workers) as on:
+        run.log_settings(logged)
+        job = Job(on, work, key, run.curves)
+        recipe.pretrain(recipe.source.prepared(job), job, out)
+
+
+def _run(recipe: Recipe, target: Target, work: Location, workers: int | None) -> Trained:
+    recipe.check()
+    out, logged = target.out, settings_of(recipe.config) | recipe.inputs
+    key = fingerprint(logged, str(out))
     with alone_in(out), tracked(out.name, key) as run:
         require_free(out)
-        run.log_settings(settings_of(config) | {"data": summary.digest})
-        if isinstance(inputs, Inputs):
-            bundle = _networks(inputs, work, workers, checkpoints, run)
-        else:
-            bundle = inputs.trained(work, run)
-        trained = save(bundle, out, work, run, register_as, promote)
-    checkpoints.remove()
-    return trained
+        run.log_settings(logged)
+        with executor_for(recipe.seconds, workers) as executor:
+            job = Job(executor, work, key, run.curves)
+            fitted = recipe.fit(job)
+            with stage("Validating"):
+                bundle = _recorded(fitted, recipe, run)
+        with stage("Saving"):
+            model_uri, name = log_bundle(run, bundle), target.register_as
+            bundle.save(out)  # The same command can resume until `out` exists.
+            (out / CARD).write_bytes(model_card(out.name, bundle).encode())
+            # Last, so that a run that fails promotes nothing.
+            address = register(run, model_uri, name, target.promote) if name else None
+    job.checkpoints.remove()
+    return Trained(bundle, work, run.id, address)
 
 
-def _networks(
-    inputs: Inputs, work: Location, workers: int, checkpoints: Location, run: Run
-) -> Bundle:
-    config = inputs.config
-    with ray_session():
-        corpus = inputs.prepared(work)
-        parts = pretrained_for(inputs, corpus, work, workers, run)
-        task = classifying_task(corpus, parts, contextual_for(corpus, config, work))
-        title = f"Training {' and '.join(TITLES[name] for name in config.model.members)}"
-        fitted = fit_in_view(title, task, workers, checkpoints, run.curves("train"))
-        linear = _linear_members(task, config.linear.members)
-    with stage("Validating"):
-        return validated(parts, corpus, task, fitted, linear, run)
-
-
-def classifying_task(
-    corpus: PreparedCorpus, parts: Pretrained, contextual: Contextual | None = None
-) -> Classifying:
-    config = parts.config
-    training, validation = feeds_of(corpus, config.corpus.per_outlet, labelled_only=True)
-    counts = training.label_counts()
-    require_sampled(corpus.summary, counts)
-    return Classifying(
-        training=training,
-        validation=validation,
-        schedule=config.train,
-        seed=config.seed,
-        batcher=Batcher(config.model, parts.words, parts.aspects, contextual, config.bert),
-        label_counts={label: counts[label] for label in corpus.summary.training},
-    )
-
-
-def _linear_members(task: Classifying, members: tuple[str, ...]) -> Learnt | None:
-    if not members:
-        return None
-    with stage(f"Fitting linear members: {', '.join(members)}"):
-        return on_a_worker(partial(learn_linear, task, members), "fitting the linear members")
+def _recorded(fitted: Fitted, recipe: Recipe, run: Run) -> Bundle:
+    """Logs the validation figures, and adds them to the bundle with all else about its making."""
+    figures, summary = fitted.validate(), recipe.summary
+    run.log_metrics({f"validation/{name}": figures[name] for name in ("accuracy", "macro_f1")})
+    plot = confusion_plot(figures["labels"], figures["confusion_matrix"])
+    details = json.dumps(figures, indent=2).encode()
+    run.log_files({"confusion_matrix.png": plot, "validation.json": details})
+    # A model that is handed on shouldn't list its owner's sources, or tell where they are kept.
+    provenance = {
+        "data": asdict(replace(summary, source=PurePosixPath(summary.source).name)),
+        "validation": {name: own for name, own in figures.items() if name != "by_outlet"},
+        **fitted.bundle.provenance,
+        "versions": library_versions(),
+        "mlflow_run": run.id,
+    }
+    return replace(fitted.bundle, provenance=provenance)

@@ -2,70 +2,68 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 from typing import Any
 
 import yaml
 
-from mean_ray.bundle import Pretrained
+from mean_ray.cluster.executor import OnRay
 from mean_ray.cluster.session import ray_session
 from mean_ray.cluster.tune import Outcome, Sweep
 from mean_ray.config.settings import Settings, configure, settings_of
-from mean_ray.config.space import Range, Space, shared_part
-from mean_ray.corpus.options import Data
-from mean_ray.corpus.prepared import PreparedCorpus
+from mean_ray.config.space import Range, Space, parse_space, shared_part
 from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.plots import sweep_plot
+from mean_ray.manifest import Format, fingerprint, require_free
 from mean_ray.progress import Advance, note, stage
-from mean_ray.sealed import Format, fingerprint, require_free
 from mean_ray.storage import Location
 from mean_ray.tracking.runs import Run, tracked
 from mean_ray.training.checkpoint import Metrics
-from mean_ray.training.classifying import Classifying
-from mean_ray.training.contextual import Contextual
-from mean_ray.workflows.encode import contextual_for
-from mean_ray.workflows.inputs import Inputs, gather, require_classes, require_no_understudy
-from mean_ray.workflows.pretrain import pretrained_for
-from mean_ray.workflows.train import classifying_task
-from mean_ray.workflows.work import work_folder
+from mean_ray.training.job import Job
+from mean_ray.training.loop import Task
+from mean_ray.training.preparation import Input
+from mean_ray.training.recipe import Tunable, recipe_for
+from mean_ray.work import work_folder
 
 SWEEP = Format("sweep", "sweep.json", version=1)
 
-_Made = tuple[PreparedCorpus, Pretrained, Contextual | None]
-
 
 def tune(
-    data: Data,
+    data: Input,
     out: Location,
     settings: Settings,
-    space: Space,
+    space: Space | None,
     trials: int,
     workers: int = 1,
     pretrained: Location | None = None,
 ) -> list[dict[str, Any]]:
     """Returns the trials, best first."""
     require_free(out)
-    work = work_folder(out, data)
+    work, kind = work_folder(out, data), recipe_for(config := configure(settings))
+    if not issubclass(kind, Tunable):
+        raise MeanRayError("this system has no epochs, and chooses its own penalty; run train")
+    space = space or parse_space(kind.default_space(config))
     starts = {
-        fingerprint(shared): gather(data, settings | shared | _all_members(space), pretrained)
+        fingerprint(shared): kind(data, settings | shared | _all_members(space), pretrained)
         for shared in _shared_choices(space)
     }
     first = next(iter(starts.values()))
-    require_no_understudy(first.config)
-    require_classes(first.summary)
+    first.check()
     fixed = {name: v for name, v in settings_of(first.config).items() if name not in space}
     for section in ("encoder", "bert"):
         if f"{section}.name" in space:
             fixed.pop(f"{section}.revision", None)  # It is that of the first name.
-    keys = [inputs.pretraining_key for inputs in starts.values()]
+    keys = [recipe.inputs for recipe in starts.values()]
     key = fingerprint(keys, fixed, repr(space), trials, workers, str(out))
 
     with tracked(f"sweep {out.name}", key) as run:
         run.log_settings(fixed | {"data": first.summary.digest, "trials": trials})
         with ray_session():
-            made = {name: _made(start, work, workers, run) for name, start in starts.items()}
-            sweep = Sweep(_Tasks(made), space, trials, workers, first.config)
+            job = Job(OnRay(workers), work, key, run.curves)
+            made = {name: recipe.tasks(job) for name, recipe in starts.items()}
+            sweep = Sweep(partial(_task, made), space, trials, workers, first.config)
             with stage(f"Searching {trials} trials") as advance:
                 outcomes = sweep.run(work / f"sweep-{key}", _Log(run, key, trials, advance))
         ranked = _ranked(outcomes)
@@ -95,12 +93,6 @@ def _all_members(space: Space) -> Settings:
     return {"model.members": ",".join(choices)} if isinstance(choices, list) else {}
 
 
-def _made(inputs: Inputs, work: Location, workers: int, run: Run) -> _Made:
-    corpus = inputs.prepared(work)
-    parts = pretrained_for(inputs, corpus, work, workers, run)
-    return corpus, parts, contextual_for(corpus, inputs.config, work)
-
-
 def _ranked(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
     failed = [outcome for outcome in outcomes if outcome.error]
     if len(failed) == len(outcomes):
@@ -120,16 +112,8 @@ def _ranked(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
     return sorted(trials, key=lambda trial: trial["loss"])
 
 
-@dataclass(frozen=True)
-class _Tasks:
-    """From a trial's settings to its task, on data that was made once."""
-
-    made: dict[str, _Made]
-
-    def __call__(self, settings: Settings) -> Classifying:
-        corpus, parts, contextual = self.made[fingerprint(shared_part(settings))]
-        config = configure(settings_of(parts.config), settings)
-        return classifying_task(corpus, replace(parts, config=config), contextual)
+def _task(made: dict[str, Callable[[Settings], Task]], settings: Settings) -> Task:
+    return made[fingerprint(shared_part(settings))](settings)
 
 
 @dataclass

@@ -3,8 +3,9 @@ import yaml
 
 from mean_ray.config.presets import PRESETS, chosen_settings
 from mean_ray.config.settings import configure, settings_of
-from mean_ray.config.space import DEFAULT_SPACE, Range, parse_space
+from mean_ray.config.space import Range, parse_space
 from mean_ray.errors import MeanRayError
+from mean_ray.training.networks.recipe import NetworksRecipe
 
 
 def test_written_values_get_their_settings_types():
@@ -52,7 +53,7 @@ def test_a_space_may_be_nested_and_its_values_are_typed():
         "train.learning_rate": Range(1e-4, 1e-2, log=True),
         "model.members": ["ent", "ent,rel"],
     }
-    assert len(parse_space(DEFAULT_SPACE)) == 3
+    assert len(parse_space(NetworksRecipe.default_space(configure()))) == 3
 
 
 @pytest.mark.parametrize(

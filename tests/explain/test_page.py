@@ -8,9 +8,9 @@ from playwright.sync_api import expect, sync_playwright
 from mean_ray.cli.main import main
 from mean_ray.explain.documents import explanation_file
 from mean_ray.predictor import Predictor
-from tests.features.articles import articles, fitted
 from tests.pages import PAGE, PARAGRAPHS
 from tests.serving.server import served
+from tests.systems.regression.articles import articles, fitted
 
 # Without these, Chromium calls its maker's hosts.
 QUIET = [

@@ -16,8 +16,8 @@ from mean_ray.corpus.article import Article
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.corpus.seen import Seen
 from mean_ray.corpus.sources import open_corpus
+from mean_ray.entities.tone import sentiment_of
 from mean_ray.errors import MeanRayError
-from mean_ray.evidence.tone import sentiment_of
 from mean_ray.explain.report.lemmas import PRIOR_USES, Lemmas
 from mean_ray.explain.report.tally import EXTREMES
 from mean_ray.predictor import Predictor
@@ -71,9 +71,10 @@ def predictor(small):
     shift = torch.tensor([0, math.log(share / (1 - share))])
     weights = {
         name: weight + shift if name.endswith("classifier.bias") else weight
-        for name, weight in bundle.weights.items()
+        for name, weight in bundle.system.weights.items()
     }
-    return Predictor(replace(bundle, labels=LABELS, weights=weights, seen=Seen.of(ARTICLES[:3])))
+    system = replace(bundle.system, labels=LABELS, weights=weights)
+    return Predictor(replace(bundle, system=system, seen=Seen.of(ARTICLES[:3])))
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +141,7 @@ def test_lemmas_match_a_literal_count(tables, predictor):
     lemma_of, uses = Lemmas(None).lemma_of, defaultdict(list)
     assert [lemma_of("failures"), lemma_of("caring")] == ["failure", "caring"]
     for article in ARTICLES:
-        document, seen = predictor.inspect(article)
+        document = (seen := predictor.attribute(article)).document
         tokens, bounds = document.tokens, document.tokens.sentence_bounds
         for sentence in map(range, bounds[:-1], bounds[1:]):
             mentions = [one for one in document.mentions if one.start in sentence]
@@ -148,9 +149,9 @@ def test_lemmas_match_a_literal_count(tables, predictor):
                 word = tokens.words[token].lower()
                 if not sentiment_of(word) or any(m.start <= token < m.end for m in mentions):
                     continue
-                for column, aspect in enumerate(seen.aspects):
+                for aspect, weights in seen.aspect_word_weights.items():
                     if set(aspect.entities) <= {one.entity for one in mentions}:
-                        attention = float(seen.aspect_attention[token, column]) * len(tokens)
+                        attention = float(weights[token]) * len(tokens)
                         key = aspect.name, seen.prediction["label"], lemma_of(word)
                         uses[key].append((article.id, attention))
     rows = {(row["name"], row["predicted_label"], row["lemma"]): row for row in tables["lemmas"]}

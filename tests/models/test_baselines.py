@@ -38,7 +38,7 @@ def test_an_article_scores_alike_alone_and_in_a_batch(name, aspects):
 def test_the_entity_enters_where_the_paper_says(name, attends):
     batch, network = batch_of([[3, 5]], [2]), FROM_SCRATCH[name](SHAPE).eval()
     assert not torch.allclose(*network(batch).aspects[0])
-    assert torch.equal(*network.read(batch).word_weights.T) != attends
+    assert torch.equal(*network.encode(batch).word_weights.T) != attends
 
 
 def test_the_cnn_is_five_convolutions_and_its_sentences_add_up():
@@ -51,6 +51,6 @@ def test_the_cnn_is_five_convolutions_and_its_sentences_add_up():
         peaks.append(functional.conv1d(padded, kernel, layer.bias).relu().amax(1))
     expected = cnn.classifier(cnn.norm(torch.cat(peaks)))
     torch.testing.assert_close(cnn(batch).article[0], expected)
-    reading = cnn.read(batch)
+    reading = cnn.encode(batch)
     added = (reading.sentence_weights * reading.sentence_logits[:, 0]).sum(0)
     torch.testing.assert_close(added + cnn.classifier.bias, expected)

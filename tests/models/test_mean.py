@@ -69,7 +69,7 @@ def test_loss_and_gradients_are_those_of_the_equations(pieces, dtype, tolerance)
 def test_attention_weights_are_those_of_the_equations(pieces):
     model = make_model()
     sentences, aspects = article = make_article([3, 9, 1] * 7, 3)
-    reading = model.read(make_batch([article]))
+    reading = model.encode(make_batch([article]))
     for slot, aspect in enumerate(aspects):
         _, word_weights, sentence_weights = literal.read(model, sentences, aspect)
         assert_close(reading.word_weights[:, slot], word_weights)

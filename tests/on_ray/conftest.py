@@ -15,7 +15,7 @@ def trained(tmp_path_factory):
     seen = SimpleNamespace(folder=folder, environment=environment, sockets=set(), head=None)
     arguments = ["mean-ray", "train", "sample", "--out", "model", "--register", "sample"]
     # Both are solved by then; further epochs would only wait.
-    arguments += ["--set=pretrain.epochs=3", "--set=train.epochs=7"]
+    arguments += ["--set=pretrain.epochs=3", "--set=train.epochs=7", "--workers=1"]
     deadline = time.monotonic() + 600
     with Command(arguments, folder, environment) as command:
         while not command.ended() and time.monotonic() < deadline:

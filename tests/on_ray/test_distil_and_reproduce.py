@@ -12,10 +12,10 @@ import mean_ray
 from mean_ray.bundle import Bundle
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.corpus.shards import table_of
-from mean_ray.ensemble import batcher_of
 from mean_ray.storage import Location
-from mean_ray.training.contextual import Projection
+from mean_ray.systems.networks.contextual import Projection
 from tests.on_ray.processes import bare_environment, run
+from tests.small import with_random_weights
 
 
 @pytest.fixture(scope="module")
@@ -27,11 +27,10 @@ def done(small, tmp_path_factory):
         Location.of(folder / f"data/allsides/{split}.parquet").write_table(table)
     unlabelled = [replace(article, label=None) for article in sample_articles("test")]
     Location.of(folder / "text.parquet").write_table(table_of(unlabelled))
-    parts = small.parts({"encoder.name": str(small.encoder), "encoder.layers": 1})
-    teacher = Bundle(parts, ["left", "right"], {}, {"data": asdict(small.corpus.summary)})
+    teacher = small.untrained({"encoder.name": str(small.encoder), "encoder.layers": 1})
     teacher = replace(teacher, projection=Projection(torch.zeros(16), torch.eye(16)))
-    teacher = replace(teacher, weights=batcher_of(teacher).build_members(2).state_dict())
-    teacher.save(Location.of(folder / "teacher"))
+    provenance = {"data": asdict(small.corpus.summary)}
+    Bundle(with_random_weights(teacher), provenance).save(Location.of(folder / "teacher"))
     reproduce = ["reproduce", "mean-allsides", "--budget=trial", "--set=linking.ner_words=0"]
     reproduce += [f"--set=vectors={small.settings['vectors']}"]
     brief = ["--set=understudy.width=8", "--set=understudy.epochs=1", "--set=train.epochs=1"]
@@ -81,6 +80,6 @@ def test_a_student_learns_from_text_without_labels(done):
     assert "Agreement with the teacher" in done.out
     card = (done.folder / "fast/README.md").read_text()
     assert "no labels" in card
-    assert "understudy" in card
+    assert "student encoder" in card
     assert not student.description["settings"]["encoder.name"]
     assert student.predict(next(iter(sample_articles("train"))))[0]["aspects"]

@@ -6,25 +6,25 @@ import re
 import signal
 import sys
 import threading
-from contextlib import nullcontext
 from pathlib import Path
 
 import mlflow
 import pytest
 
 import mean_ray
-from mean_ray.bundle import Bundle, Pretrained
+from mean_ray.bundle import Bundle
 from mean_ray.cli.main import main
 from mean_ray.config.presets import chosen_settings
 from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.storage import Location
-from mean_ray.training.feed import Feed
-from mean_ray.workflows.train import classifying_task
+from mean_ray.systems.networks.embeddings import Pretrained
+from mean_ray.systems.networks.system import Networks
+from mean_ray.training.data_loader import DataLoader
 from tests.answers import assert_same_answers
 from tests.on_ray.clusters import cluster_environment
 from tests.on_ray.processes import Command, wait_until
-from tests.small import finish
+from tests.small import LABELS, with_random_weights
 from tests.spotlight_server import PERSON, Reply, SpotlightServer
 
 
@@ -66,8 +66,6 @@ def options(small, cluster):
         patch.chdir(cluster.folder)
         patch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{cluster.folder}/mlflow.db")
         patch.setattr("signal.signal", lambda *_: None)
-        patch.setattr("mean_ray.workflows.pretrain.ray_session", nullcontext)
-        patch.setattr("mean_ray.workflows.pretrain.fit_in_view", lambda _, task, *__: finish(task))
         assert main(["pretrain", small.corpus.folder.path, "--out", "vectors", *options]) == 0
     return [small.corpus.folder, "--pretrained", "vectors", *options]
 
@@ -129,8 +127,7 @@ def test_nodes_without_the_word_vectors_score_every_article_once_in_order(cluste
         Pretrained.load(Location.of(cluster.folder / "vectors")),
         cluster.folder / "judge",
     )
-    weights = classifying_task(small.corpus, parts).build().state_dict()
-    Bundle(parts, ["left", "right"], weights, {}).save(Location.of(model))
+    Bundle(with_random_weights(Networks(parts, LABELS))).save(Location.of(model))
     with start(cluster, "score", model, "sample", "--out", "scores", MEAN_RAY_WORKERS="2") as job:
         assert "Joining the Ray cluster" in job.finish().err
     first, second = sorted(cluster.folder.glob("scores/*.jsonl"))
@@ -171,7 +168,10 @@ def test_losing_a_node_during_preparation_loses_no_article(cluster):
             job.finish()
     corpus = PreparedCorpus.open(Location.of(cluster.folder / "linked"))
     assert [article.id for article in corpus.articles()] == [row["id"] for row in articles]
-    documents = [*Feed(corpus.shards(), held_out=False), *Feed(corpus.shards(), held_out=True)]
+    documents = [
+        *DataLoader(corpus.shards(), held_out=False),
+        *DataLoader(corpus.shards(), held_out=True),
+    ]
     assert [d.mentions[0].entity for d in documents] == ["Barack Obama"] * len(articles)
     # Thanks to the cache, only what was in flight is asked again.
     assert len(articles) < len(spotlight.requests) <= len(articles) + 2

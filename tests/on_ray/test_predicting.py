@@ -36,8 +36,8 @@ def test_predict_resumes_after_ctrl_c_with_each_article_once_in_order(
 ):
     bundle, cache = Bundle.load(Location.of(small.model)), tmp_path / "cache"
     config = configure(small.settings, {"linking.linker": "spotlight"})
-    parts = replace(bundle.pretrained, config=config, aliases=None)
-    Bundle(parts, bundle.labels, bundle.weights, {}).save(Location.of(tmp_path / "model"))
+    parts = replace(bundle.system.pretrained, config=config, aliases=None)
+    Bundle(replace(bundle.system, pretrained=parts)).save(Location.of(tmp_path / "model"))
     rows = [{"id": f"n{n}", "text": "" if n == 5 else STORY.format(n)} for n in range(540)]
     (tmp_path / "news.jsonl").write_text("\n".join(map(json.dumps, rows)))
     predict = ["predict", str(tmp_path / "model"), str(tmp_path / "news.jsonl"), "--json"]

@@ -8,7 +8,7 @@ from mean_ray.corpus.sample import sample_articles
 from mean_ray.papers.budgets import BUDGETS
 from mean_ray.papers.page import Result, markdown, plot
 from mean_ray.papers.plan import Plan
-from mean_ray.papers.results import Outcome, figures
+from mean_ray.papers.results import WHOLE, Outcome, figures
 from mean_ray.papers.tables import TABLES
 
 CORPUS, TEST = (list(sample_articles(split)) for split in ("train", "test"))
@@ -21,7 +21,7 @@ def planned(name, budget, **changes):
 
 
 def keys(line):
-    return [cell.key for cell in line.cells]
+    return [training.key for training in line.trainings]
 
 
 def test_semevals_folds_are_those_of_jiang_et_al():
@@ -44,7 +44,7 @@ def test_rows_and_tables_share_their_trainings():
 def test_a_row_tells_of_every_reduction_and_the_full_budget_has_none():
     _, full = planned("mean-semeval", "full", seeds=2)
     assert full["BERT"].notes == []
-    assert full["HLSTM"].cells[0].config.model.width == 300
+    assert full["HLSTM"].trainings[0].config.model.width == 300
     assert len(set(keys(full["HLSTM"]))) == 20
     _, small = planned("mean-semeval", "trial", most_folds=2, changes={"model.dropout": "0.1"})
     assert small["HLSTM"].notes == [
@@ -56,19 +56,17 @@ def test_a_row_tells_of_every_reduction_and_the_full_budget_has_none():
     ]
 
 
-def test_an_ensemble_adds_its_members_probabilities_and_a_refusal_is_wrong():
+def test_a_row_shows_its_own_member_and_a_refusal_is_wrong():
     plan, rows = planned("mean-semeval", "trial")
-    (cell,) = rows["MEAN_Glove_ENT"].cells
+    (training,) = rows["MEAN_Glove_ENT"].trainings
 
-    def votes(articles, truth):
-        other = {"left": "right", "right": "left"}
-        return [None, *({a.label: truth, other[a.label]: 1 - truth} for a in articles[1:])]
+    def labels(articles):
+        right, other = [None, *(a.label for a in articles[1:])], {"left": "right", "right": "left"}
+        return {"ent": right, "rel": [other.get(label) for label in right], WHOLE: right}
 
-    fold, test = (
-        {"ent": votes(articles, 0.9), "rel": votes(articles, 0.3)}
-        for articles in (cell.fold.reported, cell.fold.test)
-    )
-    outcomes = {cell.key: Outcome({"fold_at_its_best": fold, "fold": fold, "test": test}, [], 0)}
+    fold, test = labels(training.fold.reported), labels(training.fold.test)
+    outcome = Outcome({"fold_at_its_best": fold, "fold": fold, "test": test}, [], 0)
+    outcomes = {training.key: outcome}
     lines = [rows[f"MEAN_Glove_{name}"] for name in ("ENT", "REL", "Ensemble")]
     results = [Result(line, figures(line, plan.table.columns, outcomes)) for line in lines]
     values = np.array([[figure.value for figure in own] for _, own in results])

@@ -19,13 +19,15 @@ class Registry:
         self._client = MlflowClient(self.uri, self.uri)
         self._client.create_registered_model("news")
         bundle = Bundle.load(Location.of(model))
-        spoilt = {name: tensor * float("nan") for name, tensor in bundle.weights.items()}
+        spoilt = {name: tensor * float("nan") for name, tensor in bundle.system.weights.items()}
         changes = {FIRST: {}, SECOND: {"labels": ["a", "b"]}, BROKEN: {"weights": spoilt}}
         for address, change in changes.items():
             source = folder / address[-1]
             (source / "artifacts").mkdir(parents=True)
             self.folders[address] = source / "artifacts/bundle"
-            replace(bundle, **change).save(Location.of(self.folders[address]))
+            replace(bundle, system=replace(bundle.system, **change)).save(
+                Location.of(self.folders[address])
+            )
             self._client.create_model_version("news", source.as_uri())
         self.promote(FIRST)
 

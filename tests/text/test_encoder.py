@@ -11,8 +11,7 @@ from mean_ray.config.schema import EncoderConfig
 from mean_ray.errors import MeanRayError
 from mean_ray.resources.hub import locate_encoder
 from mean_ray.storage import Location
-from mean_ray.text.encoded import Encoded
-from mean_ray.text.encoder import Encoder, windows
+from mean_ray.text.encoder import Encoder, EncodingCache, windows
 from mean_ray.text.tokenizer import Tokenizer
 
 tokenize = Tokenizer()
@@ -63,7 +62,7 @@ def test_odd_characters_and_special_tokens_are_only_text(encoder):
 
 
 def test_a_text_is_encoded_once_and_a_worker_needs_no_files(encoder, tmp_path):
-    encoded, tokens = Encoded(Location.of(tmp_path)), tokenize("It’s  late.")
+    encoded, tokens = EncodingCache(Location.of(tmp_path)), tokenize("It’s  late.")
     encoded.add(tokens, pickle.loads(pickle.dumps(encoder)))
     encoded.add(tokenize("It's late."), lambda _: pytest.fail("encoded twice"))
     assert torch.equal(encoded(tokens), encoder(tokens))

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 import requests
 
+from mean_ray.address import open_model
 from mean_ray.corpus.sample import sample_articles
-from mean_ray.tracking.address import open_model
 from mean_ray.tracking.registry import log_bundle
 from mean_ray.tracking.runs import tracked
 from tests.answers import assert_same_answers

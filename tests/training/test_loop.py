@@ -9,9 +9,8 @@ import torch
 from torch.testing import assert_close
 
 from mean_ray.training.checkpoint import Checkpoint, under
-from mean_ray.training.classifying import TEMPERATURES
-from mean_ray.training.loop import Loop, best_epoch
-from mean_ray.training.team import Team
+from mean_ray.training.loop import Loop, ProcessGroup, best_epoch
+from mean_ray.training.networks.classification import TEMPERATURES
 from tests.small import finish
 from tests.training import one_step
 
@@ -26,9 +25,9 @@ def test_one_and_two_workers_make_the_same_update(small, tmp_path):
 
     first, second = (torch.load(tmp_path / f"rank-{rank}") for rank in "01")
     assert_close(first, second, rtol=0, atol=0)
-    start = Loop(task, Team()).members.state_dict()
+    start = Loop(task, ProcessGroup()).members.state_dict()
     for (gradients, weights, metrics), alone in zip(
-        first, one_step.steps(task, Team()), strict=True
+        first, one_step.steps(task, ProcessGroup()), strict=True
     ):
         assert_close(gradients, alone[0], rtol=1e-4, atol=1e-6)
         assert_close(metrics, alone[2], rtol=1e-4, atol=1e-6)
@@ -42,26 +41,26 @@ def test_one_and_two_workers_make_the_same_update(small, tmp_path):
 @pytest.mark.parametrize("anneal", [False, True])
 def test_a_resumed_run_equals_an_unbroken_one(small, anneal):
     task = small.classifying({"train.epochs": 2, "train.anneal": anneal})
-    loop = Loop(task, Team())
+    loop = Loop(task, ProcessGroup())
     epochs = loop.epochs()
     after_first = next(epochs).to_bytes()
-    left = loop.optimizer.param_groups[0]["lr"] / task.schedule.learning_rate
+    left = loop.optimizer.param_groups[0]["lr"] / task.arguments.learning_rate
     assert 0.5 < left < 0.6 if anneal else left == 1
     (unbroken,) = epochs
-    (resumed,) = Loop(task, Team(), Checkpoint.from_bytes(after_first)).epochs()
+    (resumed,) = Loop(task, ProcessGroup(), Checkpoint.from_bytes(after_first)).epochs()
     assert resumed.history == unbroken.history
     assert_close(resumed.weights, unbroken.weights, rtol=0, atol=0)
 
 
 def test_the_seed_decides_the_weights(small):
-    same, again, other = (Loop(small.classifying({"seed": s}), Team()) for s in (1, 1, 2))
+    same, again, other = (Loop(small.classifying({"seed": s}), ProcessGroup()) for s in (1, 1, 2))
     name = "ent.classifier.weight"
     assert torch.equal(same.members.state_dict()[name], again.members.state_dict()[name])
     assert not torch.equal(same.members.state_dict()[name], other.members.state_dict()[name])
 
 
 def test_each_member_stops_by_itself_and_keeps_its_best_epoch(small):
-    loop = Loop(small.classifying({"train.epochs": 9, "train.patience": 1}), Team())
+    loop = Loop(small.classifying({"train.epochs": 9, "train.patience": 1}), ProcessGroup())
     losses = iter([(0.5, 0.5), (0.6, 0.4), (0.5, 0.45)])
     loop.validate = lambda: dict(zip(("ent_loss", "rel_loss"), next(losses), strict=True))
     weights = [Checkpoint.from_bytes(state.to_bytes()).weights for state in loop.epochs()]
@@ -84,7 +83,7 @@ def test_class_weights_make_up_for_a_rare_label(small):
 
 def test_the_saved_weights_have_the_loss_that_chose_them(small):
     task = small.classifying({"model.members": "ent"})
-    loop = Loop(task, Team())
+    loop = Loop(task, ProcessGroup())
     with torch.no_grad():
         loop.members["ent"].classifier.bias.copy_(torch.tensor([3.0, -3.0]))
     overconfident = loop.validate()
@@ -101,9 +100,11 @@ def test_training_runs_without_ray_spacy_or_mlflow(small, tmp_path):
     script = """
 import pickle, sys
 sys.modules.update(dict.fromkeys(["ray", "spacy", "mlflow", "rich", "requests", "yaml"]))
-from mean_ray.training import loop, pretraining, team
+from mean_ray.training.distillation import logit_distillation, student_encoder
+from mean_ray.training.loop import Loop, ProcessGroup
+from mean_ray.training.networks import pretraining
 with open(sys.argv[1], "rb") as file:
-    print(next(loop.Loop(pickle.load(file), team.Team()).epochs()).history[0]["training_loss"])
+    print(next(Loop(pickle.load(file), ProcessGroup()).epochs()).history[0]["training_loss"])
 """
     printed = subprocess.check_output([sys.executable, "-c", script, tmp_path / "task"])
     assert_close(

@@ -6,11 +6,11 @@ from mean_ray.corpus.article import Article
 from mean_ray.corpus.sample import LEFT, RIGHT
 from mean_ray.entities.documents import Document
 from mean_ray.entities.mentions import Mention
+from mean_ray.systems.networks.embeddings import Embedder
 from mean_ray.text.tokenizer import Tokenizer
 from mean_ray.text.vectors import WordVectors
-from mean_ray.training.masking import MASK, masks_of
-from mean_ray.training.vocabulary import initial_vectors
-from mean_ray.training.words import Embedder
+from mean_ray.training.networks.pretraining import MASK, masks_of
+from mean_ray.training.networks.vocabulary import initial_vectors
 from tests.small import finish
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mean_ray.corpus.article import Article
-from mean_ray.training.sampling import Sample
+from mean_ray.training.data_loader import Sample
 
 
 @given(st.lists(st.sampled_from(["a", "b", "c", None]), max_size=40), st.integers(1, 8))

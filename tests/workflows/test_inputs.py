@@ -5,13 +5,13 @@ import pytest
 
 from mean_ray.config.settings import configure
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.prepared import PreparedCorpus
+from mean_ray.corpus.sources import open_corpus
 from mean_ray.corpus.survey import survey_of, unchanged
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
-from mean_ray.workflows.inputs import gather
-from mean_ray.workflows.prepare import Preparation
-from mean_ray.workflows.work import alone_in
+from mean_ray.training.networks.recipe import NetworksRecipe
+from mean_ray.training.preparation import Preparation
+from mean_ray.work import alone_in
 
 
 def test_the_key_follows_the_articles_and_the_settings_that_matter(tmp_path):
@@ -19,7 +19,9 @@ def test_the_key_follows_the_articles_and_the_settings_that_matter(tmp_path):
         (tmp_path / "news.csv").write_text(
             f"text\nThe council voted on the budget for the coming year. {text}\n"
         )
-        return Preparation.plan(str(tmp_path / "news.csv"), configure(changes)).summary.key
+        return Preparation.plan(
+            open_corpus(str(tmp_path / "news.csv")), configure(changes)
+        ).summary.key
 
     first = key("One.", {})
     assert key("One.", {"seed": 1, "model.width": 3, "linking.timeout": 1}) == first
@@ -28,8 +30,8 @@ def test_the_key_follows_the_articles_and_the_settings_that_matter(tmp_path):
 
 def test_a_prepared_corpus_is_used_as_it_is_unless_its_settings_are_changed(small):
     folder, vectors = str(small.corpus.folder), {"vectors": small.settings["vectors"]}
-    assert isinstance(gather(folder, vectors).source, PreparedCorpus)
-    changed = gather(folder, vectors | {"corpus.split_seed": 1})
+    assert NetworksRecipe(folder, vectors).source.prepared(small.job) == small.corpus
+    changed = NetworksRecipe(folder, vectors | {"corpus.split_seed": 1})
     assert isinstance(changed.source, Preparation)
     assert changed.config.linking.ner_words == 0
 
@@ -37,15 +39,18 @@ def test_a_prepared_corpus_is_used_as_it_is_unless_its_settings_are_changed(smal
 def test_pretrained_vectors_bring_their_settings_and_names(small, tmp_path):
     folder = Location.of(tmp_path / "vectors")
     small.parts().save(folder, {"data": asdict(small.corpus.summary)})
-    assert gather(str(small.corpus.folder), {}, folder).source == small.corpus
-    other = gather("sample:test", {"model.width": 5}, folder)
+    assert NetworksRecipe(str(small.corpus.folder), {}, folder).source.corpus == small.corpus
+    other = NetworksRecipe("sample:test", {"model.width": 5}, folder)
     assert other.source.known_aliases.to_table() == small.aliases.to_table()
-    assert (other.words.width, other.config.model.width) == (16, 5)
+    assert (other.vectors.width, other.config.model.width) == (16, 5)
     with pytest.raises(MeanRayError, match="was pretrained with vectors="):
-        gather("sample", {"vectors": "en_core_web_lg"}, folder)
+        NetworksRecipe("sample", {"vectors": "en_core_web_lg"}, folder)
     with pytest.raises(MeanRayError, match=r"corpus\.split_seed=0"):
-        gather("sample", {"corpus.split_seed": 1}, folder)
-    assert gather("sample:test", {"corpus.split_seed": 1}, folder).config.corpus.split_seed == 1
+        NetworksRecipe("sample", {"corpus.split_seed": 1}, folder)
+    assert (
+        NetworksRecipe("sample:test", {"corpus.split_seed": 1}, folder).config.corpus.split_seed
+        == 1
+    )
 
 
 def test_articles_that_change_after_the_survey_are_noticed():

@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -13,13 +14,15 @@ import ray
 import mean_ray
 from mean_ray.cli.main import main
 from mean_ray.cli.writers import WRITERS
-from mean_ray.config.settings import configure, settings_of
+from mean_ray.config.settings import configure
 from mean_ray.corpus.rows import read_rows
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.predictor import Predictor
 from mean_ray.storage import Location
+from mean_ray.systems import profile_of
+from mean_ray.training.executor import InProcess
 from mean_ray.workflows import answer_files
-from mean_ray.workflows.pace import Pace
+from mean_ray.workflows.executors import PredictionCost
 from tests.answers import assert_same_answers
 
 ROWS = [{"id": a.id, "text": a.text, "desk": a.outlet} for a in sample_articles("test")][:12]
@@ -36,43 +39,42 @@ def folder(small, tmp_path, monkeypatch):
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
     monkeypatch.setattr(ray, "init", lambda *_, **__: pytest.fail("Ray was started"))
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    monkeypatch.setattr(Pace, "shard_characters", 2000)
+    monkeypatch.setattr(PredictionCost, "shard_characters", 2000)
 
 
 @pytest.fixture
 def large(monkeypatch):
     """Every input has work files, which this process fills in Ray's place."""
     monkeypatch.setenv("MEAN_RAY_WORKERS", "1")
-    monkeypatch.setattr(answer_files, "_ray_session", answer_files.nullcontext)
-    monkeypatch.setattr(answer_files.AnswerFiles, "_on_ray", answer_files.AnswerFiles._here)
+    monkeypatch.setattr(PredictionCost, "executor", lambda *_: nullcontext(InProcess()))
 
 
 @pytest.mark.parametrize(
     ("changes", "cpus", "on_cluster", "few", "many"),
     [
-        ({}, 2, False, 15e6, 25e6),
-        ({}, 1, False, 100e6, 140e6),
-        ({}, 1, True, 9e6, 11e6),
-        ({"encoder.name": "any"}, 2, False, 500e3, 700e3),
-        ({"model.members": "bert"}, 2, False, 500e3, 700e3),
+        ({}, 2, False, 10e6, 25e6),
+        ({}, 1, False, 60e6, 140e6),
+        ({}, 1, True, 5e6, 11e6),
+        ({"encoder.name": "any", "encoder.layers": 4}, 2, False, 500e3, 700e3),
+        ({"model.members": "bert"}, 2, False, 400e3, 700e3),
         ({"system": "features", "features.groups": "sentence_encoder"}, 2, False, 500e3, 700e3),
-        ({"system": "features", "features.groups": "tfidf"}, 2, False, 15e6, 25e6),
+        ({"system": "features", "features.groups": "tfidf"}, 2, False, 15e6, 30e6),
         ({"system": "features", "features.groups": "degrees"}, 2, False, 2.5e6, 3.5e6),
-        ({"model.width": 300}, 2, False, 2.5e6, 3.5e6),
+        ({"model.width": 300}, 2, False, 2e6, 3.5e6),
     ],
 )
 def test_large_depends_on_the_model_and_the_cpus(changes, cpus, on_cluster, few, many):
-    pace = replace(Pace.of(settings_of(configure(changes)), on_cluster), cpus=cpus)
-    assert (pace.is_large(few), pace.is_large(many)) == (False, True)
+    cost = replace(PredictionCost.of(profile_of(configure(changes)), on_cluster), cpus=cpus)
+    assert (cost.is_large(few), cost.is_large(many)) == (False, True)
 
 
 def test_the_user_can_overrule_that(monkeypatch):
-    settings = settings_of(configure({}))
+    profile = profile_of(configure({}))
     monkeypatch.setenv("MEAN_RAY_WORKERS", "0")
-    assert not Pace.of(settings).is_large(10**12)
+    assert not PredictionCost.of(profile).is_large(10**12)
     monkeypatch.setenv("MEAN_RAY_WORKERS", "all")
     with pytest.raises(mean_ray.MeanRayError, match="whole number"):
-        Pace.of(settings)
+        PredictionCost.of(profile)
 
 
 def test_a_large_input_is_saved_like_a_small_one(request, tmp_path):
@@ -117,7 +119,7 @@ def test_a_small_score_redoes_only_what_is_missing(tmp_path, monkeypatch):
     files = sorted(tmp_path.glob("scores/*.jsonl"))
     written = files[0].stat().st_mtime_ns
     files[1].unlink()
-    monkeypatch.setattr(Pace, "shard_characters", 5000)
+    monkeypatch.setattr(PredictionCost, "shard_characters", 5000)
     assert main(score) == 0
     lines = "".join(file.read_text() for file in files).splitlines()
     assert_same_answers(map(json.loads, lines), mean_ray.load("model").predict(ROWS))

@@ -10,11 +10,11 @@ from typing import IO
 import spacy
 from spacy.language import Language
 
-from mean_ray.ensemble import Inspection
 from mean_ray.entities.aspects import sentences_naming
 from mean_ray.entities.documents import Document
-from mean_ray.evidence.tone import sentiment_of
+from mean_ray.entities.tone import sentiment_of
 from mean_ray.resources.locate import locate
+from mean_ray.systems.attribution import Attribution
 
 # Every lemma starts with this many unattended uses, so that one lucky use cannot lead a list.
 PRIOR_USES = 2
@@ -53,22 +53,22 @@ class Lemmas:
     def _pipeline(self) -> Language:
         return spacy.load(locate("en_core_web_sm"), exclude=("parser", "senter", "ner"))
 
-    def add(self, document: Document, inspection: Inspection) -> None:
-        if not inspection.aspects:
+    def add(self, attribution: Attribution) -> None:
+        document = attribution.document
+        if not attribution.aspect_word_weights:
             return
         # Not sooner, as some models have no aspects; not later, as the download can fail.
         _ = self._pipeline
         lengths, found = document.tokens.sentence_lengths, dict(_sentiment_words(document))
-        attention = inspection.aspect_attention.numpy() * len(document.tokens)
         by_aspect = {}
-        for column, aspect in enumerate(inspection.aspects):
+        for aspect, weights in attribution.aspect_word_weights.items():
             is_near = sentences_naming(aspect, document.mentions, lengths).repeat(lengths)
             by_aspect[aspect.name] = [
-                (word, float(attention[token, column]))
+                (word, float(weights[token] * len(weights)))
                 for token, word in found.items()
                 if is_near[token]
             ]
-        print(json.dumps([inspection.prediction["label"], by_aspect]), file=self._spool)
+        print(json.dumps([attribution.prediction["label"], by_aspect]), file=self._spool)
 
     def rankings(self, names: Collection[str]) -> Rankings:
         tallies: dict[tuple[str, str], dict[str, Attended]] = defaultdict(dict)

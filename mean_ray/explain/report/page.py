@@ -8,12 +8,13 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mean_ray import __version__
+from mean_ray.config.settings import configure
 from mean_ray.corpus.columns import storable
 from mean_ray.corpus.hosts import is_url
 from mean_ray.explain.palette import colours
 from mean_ray.explain.report.findings import Findings, Outlet
 from mean_ray.explain.report.tally import CLOSE_CALL
-from mean_ray.models.members import ASPECT_KINDS
+from mean_ray.systems import profile_of
 
 _SHOWN = {"outlets": 20, "entities": 15, "lemma_rows": 8, "lemmas": 5, "extremes": 5}
 # With fewer articles, a share or a tone is drawn faint, and a tone has no dot at all.
@@ -37,16 +38,15 @@ def render(findings: Findings, corpus: str, model: Mapping[str, Any], tables: st
         "shown": _SHOWN,
         "fewest": _FEWEST,
     }
-    finds_names = model["settings"]["system"] == "networks"
-    members = model["settings"]["model.members"]
+    profile = profile_of(configure(model["settings"]))
     page = templates.get_template("report.html").render(
         **vars(findings),
         source=corpus,
         # A report gets passed on, and its author's folders are nobody's business.
         name=PurePosixPath(corpus).name or corpus,
         model=model,
-        finds_names=finds_names,
-        has_aspects=finds_names and not ASPECT_KINDS.keys().isdisjoint(members),
+        finds_names=profile.links_names,
+        has_aspects=profile.has_aspects,
         ends=_ends(findings),
         tables=tables,
         close_call=CLOSE_CALL,

@@ -9,12 +9,9 @@ from typing import NamedTuple
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.seen import Seen, outlet_name
-from mean_ray.ensemble import Inspection
-from mean_ray.entities.aspects import top_entities
-from mean_ray.entities.documents import Document
-from mean_ray.evidence.explanation import Explainer
-from mean_ray.evidence.tone import Tones
+from mean_ray.explain.explanation import Explainer
 from mean_ray.explain.report.dates import Calendar
+from mean_ray.systems.attribution import Attribution
 
 EXTREMES = 20
 CLOSE_CALL = 0.1
@@ -85,9 +82,9 @@ class Tally:
             kind = reason = "another reason"
         self._refused.setdefault(kind, Refused(reason, article.id)).articles += 1
 
-    def add(self, document: Document, inspection: Inspection) -> None:
-        article, label = document.article, inspection.prediction["label"]
-        first, second = nlargest(2, inspection.prediction["probabilities"].values())
+    def add(self, attribution: Attribution) -> None:
+        article, label = attribution.document.article, attribution.prediction["label"]
+        first, second = nlargest(2, attribution.prediction["probabilities"].values())
         self.predicted[label] += 1
         self.close_calls += first - second < CLOSE_CALL
         self.in_training += self._seen.has_article(article)
@@ -96,30 +93,29 @@ class Tally:
             self.outlets[outlet][label] += 1
         else:
             self.without_outlet += 1
-        self._add_subjects(document, inspection, label)
-        self._add_extreme(document, inspection, label)
+        self._add_subjects(attribution, label)
+        self._add_extreme(attribution, label)
 
-    def _add_subjects(self, document: Document, inspection: Inspection, label: str) -> None:
+    def _add_subjects(self, attribution: Attribution, label: str) -> None:
         """Every entity, but only the pairs that the model read, as all would grow by the square."""
-        tones = Tones(document)
-        entities = top_entities(document.mentions, len(document.mentions))
-        pairs = [aspect for aspect in inspection.aspects if aspect.kind == "relation"]
-        for subjects, aspects in ((self.entities, entities), (self.pairs, pairs)):
-            for aspect in aspects:
-                subject = subjects.setdefault(aspect.name, Subject(aspect.name, aspect.kind))
-                subject.mentions += aspect.mentions
-                subject.labels[label] += 1
-                subject.tones[label] += tones.toward(aspect).score
+        for aspect, tone in attribution.tones.items():
+            subjects = self.pairs if aspect.kind == "relation" else self.entities
+            subject = subjects.setdefault(aspect.name, Subject(aspect.name, aspect.kind))
+            subject.mentions += aspect.mentions
+            subject.labels[label] += 1
+            subject.tones[label] += tone.score
 
-    def _add_extreme(self, document: Document, inspection: Inspection, label: str) -> None:
-        kept, probability = self.extremes[label], inspection.prediction["probabilities"][label]
+    def _add_extreme(self, attribution: Attribution, label: str) -> None:
+        kept, probability = self.extremes[label], attribution.prediction["probabilities"][label]
         if len(kept) == EXTREMES and probability <= kept[-1].probability:
             return
-        sentences = Explainer(document, inspection).explanation()["sentences"]
+        sentences = Explainer(attribution).sentences()
         favouring = [one for one in sentences if one["favours"] == label]
         sentence = max(favouring, key=lambda one: one["weight"])["text"] if favouring else ""
         # A wire story that many outlets ran would otherwise fill the list.
         if not any((one.probability, one.sentence) == (probability, sentence) for one in kept):
-            kept.append(Extreme(probability, replace(document.article, text=""), sentence))
+            kept.append(
+                Extreme(probability, replace(attribution.document.article, text=""), sentence)
+            )
             kept.sort(key=lambda one: -one.probability)
             del kept[EXTREMES:]

@@ -1,0 +1,64 @@
+"""A recipe's steps on Ray: Ray Data converts, Ray Train fits, and plain tasks do the rest."""
+
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+
+from mean_ray.cluster.capacity import plan_workers, total_cpus, total_gpus
+from mean_ray.cluster.failures import plain
+from mean_ray.storage import Location
+from mean_ray.training.checkpoint import Checkpoint
+from mean_ray.training.executor import Convert, News, Result, Shard
+from mean_ray.training.loop import Task
+
+
+@ray.remote
+def _run(call: Any) -> Any:
+    return call()
+
+
+@dataclass(frozen=True)
+class OnRay:
+    """Ray's libraries are imported as they are needed, since each takes seconds."""
+
+    train_workers: int = 1
+    # How many actors convert shards on CPUs. It is asked again after a lost node.
+    converters: Callable[[], int] = total_cpus
+
+    def convert(
+        self, convert: Convert, shards: Sequence[Shard], on_gpus: bool = False
+    ) -> Generator[int, None, None]:
+        from mean_ray.cluster.data import conversions
+
+        on_gpus = on_gpus and total_gpus() > 0
+        return conversions(convert, shards, total_gpus if on_gpus else self.converters, on_gpus)
+
+    def fit(self, task: Task, folder: Location, on_news: Callable[[News], None]) -> Checkpoint:
+        from mean_ray.cluster.train import fit
+
+        return fit(task, plan_workers(self.train_workers, task.width), folder, on_news)
+
+    def call(self, function: Callable[[], Result], what: str) -> Result:
+        return _result(_run.remote(function), what)
+
+    def map(self, calls: Mapping[str, Callable[[], Result]]) -> Iterator[tuple[str, Result]]:
+        """Each on a CPU or a GPU of its own."""
+        waiting = list(calls)[::-1]
+        running: dict[Any, str] = {}
+        task = _run.options(num_gpus=min(total_gpus(), 1))
+        while waiting or running:
+            while waiting and len(running) < (total_gpus() or total_cpus()):
+                name = waiting.pop()
+                running[task.remote(calls[name])] = name
+            (ended,), _ = ray.wait(list(running))
+            name = running.pop(ended)
+            yield name, _result(ended, name)
+
+
+def _result(task: Any, what: str) -> Any:
+    try:
+        return ray.get(task)
+    except ray.exceptions.RayError as error:
+        raise plain(error, what) from error

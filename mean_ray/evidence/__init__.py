@@ -1,1 +1,0 @@
-"""What an answer rests on: sentences, words and tone."""

@@ -1,0 +1,129 @@
+"""The kinds of model: what each must offer, and the registry that names them."""
+
+from collections.abc import Mapping, Sequence
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
+
+from mean_ray.config.schema import Config, Precision
+from mean_ray.errors import MeanRayError
+from mean_ray.manifest import Files
+from mean_ray.storage import Location
+
+if TYPE_CHECKING:
+    from mean_ray.answers import Prediction
+    from mean_ray.entities.documents import Annotator, Document
+    from mean_ray.systems.attribution import Attribution
+
+
+class Entry(NamedTuple):
+    """Each is `module:class`, so that loading a model imports no other kind and no recipe."""
+
+    system: str
+    recipe: str
+
+
+# By the value of the setting `system`.
+REGISTRY = {
+    "networks": Entry(
+        "mean_ray.systems.networks.system:Networks",
+        "mean_ray.training.networks.recipe:NetworksRecipe",
+    ),
+    "features": Entry(
+        "mean_ray.systems.regression.system:Regression",
+        "mean_ray.training.regression:RegressionRecipe",
+    ),
+}
+
+CHARACTERS_A_TOKEN = 5
+_ANNOTATING_SECONDS = 4e-6
+
+
+class Profile(NamedTuple):
+    """What a system's settings tell of it, trained or not.
+
+    Times are one core's for a token, and need only be right to a factor of two or three.
+    """
+
+    title: str
+    # The settings that name the pretrained vectors or transformers that it reads text with.
+    backbones: tuple[str, ...] = ()
+    links_names: bool = False
+    has_aspects: bool = False
+    # A frozen encoder reads each text once, however long the training.
+    encoding_seconds: float = 0
+    forward_seconds: float = 0
+    # How many training usually takes; 0 for a system that is fitted in one go.
+    epochs: int = 0
+
+    @property
+    def transformers(self) -> list[str]:
+        return [setting for setting in self.backbones if setting != "vectors"]
+
+    def predicting_seconds(self, characters: float) -> float:
+        each = _ANNOTATING_SECONDS + self.encoding_seconds + self.forward_seconds
+        return each * characters / CHARACTERS_A_TOKEN
+
+    def fitting_seconds(self, characters: float) -> float:
+        """Without the encoding. A backward pass costs two forward ones."""
+        each = _ANNOTATING_SECONDS + max(3 * self.epochs, 1) * self.forward_seconds
+        return each * characters / CHARACTERS_A_TOKEN
+
+
+class Description(NamedTuple):
+    """For the model card, in Markdown."""
+
+    facts: list[str]
+    # What else the validation articles were used for.
+    validation: str
+
+
+class System(Protocol):
+    """A trained model of one kind. It is immutable, and can be pickled for a worker."""
+
+    @property
+    def config(self) -> Config: ...
+
+    @property
+    def labels(self) -> list[str]: ...
+
+    @staticmethod
+    def profile(config: Config) -> Profile: ...
+
+    def describe(self, provenance: Mapping[str, Any]) -> Description: ...
+
+    def loaded(self, precision: Precision) -> Self:
+        """A copy for one thread, with all that it needs from outside the bundle in memory."""
+
+    def annotator(self, cache: Location | None, knowledge: Sequence[str]) -> "Annotator":
+        """`knowledge` are the user's files of names, and `cache` keeps a linker's answers."""
+
+    def predict(self, documents: Sequence["Document"]) -> list["Prediction"]: ...
+
+    def attribute(self, document: "Document") -> "Attribution": ...
+
+    def to_files(self) -> tuple[dict[str, Any], Files]:
+        """Its own keys of the manifest, and its files. No pickle and no training text."""
+
+    @classmethod
+    def from_files(
+        cls, config: Config, labels: list[str], manifest: Mapping[str, Any], files: Files
+    ) -> Self: ...
+
+
+def entry_for(config: Config) -> Entry:
+    if config.system not in REGISTRY:
+        raise MeanRayError(f"system must be {' or '.join(REGISTRY)}, not {config.system!r}")
+    return REGISTRY[config.system]
+
+
+def system_for(config: Config) -> type[System]:
+    return resolve_name(entry_for(config).system)
+
+
+def profile_of(config: Config) -> Profile:
+    return system_for(config).profile(config)
+
+
+def as_code(text: str) -> str:
+    """A user's label or file name stays text in Markdown."""
+    return "`{}`".format(" ".join(text.replace("`", "'").split()))

@@ -1,0 +1,1 @@
+"""A fast student from an accurate teacher and text that needs no labels."""

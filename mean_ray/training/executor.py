@@ -1,0 +1,102 @@
+"""Where a recipe's heavy steps run: in this process, or on Ray (`cluster/executor.py`)."""
+
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol, TypeVar
+
+import pyarrow as pa
+import torch
+
+from mean_ray.storage import Location
+from mean_ray.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Metrics
+from mean_ray.training.loop import Loop, ProcessGroup, Task
+
+# More threads than this gain a tenth on an idle machine, and lose tenfold on a busy one.
+WIDTH_A_THREAD = 64
+SECONDS_BETWEEN_NEWS = 0.5
+
+Result = TypeVar("Result")
+Convert = Callable[[pa.Table], bytes]
+
+
+class Shard(NamedTuple):
+    source: Location
+    target: Location
+
+
+class News(NamedTuple):
+    """The finished epochs, and the articles done of the next."""
+
+    history: list[Metrics]
+    articles: int
+    resumed: bool = False
+    # At the end of an epoch in this process.
+    checkpoint: Checkpoint | None = None
+
+
+class Executor(Protocol):
+    def convert(
+        self, convert: Convert, shards: Sequence[Shard], on_gpus: bool = False
+    ) -> Generator[int, None, None]:
+        """Write every target that is missing, and yield how many are there. They share a folder."""
+
+    def fit(self, task: Task, folder: Location, on_news: Callable[[News], None]) -> Checkpoint:
+        """Train, going on from any checkpoint in `folder`, whose name must identify the task."""
+
+    def call(self, function: Callable[[], Result], what: str) -> Result:
+        """For a step that a cluster's driver may be too small for."""
+
+    def map(self, calls: Mapping[str, Callable[[], Result]]) -> Iterator[tuple[str, Result]]:
+        """Each name with its result, as it ends. They start in order."""
+
+
+@dataclass(frozen=True)
+class InProcess:
+    keeps_checkpoints: bool = True
+
+    def convert(
+        self, convert: Convert, shards: Sequence[Shard], on_gpus: bool = False
+    ) -> Generator[int, None, None]:
+        for done, (source, target) in enumerate(shards, start=1):
+            if not target.exists():
+                target.write_bytes(convert(source.read_table()))
+            yield done
+
+    def fit(self, task: Task, folder: Location, on_news: Callable[[News], None]) -> Checkpoint:
+        file, threads = folder / CHECKPOINT_FILE, torch.get_num_threads()
+        state = Checkpoint.from_bytes(file.read_bytes()) if file.exists() else Checkpoint()
+        # A Ray worker sees only the GPU that it was given.
+        group = ProcessGroup(device=torch.device("cuda" if torch.cuda.is_available() else "cpu"))
+        torch.set_num_threads(min(threads, max(1, task.width // WIDTH_A_THREAD)))
+        try:
+            for state in epochs_of(task, group, state, on_news):  # noqa: B020
+                if self.keeps_checkpoints:
+                    file.write_bytes(state.to_bytes())
+                on_news(News(state.history, 0, checkpoint=state))
+        finally:
+            torch.set_num_threads(threads)
+        return replace(state, best={name: tensor.cpu() for name, tensor in state.best.items()})
+
+    def call(self, function: Callable[[], Result], what: str) -> Result:
+        return function()
+
+    def map(self, calls: Mapping[str, Callable[[], Result]]) -> Iterator[tuple[str, Result]]:
+        return ((name, function()) for name, function in calls.items())
+
+
+def epochs_of(
+    task: Task, group: ProcessGroup, resume: Checkpoint, tell: Callable[[News], None]
+) -> Iterator[Checkpoint]:
+    """The loop, whose first worker tells how far it is."""
+    loop, last_told = Loop(task, group, resume if resume.history else None), 0.0
+    if resume.history and group.rank == 0:
+        tell(News(resume.history, 0, resumed=True))
+
+    def on_step(articles: int) -> None:
+        nonlocal last_told
+        if group.rank == 0 and time.monotonic() - last_told > SECONDS_BETWEEN_NEWS:
+            last_told = time.monotonic()
+            tell(News(loop.state.history, articles))
+
+    return loop.epochs(on_step)

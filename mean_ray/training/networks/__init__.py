@@ -1,0 +1,1 @@
+"""The recipe for the networks, and its steps."""

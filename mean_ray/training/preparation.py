@@ -1,0 +1,213 @@
+"""Count and split a corpus, learn its aliases, then tokenise and link it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+
+import pyarrow as pa
+
+import mean_ray
+from mean_ray.config.schema import Config
+from mean_ray.config.settings import Settings, settings_of
+from mean_ray.corpus.article import Article
+from mean_ray.corpus.options import Data
+from mean_ray.corpus.prepared import PreparedCorpus, Summary, is_prepared
+from mean_ray.corpus.shards import ARTICLE_COLUMNS, articles_of, in_shards, table_of
+from mean_ray.corpus.sources import Corpus, open_corpus
+from mean_ray.corpus.splits import Split, choose_split
+from mean_ray.corpus.survey import folded_label, survey_of, unchanged
+from mean_ray.entities.aliases import AliasTable
+from mean_ray.entities.choice import build_annotator, spotlight_url
+from mean_ray.entities.documents import Annotator
+from mean_ray.entities.knowledge import Knowledge, read_knowledge
+from mean_ray.entities.learning import learn_aliases
+from mean_ray.errors import MeanRayError
+from mean_ray.manifest import fingerprint
+from mean_ray.progress import note, stage
+from mean_ray.resources.locate import locate
+from mean_ray.storage import Location, to_parquet, without_credentials
+from mean_ray.text.cleaning import TEXT_RULES, Cleaner
+from mean_ray.text.tokenizer import Tokenizer
+from mean_ray.training.job import Job
+from mean_ray.work import alone_in
+
+ALIAS_ARTICLES = 2000
+ALIAS_CHARACTERS = 20_000
+# How Spotlight is reached doesn't change what it answers, and sampling comes later.
+_IMMATERIAL = ("linking.timeout", "linking.concurrency", "corpus.per_outlet")
+
+
+def preparation_settings(config: Config) -> Settings:
+    settings = settings_of(config, "corpus", "linking")
+    return {name: value for name, value in settings.items() if name not in _IMMATERIAL}
+
+
+# What a user can name, or articles that are at hand.
+Input = Data | Corpus
+
+
+def open_input(data: Input) -> Corpus | PreparedCorpus:
+    if isinstance(data, Corpus):
+        return data
+    location = Location.of(data)
+    return PreparedCorpus.open(location) if is_prepared(location) else open_corpus(data)
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Planning reads and checks all input, so that bad input fails before Ray starts."""
+
+    corpus: Corpus
+    config: Config
+    split: Split
+    knowledge: Knowledge
+    summary: Summary
+    # Names that must be kept, since vectors were pretrained under them.
+    known_aliases: AliasTable | None = None
+
+    @classmethod
+    def plan(cls, corpus: Corpus | PreparedCorpus, config: Config) -> "Preparation":
+        if isinstance(corpus, PreparedCorpus):
+            corpus = Corpus(str(corpus.folder), corpus.articles)
+        knowledge = read_knowledge(config.linking.knowledge)
+        is_remote = config.linking.linker == "spotlight"
+        service = without_credentials(spotlight_url()) if is_remote else ""
+        if not is_remote and config.linking.ner_words:
+            locate(config.linking.pipeline)
+        survey = survey_of(corpus)
+        if survey.refused:
+            problem = f"{survey.refused} of the articles in {corpus.name} cannot be used"
+            problem += f" ({survey.first_fault or survey.first_refusal})"
+            if not survey.articles:
+                raise MeanRayError(problem)
+            # Any real corpus has a few short or foreign articles; an empty one may be a misreading.
+            if survey.first_fault and not config.corpus.skip_refused:
+                raise MeanRayError(f"{problem}; mend that, or --set corpus.skip_refused=true")
+            note(f"Left out: {problem}.")
+        split, settings = choose_split(survey, config.corpus), preparation_settings(config)
+        if survey.has_outlets and config.corpus.split_by == "outlet" and not split.by_outlet:
+            note("Too few outlets to hold some out: validating on articles of the same outlets.")
+        summary = Summary(
+            key=fingerprint(
+                mean_ray.__version__, TEXT_RULES, survey.digest, settings, knowledge.digest, service
+            ),
+            source=corpus.name,
+            digest=survey.digest,
+            settings=settings,
+            articles=survey.articles,
+            split_by="outlet" if split.by_outlet else "article",
+            training={label: split.training[label.casefold()] for label in survey.labels},
+            validation={label: split.validation[label.casefold()] for label in survey.labels},
+            text_rules=TEXT_RULES,
+        )
+        return cls(corpus, config, split, knowledge, summary)
+
+    def keeping(self, aliases: AliasTable, digest: str) -> "Preparation":
+        summary = replace(self.summary, key=fingerprint(self.summary.key, digest))
+        return replace(self, summary=summary, known_aliases=aliases)
+
+    def prepared(self, job: Job, folder: Location | None = None) -> PreparedCorpus:
+        return _prepare(self, job, folder)
+
+    def descriptions(self) -> dict[str, str]:
+        return self.knowledge.descriptions
+
+    def articles(self) -> Iterator[Article]:
+        """Those that are not refused, with one spelling for each label."""
+        spelling = {label.casefold(): label for label in self.summary.training}
+        for article in unchanged(self.corpus, self.summary.digest):
+            if not article.refusal:
+                yield replace(article, label=spelling.get(folded_label(article) or ""))
+
+    def tables(self) -> Iterator[pa.Table]:
+        for articles in in_shards(self.articles()):
+            held_out = pa.array([self.split.holds_out(article) for article in articles])
+            yield table_of(articles).append_column("held_out", held_out)
+
+    def aliases(self) -> AliasTable:
+        """From an even sample of the training side alone."""
+        training = (article for article in self.articles() if not self.split.holds_out(article))
+        stride = -(-self.split.training.total() // ALIAS_ARTICLES)
+        texts = [
+            article.content[:ALIAS_CHARACTERS] for article in islice(training, 0, None, stride)
+        ]
+        if self.config.corpus.clean:
+            texts = list(map(Cleaner(Tokenizer()).kept_text, texts))
+        linking = self.config.linking
+        learnt = learn_aliases(texts, self.knowledge, linking.pipeline, linking.ner_words)
+        return learnt if self.known_aliases is None else self.known_aliases.merged(learnt)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A user's prepared corpus, whose split and names are as the settings ask.
+
+    One that older text rules made is tokenised and linked again, in the work folder.
+    """
+
+    corpus: PreparedCorpus
+    config: Config
+
+    @property
+    def summary(self) -> Summary:
+        summary = self.corpus.summary
+        # Only the service could link again what Spotlight linked.
+        if summary.text_rules == TEXT_RULES or self.config.linking.linker != "alias":
+            return summary
+        return replace(summary, key=fingerprint(summary.key, TEXT_RULES), text_rules=TEXT_RULES)
+
+    def prepared(self, job: Job) -> PreparedCorpus:
+        return self.corpus if self.summary == self.corpus.summary else _prepare(self, job, None)
+
+    def descriptions(self) -> dict[str, str]:
+        return self.corpus.descriptions_file.read_json()
+
+    def tables(self) -> Iterator[pa.Table]:
+        return (shard.read_table([*ARTICLE_COLUMNS, "held_out"]) for shard in self.corpus.shards())
+
+    def aliases(self) -> AliasTable:
+        return AliasTable.from_table(self.corpus.aliases_file.read_table())
+
+
+def source_for(corpus: Corpus | PreparedCorpus, config: Config) -> Preparation | Stored:
+    if isinstance(corpus, PreparedCorpus) and corpus.summary.settings == preparation_settings(
+        config
+    ):
+        return Stored(corpus, config)
+    return Preparation.plan(corpus, config)
+
+
+def characters_in(source: Preparation | Stored) -> float:
+    """Going by its first articles."""
+    lengths = [article.length for article in articles_of(next(source.tables()))]
+    return source.summary.articles * sum(lengths) / len(lengths)
+
+
+def _prepare(source: Preparation | Stored, job: Job, folder: Location | None) -> PreparedCorpus:
+    summary, config = source.summary, source.config
+    prepared = PreparedCorpus(folder or job.work / f"corpus-{summary.key}", summary)
+    with alone_in(prepared.folder):
+        if prepared.is_finished():
+            note(f"Reusing the prepared corpus in {prepared.folder}.")
+            return prepared
+        prepared.begin()
+        prepared.descriptions_file.write_json(source.descriptions())
+        if config.linking.linker == "alias" and not prepared.aliases_file.exists():
+            with stage("Learning names"):
+                prepared.aliases_file.write_table(source.aliases().to_table())
+        convert = partial(_annotated, build_annotator(config, aliases_of(prepared), job.work))
+        title = f"Preparing {summary.articles:,} articles"
+        job.convert_tables(title, convert, source.tables(), prepared.articles_folder)
+        prepared.finish()
+    return prepared
+
+
+def aliases_of(corpus: PreparedCorpus) -> AliasTable | None:
+    if corpus.summary.settings["linking.linker"] != "alias":
+        return None
+    return AliasTable.from_table(corpus.aliases_file.read_table())
+
+
+def _annotated(annotator: Annotator, articles: pa.Table) -> bytes:
+    return to_parquet(annotator.annotate_table(articles))

@@ -1,0 +1,90 @@
+"""Whether a job is worth Ray's start, by its estimated cost, and the executor that follows."""
+
+import math
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import joblib
+
+from mean_ray.corpus.article import Article
+from mean_ray.corpus.shards import SHARD_CHARACTERS
+from mean_ray.errors import MeanRayError
+from mean_ray.systems import Profile
+from mean_ray.training.executor import Executor, InProcess
+
+WORKERS = "MEAN_RAY_WORKERS"
+
+START_SECONDS = 25
+SMALL_TRAINING_SECONDS = 60
+# From here on, being able to resume is worth the start even where Ray is no faster.
+LONG_SECONDS = 300
+# The most work that an interruption loses, and that one worker does while the others idle.
+SHARD_SECONDS = 20
+
+
+@contextmanager
+def executor_for(
+    seconds: float, workers: int | None, converters: int | None = None
+) -> Iterator[Executor]:
+    """For a training of so many seconds on one core. Asking for workers is asking for Ray."""
+    is_connected = "ray" in sys.modules and sys.modules["ray"].is_initialized()
+    is_asked = workers or converters or os.environ.get("RAY_ADDRESS") or is_connected
+    if not is_asked and seconds < SMALL_TRAINING_SECONDS:
+        yield InProcess()
+        return
+    from mean_ray.cluster.capacity import total_cpus
+    from mean_ray.cluster.executor import OnRay
+    from mean_ray.cluster.session import ray_session
+
+    with ray_session():
+        yield OnRay(workers or 1, lambda: converters or total_cpus())
+
+
+@dataclass(frozen=True)
+class PredictionCost:
+    profile: Profile
+    cpus: int
+    on_cluster: bool = False
+    # The user's own choice, in which 0 means no Ray.
+    workers: int | None = None
+
+    @classmethod
+    def of(cls, profile: Profile, on_cluster: bool = False) -> Self:
+        if (workers := os.environ.get(WORKERS)) and not workers.isdecimal():
+            raise MeanRayError(f"{WORKERS} must be a whole number, not {workers!r}")
+        return cls(profile, joblib.cpu_count(), on_cluster, int(workers) if workers else None)
+
+    @property
+    def shard_characters(self) -> int:
+        return min(round(SHARD_SECONDS / self.profile.predicting_seconds(1)), SHARD_CHARACTERS)
+
+    def is_large(self, characters: int) -> bool:
+        if self.workers is not None:
+            return self.workers > 0
+        seconds = self.profile.predicting_seconds(characters)
+        # In one process only a transformer gains from more cores, and less from each.
+        here = seconds / math.sqrt(self.cpus) if self.profile.transformers else seconds
+        # A cluster's size is unknown until it is joined, so it counts as ample.
+        on_ray = START_SECONDS + (0 if self.on_cluster else seconds / self.cpus)
+        return here > min(on_ray, LONG_SECONDS)
+
+    @contextmanager
+    def executor(self, characters: int) -> Iterator[Executor]:
+        if not (characters and self.is_large(characters)):
+            yield InProcess()
+            return
+        from mean_ray.cluster.capacity import room_for_predictors
+        from mean_ray.cluster.executor import OnRay
+        from mean_ray.cluster.session import ray_session
+
+        with ray_session():
+            yield OnRay(converters=partial(room_for_predictors, self.workers))
+
+
+def characters_to_read(articles: Iterable[Article]) -> int:
+    return sum(article.length for article in articles if not article.refusal)
