@@ -206,7 +206,7 @@ def _site(url: str, source: str | None) -> str | None:
 
 
 def _outlet(cell: str) -> str | None:
-    name = " ".join(cell.lower().split())
+    name = " ".join(unicodedata.normalize("NFKC", cell).lower().split())
     if name in _UNKNOWN_OUTLETS:
         return None
     return site_of(name) if "://" in name else name.removeprefix("www.")

@@ -83,7 +83,7 @@ def _format_of(location: Location, options: ReadOptions) -> str:
         raise MeanRayError(f"cannot read {location}: it is damaged or not .{named}")
     if named == "xml" or (not named and text.startswith("<?xml")):
         return "html" if root.lower() == "html" else "other-xml"
-    if named in ("", "txt", "html") and "\0" in text[:1000]:
+    if named in ("", "txt", "html") and text.count("\0", 0, 1000) > 3:
         return "binary"
     if options.format or named not in ("", "txt"):
         return named
