@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mean_ray.answers import AspectEvidence, Explanation, Sentence, Word
 from mean_ray.cli.terminal import show_line, show_passage, show_table
+from mean_ray.cli.views import show_unread
 
 STRONGEST_SENTENCES = 5
 
@@ -12,6 +13,7 @@ def show_explanation(explanation: Explanation) -> None:
     shares = ", ".join(f"{label} {p:.0%}" for label, p in explanation["probabilities"].items())
     show_line(f"{explanation['id']}: reads as {explanation['label']!r} ({shares})", "bold")
     show_line("A model's estimate from the writing alone. It is not a fact check.", "dim")
+    show_unread(explanation)
     if explanation["features"]:
         _show_features(explanation)
     _show_strongest(explanation)

@@ -1,6 +1,6 @@
 """Results as a person reads them, on standard output."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from mean_ray.answers import Answer, Prediction
@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from mean_ray.workflows.train import Trained
 
 Item = TypeVar("Item")
+
+# The page has the same threshold, in view.js.
+MUCH_UNREAD = 0.2
 
 
 def counted(title: str, items: Iterable[Item]) -> Iterator[Item]:
@@ -29,12 +32,19 @@ def show_answer(answer: Answer) -> None:
     prediction = cast(Prediction, answer)
     label = prediction["label"]
     show_line(f"{answer['id']}: {label} ({prediction['probabilities'][label]:.0%})", "bold")
+    show_unread(prediction)
     rows = [
         [view["name"], view["mentions"], *(f"{p:.0%}" for p in view["probabilities"].values())]
         for view in prediction["aspects"]
     ]
     if rows:
         show_table(["the article, read through", "mentions", *prediction["probabilities"]], rows)
+
+
+def show_unread(answer: Mapping[str, Any]) -> None:
+    if (share := answer.get("unread", 0)) >= MUCH_UNREAD:
+        cause = "were left out as boilerplate or repeats"
+        show_line(f"{share:.0%} of the words {cause}, and not read.", "yellow")
 
 
 def show_training(trained: "Trained", out: Location) -> None:

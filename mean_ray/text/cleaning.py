@@ -27,7 +27,7 @@ CLOSING_SENTENCES = 3
 # If less than this is left, the rules have misjudged the text.
 LEAST_TOKENS = 10
 
-_LIST_ITEM = re.compile(r"(?:[-*•·►▪]|\d{1,2}[.)])(?: \w\S*){2}")
+_LIST_ITEM = re.compile(r"(?:[*•·►▪]|\d{1,2}[.)])(?: \w\S*){2}|- \S+ [a-z]")
 _LINK_LABEL = re.compile(r"[A-Z ]{3,20}:")
 # A hover-card repeats the surname before it, runs on with headlines, and ends in MORE.
 _HOVER_CARD = re.compile(

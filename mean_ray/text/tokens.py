@@ -78,7 +78,7 @@ class Tokens:
         for n in compress(count(), map(_DASHES.__contains__, words)):
             if is_apart[n] or words[n] != "-":
                 pieces[n : n + 2] = [" -", *(f" {word}" for word in words[n + 1 : n + 2])]
-            elif n + 1 < len(words) and words[n - 1].isalpha() and n + 1 not in openings:
+            elif n + 1 < len(words) and words[n - 1][-1].isalpha() and n + 1 not in openings:
                 pieces[n + 1] = words[n + 1]  # A line may have been wrapped after the hyphen.
         return pieces
 

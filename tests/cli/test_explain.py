@@ -1,12 +1,15 @@
 """`explain`, and the verbs and help around it."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 import mean_ray
+from mean_ray.cli.explanation_view import show_explanation
 from mean_ray.cli.main import main
+from mean_ray.cli.views import show_answer
 from mean_ray.resources import ready
 
 STORY = (
@@ -50,6 +53,14 @@ def test_the_terminal_view_is_plain_text_with_its_caveats(capsys):
         "short.txt: refused",
     ):
         assert part in shown
+
+
+@pytest.mark.parametrize("show", [show_answer, show_explanation])
+def test_the_terminal_says_when_much_is_unread(show, capsys):
+    explanation = mean_ray.load("model").explain(STORY)
+    for unread in (0.05, 0.34):
+        show(explanation | {"unread": unread})
+    assert re.findall(r"(\d+)% of the words were left out", capsys.readouterr().out) == ["34"]
 
 
 def test_two_articles_are_saved_side_by_side(capfd):

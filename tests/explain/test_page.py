@@ -115,6 +115,15 @@ def test_any_labels_and_an_article_that_names_nobody(visit, predictor, tmp_path)
     assert page.title() == f"</title>{MARKUP}"
 
 
+@pytest.mark.parametrize(("unread", "shown"), [(0.05, []), (0.34, ["34% of the words were left"])])
+def test_a_large_unread_share_stands_by_the_verdict(visit, predictor, tmp_path, unread, shown):
+    file = tmp_path / "unread.html"
+    file.write_text(explanation_file([predictor.explain(STORY) | {"unread": unread}]))
+    page = visit(file.as_uri())
+    expect(page.locator(".verdict")).to_be_visible()
+    expect(page.locator(".verdict .warning")).to_contain_text(shown)
+
+
 def test_the_keyboard_alone_is_enough(visit, url):
     page = visit(f"{url}/")
     for key in ("Tab", "Tab"):

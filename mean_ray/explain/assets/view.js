@@ -3,6 +3,7 @@
 const ORDINALS = ["First article", "Second article"];
 const STRONGEST_SENTENCES = 5;
 const CLOSE_CALL = 0.1; // The lead of the likeliest label over the next.
+const MUCH_UNREAD = 0.2; // As in the terminal.
 const LONGEST_HEADLINE = 160;
 const [WORD, MENTION] = [1, 2];
 
@@ -38,7 +39,7 @@ function bar(probabilities, colours) {
   return node;
 }
 
-function verdict({ label, probabilities }, name, colours) {
+function verdict({ label, probabilities, unread }, name, colours) {
   const shares = Object.entries(probabilities).map(([own, share]) =>
     swatch(colours[own], `${own} ${percent(share)}`),
   );
@@ -53,6 +54,8 @@ function verdict({ label, probabilities }, name, colours) {
     bar(probabilities, colours),
     element("p", "legend", ...shares),
     element("p", "note", "A model’s estimate from the writing alone. It is not a fact check."),
+    unread >= MUCH_UNREAD &&
+      element("p", "warning", `${percent(unread)} of the words were left out as boilerplate or repeats, and not read.`),
   );
 }
 
