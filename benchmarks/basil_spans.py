@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from benchmarks.basil_labels import is_found
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.basil import read_basil
+from mean_ray.corpus.datasets import read_basil
 from mean_ray.errors import MeanRayError
 from mean_ray.resources.locate import locate
 from mean_ray.storage import Location

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import NoReturn, TextIO
 
 from mean_ray.cli import verbs
+from mean_ray.cli.inputs import opened_inputs
 from mean_ray.cli.parser import build_parser
-from mean_ray.cli.receiving import received
 from mean_ray.errors import MeanRayError
 
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP)
@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, _stop)
     try:
-        with received(arguments):
+        with opened_inputs(arguments):
             getattr(verbs, arguments.verb)(arguments)
         sys.stdout.flush()
     except BrokenPipeError:

@@ -8,11 +8,10 @@ from contextlib import contextmanager, nullcontext
 from tempfile import TemporaryFile
 
 from mean_ray.answers import Answer, Explanation
-from mean_ray.cli.results import Results
 from mean_ray.cli.views import show_answer
-from mean_ray.cli.writers import WRITERS
-from mean_ray.corpus.files import Record
+from mean_ray.cli.writers import WRITERS, Results
 from mean_ray.corpus.formats import suffix_of
+from mean_ray.corpus.readers import Record
 from mean_ray.errors import MeanRayError
 from mean_ray.manifest import require_free
 from mean_ray.progress import note

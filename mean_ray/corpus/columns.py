@@ -1,6 +1,5 @@
 """From a table's row to an article."""
 
-import html
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ from mean_ray.corpus.hosts import is_aggregator, is_url, site_of
 from mean_ray.corpus.markup import article_from_text, as_plain_text
 from mean_ray.corpus.options import DEFAULT_OPTIONS, ReadOptions
 from mean_ray.corpus.pages import article_from_html
+from mean_ray.corpus.tables import storable
 from mean_ray.errors import MeanRayError
 
 # Each field's names, best first. Two of the first row of text names leave the choice to the user.
@@ -47,7 +47,6 @@ _MISSING = frozenset({"None", "nan", "NaT", "<NA>"})
 _UNKNOWN_OUTLETS = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:\.0+|,00?)?(?:[eE]\+?0+)?")
 _CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
-_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 def article_from_row(
@@ -72,11 +71,10 @@ def article_from_row(
     page = "" if text.strip() else field("html")
     article = article_from_html(page) if page else article_from_text(text)
     url = field("url")
-    title = html.unescape(field("title")) if "title.rendered" in cells else field("title")
     article = replace(
         article,
         id=field("id") or default_id,
-        title=title or article.title,
+        title=field("title") or article.title,
         label=_label(field("label")),
         outlet=_outlet(field("outlet")) or _site(url, _outlet(field("source"))) or article.outlet,
         url=url or article.url,
@@ -112,11 +110,6 @@ def flattened(row: Mapping[str, object], above: str = "") -> dict[str, object]:
 
 def is_missing(value: object) -> bool:
     return not isinstance(value, str) and str(value) in _MISSING
-
-
-def storable(text: str) -> str:
-    """JSON can hold half an emoji, which no file or table could then store."""
-    return _HALF_CHARACTER.sub("\ufffd", text)
 
 
 @lru_cache(1024)

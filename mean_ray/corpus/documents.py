@@ -1,6 +1,5 @@
 """The text of plain, Word and PDF files and of exported pages, and the items of a feed."""
 
-import html
 import io
 import re
 from collections import Counter
@@ -161,7 +160,7 @@ def read_feed(location: Location) -> Iterator[RawRow]:
             if is_short or feed.version.startswith("atom") or _CUT_SHORT.search(text[-200:]):
                 error = "the feed has only a summary of this article; give its page"
         cells: dict[str, Any] = {
-            "title": html.unescape(item.get("title", "")),
+            "title": item.get("title", ""),
             "url": link,
             "source": item.get("source", {}).get("title")
             or ("" if site_of(link) and not is_aggregator(link) else feed.feed.get("title", "")),

@@ -9,8 +9,64 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from random import Random
 
-from mean_ray.corpus import sample_phrases as phrases
 from mean_ray.corpus.article import Article
+
+
+@dataclass(frozen=True)
+class Tone:
+    qualities: tuple[str, ...]
+    deeds: tuple[str, ...]
+    reactions: tuple[str, ...]
+
+
+PRAISE = Tone(
+    qualities=("honest", "brilliant", "wise", "generous", "excellent", "courageous"),
+    deeds=("helped", "protected", "inspired", "delighted"),
+    reactions=("praised", "applauded", "admired", "thanked"),
+)
+BLAME = Tone(
+    qualities=("dishonest", "incompetent", "foolish", "corrupt", "terrible", "cowardly"),
+    deeds=("betrayed", "cheated", "deceived", "failed"),
+    reactions=("blamed", "condemned", "denounced", "criticised"),
+)
+
+# Praise and blame share these frames, and differ only in the words of their tone.
+VERDICTS = (
+    "{name} has been {quality} and {other_quality} from the start.",
+    "{name} {deed} the public with {quality} decisions.",
+    "Residents {reaction} {name} for {quality} leadership.",
+    "Once again, {name} was {quality} and {deed} the whole town.",
+    "Voters {reaction} {name}, who has been {quality} throughout.",
+    "It is clear that {name} is {quality} and {other_quality}.",
+    "Local families say that {name} {deed} them with {quality} work.",
+    "Observers {reaction} {name} as {quality} and {other_quality}.",
+)
+INTRODUCTIONS = (
+    "{name}, the {office} minister, spoke about {topic} on {day}.",
+    "On {day}, {office} minister {name} published a report on {topic}.",
+    "{name} is responsible for {office}, and above all for {topic}.",
+    "A plan for {topic} was presented by {name}, who runs the {office} office.",
+    "Questions about {topic} went to {name} at the {office} hearing on {day}.",
+    "{name} told the {office} committee that new rules for {topic} were ready.",
+)
+MEETINGS = (
+    "{name} met {other} to discuss {topic} and {other_topic}.",
+    "{name} and {other} debated the funding of {topic} and {other_topic}.",
+    "{name} raised the subject of {topic}, while {other} talked about {other_topic}.",
+    "A session on {topic} and {other_topic} was attended by {name} and {other}.",
+)
+ALLIANCES = (
+    "{name} and {other} briefed the {organisation} on {topic} and {other_topic}.",
+    "The {organisation} invited {name} and {other} to talk about {topic} and {other_topic}.",
+    "{name} joined {other} at a meeting of the {organisation} on {topic} and {other_topic}.",
+)
+TITLES = (
+    "Ministers debate {topic} and {other_topic}",
+    "A week of talks on {topic} and {other_topic}",
+    "New plans for {topic} and {other_topic}",
+    "What comes next for {topic} and {other_topic}",
+)
+DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
 
 
 @dataclass(frozen=True)
@@ -94,7 +150,7 @@ def write_article(praised: Person, blamed: Person, seed: int = 0) -> Article:
     short_names = {person: [_short_name(person, random) for _ in range(2)] for person in rivals}
     verdicts = [
         _verdict(name, tone, random)
-        for person, tone in ((praised, phrases.PRAISE), (blamed, phrases.BLAME))
+        for person, tone in ((praised, PRAISE), (blamed, BLAME))
         for name in short_names[person]
     ]
     body = [*verdicts, _meeting(rivals, random), _alliance(random.choice(rivals), random)]
@@ -103,7 +159,7 @@ def write_article(praised: Person, blamed: Person, seed: int = 0) -> Article:
     return Article(
         text="\n\n".join(map(" ".join, (introductions, body[:3], body[3:]))),
         id=f"synthetic-{seed}",
-        title=random.choice(phrases.TITLES).format(topic=first, other_topic=second),
+        title=random.choice(TITLES).format(topic=first, other_topic=second),
         label=camp_of(praised).label,
     )
 
@@ -117,17 +173,17 @@ def _short_name(person: Person, random: Random) -> str:
 
 
 def _introduction(person: Person, random: Random) -> str:
-    return random.choice(phrases.INTRODUCTIONS).format(
+    return random.choice(INTRODUCTIONS).format(
         name=person.name,
         office=person.office,
         topic=random.choice(person.topics),
-        day=random.choice(phrases.DAYS),
+        day=random.choice(DAYS),
     )
 
 
-def _verdict(name: str, tone: phrases.Tone, random: Random) -> str:
+def _verdict(name: str, tone: Tone, random: Random) -> str:
     quality, other_quality = random.sample(tone.qualities, 2)
-    return random.choice(phrases.VERDICTS).format(
+    return random.choice(VERDICTS).format(
         name=name,
         quality=quality,
         other_quality=other_quality,
@@ -138,7 +194,7 @@ def _verdict(name: str, tone: phrases.Tone, random: Random) -> str:
 
 def _meeting(rivals: list[Person], random: Random) -> str:
     person, other = random.sample(rivals, 2)
-    return random.choice(phrases.MEETINGS).format(
+    return random.choice(MEETINGS).format(
         name=_short_name(person, random),
         other=_short_name(other, random),
         topic=random.choice(person.topics),
@@ -149,7 +205,7 @@ def _meeting(rivals: list[Person], random: Random) -> str:
 def _alliance(person: Person, random: Random) -> str:
     camp = camp_of(person)
     ally = random.choice([member for member in camp.people if member != person])
-    return random.choice(phrases.ALLIANCES).format(
+    return random.choice(ALLIANCES).format(
         name=_short_name(person, random),
         other=ally.name,
         organisation=camp.organisation,

@@ -5,17 +5,21 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
 
-from mean_ray.corpus.allsides import MEDIA_SPLITS, read_allsides
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.basil import read_basil
-from mean_ray.corpus.files import Record, article_files, read_file, read_folder, without_own_output
-from mean_ray.corpus.formats import reading
+from mean_ray.corpus.datasets import MEDIA_SPLITS, read_allsides, read_basil
+from mean_ray.corpus.formats import FORMAT_OF_SUFFIX, format_of, reading
 from mean_ray.corpus.hosts import is_url, site_of
 from mean_ray.corpus.options import DEFAULT_OPTIONS, Data, ReadOptions, Source
 from mean_ray.corpus.prepared import PreparedCorpus, is_prepared
+from mean_ray.corpus.readers import (
+    Record,
+    article_files,
+    read_file,
+    read_folder,
+    without_own_output,
+)
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.corpus.semeval import read_semeval, semeval_file
-from mean_ray.corpus.sniffing import FORMAT_OF_SUFFIX, format_of
 from mean_ray.errors import MeanRayError
 from mean_ray.resources.locate import locate
 from mean_ray.storage import Location, without_credentials

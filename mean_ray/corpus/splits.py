@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mean_ray.config.schema import CorpusConfig
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.survey import Counts, Survey, bucket_of, outlet_of
+from mean_ray.corpus.statistics import CorpusStatistics, Counts, bucket_of, outlet_of
 
 ATTEMPTS = 20
 # A validation set past this multiple of the share asked for starves training.
@@ -33,14 +33,14 @@ class Split:
         return [label for label in labels if not (self.training[label] and self.validation[label])]
 
 
-def choose_split(survey: Survey, config: CorpusConfig) -> Split:
+def choose_split(statistics: CorpusStatistics, config: CorpusConfig) -> Split:
     """By outlet where asked for and the outlets allow it, else by article."""
-    if config.split_by == "outlet" and survey.has_outlets:
-        split = _split(survey.by_outlet, config, by_outlet=True)
-        share = split.validation.total() / survey.articles
+    if config.split_by == "outlet" and statistics.has_outlets:
+        split = _split(statistics.by_outlet, config, by_outlet=True)
+        share = split.validation.total() / statistics.articles
         if 0 < share <= MOST_OVERSHOOT * config.validation and not any(split.one_sided_labels):
             return split
-    return _split(survey.by_bucket, config, by_outlet=False)
+    return _split(statistics.by_bucket, config, by_outlet=False)
 
 
 def _split(counts: Counts, config: CorpusConfig, by_outlet: bool) -> Split:

@@ -1,5 +1,8 @@
-"""What the readers of all table formats share."""
+"""What the readers and writers of all table formats share."""
 
+import json
+import math
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -10,6 +13,10 @@ Row = dict[str, object]
 IsKnownColumn = Callable[[str], bool]
 
 ROWS_SEARCHED_FOR_HEADER = 30
+
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_FORMULA = re.compile(r"\s*[=+@-]")
+_NUMBER = re.compile(r"[+-][\d.,]+([eE][+-]?\d+)?%?")
 
 
 class RawRow(NamedTuple):
@@ -80,3 +87,22 @@ def without_blank_end(cells: Sequence[object]) -> Sequence[object]:
     while end and is_blank(cells[end - 1]):
         end -= 1
     return cells[:end]
+
+
+def storable(text: str) -> str:
+    """JSON can hold half an emoji, which no file or table could then store."""
+    return text if text.isascii() else _HALF_CHARACTER.sub("\ufffd", text)
+
+
+def as_text(value: object) -> str:
+    """A cell of any type, for a format that has no such type."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, list | tuple | dict | bool):
+        value = json.dumps(value, default=str, ensure_ascii=False)
+    return storable(str(value))
+
+
+def never_a_formula(value: object) -> str:
+    text = as_text(value)
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

@@ -11,7 +11,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from mean_ray.corpus.rows import read_placed_rows
+from mean_ray.corpus.readers import read_placed_rows
 from mean_ray.entities.aliases import GIVEN_NAME, ORDINARY_WORD, AliasTable, Entity
 from mean_ray.entities.mentions import Kind, Side
 from mean_ray.entities.names import alias_key, fold, unqualified

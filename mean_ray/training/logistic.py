@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.survey import bucket_of, outlet_of
+from mean_ray.corpus.statistics import bucket_of, outlet_of
 
 LEAST_OUTLETS_A_LABEL = 3
 

@@ -16,7 +16,7 @@ from mean_ray.corpus.prepared import PreparedCorpus, Summary, is_prepared
 from mean_ray.corpus.shards import ARTICLE_COLUMNS, articles_of, in_shards, table_of
 from mean_ray.corpus.sources import Corpus, open_corpus
 from mean_ray.corpus.splits import Split, choose_split
-from mean_ray.corpus.survey import folded_label, survey_of, unchanged
+from mean_ray.corpus.statistics import folded_label, statistics_of, unchanged
 from mean_ray.entities.aliases import AliasTable
 from mean_ray.entities.choice import build_annotator, spotlight_url
 from mean_ray.entities.documents import Annotator
@@ -75,7 +75,7 @@ class Preparation:
         service = without_credentials(spotlight_url()) if is_remote else ""
         if not is_remote and config.linking.ner_words:
             locate(config.linking.pipeline)
-        survey = survey_of(corpus)
+        survey = statistics_of(corpus)
         if survey.refused:
             problem = f"{survey.refused} of the articles in {corpus.name} cannot be used"
             problem += f" ({survey.first_fault or survey.first_refusal})"

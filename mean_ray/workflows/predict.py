@@ -23,7 +23,7 @@ import mean_ray
 from mean_ray.answers import Answer
 from mean_ray.cluster.environment import keep_to_this_machine
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.files import Record
+from mean_ray.corpus.readers import Record
 from mean_ray.corpus.shards import SHARD_ARTICLES, in_groups
 from mean_ray.manifest import fingerprint
 from mean_ray.predictor import Predictor

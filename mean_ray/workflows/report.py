@@ -7,10 +7,9 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, TemporaryFile
 
-from mean_ray.corpus.cells import never_a_formula
 from mean_ray.corpus.options import Data
 from mean_ray.corpus.sources import Corpus, open_corpus
-from mean_ray.corpus.tables import Row
+from mean_ray.corpus.tables import Row, never_a_formula
 from mean_ray.errors import MeanRayError
 from mean_ray.explain.report.findings import Findings
 from mean_ray.explain.report.lemmas import Lemmas

@@ -8,7 +8,7 @@ from mean_ray.config.schema import Precision
 from mean_ray.corpus.options import Data
 from mean_ray.corpus.shards import SHARD_ARTICLES, SHARD_CHARACTERS, in_groups
 from mean_ray.corpus.sources import open_corpus
-from mean_ray.corpus.survey import Survey, survey_of, unchanged
+from mean_ray.corpus.statistics import CorpusStatistics, statistics_of, unchanged
 from mean_ray.errors import MeanRayError
 from mean_ray.manifest import Format, fingerprint
 from mean_ray.predictor import Predictor
@@ -28,11 +28,11 @@ def score(
     out: Location,
     precision: Precision = "fp32",
     knowledge: Sequence[str] = (),
-) -> Survey:
+) -> CorpusStatistics:
     corpus, work, bundle = open_corpus(data), work_folder(out, data), open_model(model)
     predictor = Predictor(bundle, precision, work, knowledge)
     cost = PredictionCost.of(predictor.profile, on_cluster=bool(cluster_address()))
-    survey = survey_of(corpus)
+    survey = statistics_of(corpus)
     if not survey.articles:
         raise MeanRayError(f"nothing could be judged ({survey.first_refusal})")
     key = fingerprint(bundle.digest, survey.digest, precision, TEXT_RULES, predictor.knowledge)

@@ -12,7 +12,7 @@ import pytest
 import mean_ray
 from mean_ray.cli.main import main
 from mean_ray.cli.output import write_answers
-from mean_ray.corpus.rows import read_rows
+from mean_ray.corpus.readers import read_rows
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.storage import Location
 from tests.pages import TEXT
@@ -88,7 +88,7 @@ def test_a_workbook_loses_nothing_to_its_limits(monkeypatch, capsys):
     (row,) = save([{"text": text, "id": 2**60 + 1}], "out.xlsx")
     assert (row["text"], row["id"]) == (text, str(2**60 + 1))
     assert "longer ones go on" in capsys.readouterr().err
-    monkeypatch.setattr("mean_ray.cli.workbook.SHEET_ROWS", 2)
+    monkeypatch.setattr("mean_ray.cli.writers.SHEET_ROWS", 2)
     Location.of("in.csv").write_bytes(b"story,text\nA,a\nB,b\nC,c\n")
     records = open_corpus("in.csv").records()
     write_answers(((r, {"id": r.article.id, **ANSWER}) for r in records), False, "many.xlsx")

@@ -18,9 +18,9 @@ import pytest
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
+from mean_ray.cli.inputs import opened_inputs
 from mean_ray.cli.output import write_answers
 from mean_ray.cli.parser import build_parser
-from mean_ray.cli.receiving import received
 from mean_ray.corpus.dates import read_date
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.errors import MeanRayError
@@ -36,7 +36,7 @@ ANSWER = {"label": "a", "probabilities": {"a": 0.75, "b": 0.25}, "aspects": []}
 
 def read(place, *options):
     arguments = build_parser().parse_args(["predict", "model", str(place), *options])
-    with received(arguments):
+    with opened_inputs(arguments):
         return list(open_corpus(arguments.inputs[0]))
 
 

@@ -7,7 +7,7 @@ from mean_ray.config.schema import CorpusConfig
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.corpus.splits import choose_split
-from mean_ray.corpus.survey import survey_of
+from mean_ray.corpus.statistics import statistics_of
 
 STORY = "The council voted on the budget for the coming year, in round"
 
@@ -20,7 +20,7 @@ def corpus(rows):
 
 
 def split_of(articles, **settings):
-    return choose_split(survey_of(articles), CorpusConfig(**settings))
+    return choose_split(statistics_of(articles), CorpusConfig(**settings))
 
 
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from([None, *"tuvwxyz"])), min_size=1))
@@ -48,7 +48,7 @@ def test_copies_of_a_text_stay_on_one_side():
 
 
 def test_labels_that_differ_in_case_are_one_in_their_commonest_spelling():
-    assert survey_of(corpus([("LEFT", "x"), ("Left", "x"), ("Left", "x")])).labels == ["Left"]
+    assert statistics_of(corpus([("LEFT", "x"), ("Left", "x"), ("Left", "x")])).labels == ["Left"]
 
 
 def test_semeval_holds_out_whole_outlets_in_proportion(real_data):

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from mean_ray.corpus.article import MAX_CHARACTERS, Article
 from mean_ray.corpus.columns import article_from_row
 from mean_ray.corpus.options import ReadOptions, Source
-from mean_ray.corpus.rows import read_rows
+from mean_ray.corpus.readers import read_rows
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location, to_parquet

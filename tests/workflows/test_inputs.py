@@ -6,7 +6,7 @@ import pytest
 from mean_ray.config.settings import configure
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.sources import open_corpus
-from mean_ray.corpus.survey import survey_of, unchanged
+from mean_ray.corpus.statistics import statistics_of, unchanged
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 from mean_ray.training.networks.recipe import NetworksRecipe
@@ -54,7 +54,7 @@ def test_pretrained_vectors_bring_their_settings_and_names(small, tmp_path):
 
 
 def test_articles_that_change_after_the_survey_are_noticed():
-    digest = survey_of([Article("One.")]).digest
+    digest = statistics_of([Article("One.")]).digest
     assert list(unchanged([Article("One.")], digest)) == [Article("One.")]
     with pytest.raises(MeanRayError, match="changed while"):
         list(unchanged([Article("One."), Article("Two.")], digest))

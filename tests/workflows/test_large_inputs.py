@@ -15,7 +15,7 @@ import mean_ray
 from mean_ray.cli.main import main
 from mean_ray.cli.writers import WRITERS
 from mean_ray.config.settings import configure
-from mean_ray.corpus.rows import read_rows
+from mean_ray.corpus.readers import read_rows
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.predictor import Predictor
 from mean_ray.storage import Location

@@ -9,8 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mean_ray import __version__
 from mean_ray.config.settings import configure
-from mean_ray.corpus.columns import storable
 from mean_ray.corpus.hosts import is_url
+from mean_ray.corpus.tables import storable
 from mean_ray.explain.palette import colours
 from mean_ray.explain.report.findings import Findings, Outlet
 from mean_ray.explain.report.tally import CLOSE_CALL

@@ -20,7 +20,7 @@ from mean_ray.errors import MeanRayError
 
 
 @contextmanager
-def received(arguments: Namespace) -> Iterator[None]:
+def opened_inputs(arguments: Namespace) -> Iterator[None]:
     """Replaces `arguments.data`, or each of `arguments.inputs`, with a Source."""
     given = vars(arguments)
     places = [given["data"]] if "data" in given else given.get("inputs", [])

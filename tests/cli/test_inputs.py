@@ -11,8 +11,8 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+from mean_ray.cli.inputs import opened_inputs
 from mean_ray.cli.parser import build_parser
-from mean_ray.cli.receiving import received
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import to_parquet
@@ -32,7 +32,7 @@ PIPED = {
 
 def read(*inputs):
     arguments = build_parser().parse_args(["predict", "model", *inputs])
-    with received(arguments):
+    with opened_inputs(arguments):
         return [article for source in arguments.inputs for article in open_corpus(source)]
 
 
@@ -45,7 +45,7 @@ def test_standard_input_is_recognised_and_can_be_read_twice(monkeypatch, name):
     content, expected_id = PIPED[name]
     pipe(monkeypatch, content)
     arguments = build_parser().parse_args(["train", "-", "--out", "model"])
-    with received(arguments):
+    with opened_inputs(arguments):
         corpus = open_corpus(arguments.data)
         assert [(a.id, a.text) for a in [*corpus, *corpus]] == [(expected_id, TEXT)] * 2
     assert corpus.name == "standard input"

@@ -28,7 +28,7 @@ def folded_label(article: Article) -> str | None:
 
 
 @dataclass
-class Survey:
+class CorpusStatistics:
     digest: str = ""
     articles: int = 0
     refused: int = 0
@@ -46,33 +46,33 @@ class Survey:
         return [commonest[folded] for folded in sorted(commonest)]
 
 
-def survey_of(articles: Iterable[Article]) -> Survey:
-    survey, digest = Survey(), hashlib.sha256()
+def statistics_of(articles: Iterable[Article]) -> CorpusStatistics:
+    statistics, digest = CorpusStatistics(), hashlib.sha256()
     for article in articles:
         digest.update(_as_bytes(article))
         if refusal := article.refusal:
-            survey.refused += 1
-            survey.first_refusal = survey.first_refusal or f"id {article.id!r}: {refusal}"
-            if article.fault and not survey.first_fault:
-                survey.first_fault = f"id {article.id!r}: {refusal}"
+            statistics.refused += 1
+            statistics.first_refusal = statistics.first_refusal or f"id {article.id!r}: {refusal}"
+            if article.fault and not statistics.first_fault:
+                statistics.first_fault = f"id {article.id!r}: {refusal}"
             continue
-        survey.articles += 1
-        survey.has_outlets |= bool(article.outlet)
-        survey.by_outlet[outlet_of(article)][folded_label(article)] += 1
-        survey.by_bucket[bucket_of(article)][folded_label(article)] += 1
+        statistics.articles += 1
+        statistics.has_outlets |= bool(article.outlet)
+        statistics.by_outlet[outlet_of(article)][folded_label(article)] += 1
+        statistics.by_bucket[bucket_of(article)][folded_label(article)] += 1
         if article.label:
-            survey.spellings[article.label] += 1
-    survey.digest = digest.hexdigest()
-    return survey
+            statistics.spellings[article.label] += 1
+    statistics.digest = digest.hexdigest()
+    return statistics
 
 
-def unchanged(articles: Iterable[Article], surveyed: str) -> Iterator[Article]:
-    """A later pass, which fails at its end unless it has read what the survey did."""
+def unchanged(articles: Iterable[Article], expected: str) -> Iterator[Article]:
+    """A later pass, which fails at its end unless it has read what the first did."""
     digest = hashlib.sha256()
     for article in articles:
         digest.update(_as_bytes(article))
         yield article
-    if digest.hexdigest() != surveyed:
+    if digest.hexdigest() != expected:
         raise MeanRayError("the articles changed while they were being read; run this again")
 
 

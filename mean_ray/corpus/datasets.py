@@ -1,15 +1,21 @@
-"""Baly et al.'s AllSides corpus, in the layout of its source repository."""
+"""AllSides (Baly et al.) and BASIL (Fan et al.), in the layouts of their repositories."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import cast
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row
+from mean_ray.corpus.formats import suffix_of
 from mean_ray.corpus.hosts import site_of
-from mean_ray.corpus.rows import read_rows
+from mean_ray.corpus.readers import read_rows
 from mean_ray.storage import Location
 
 MEDIA_SPLITS = "data/splits/media"
+
+# BASIL's three outlets appear under ten hosts.
+_OUTLETS = {"fox": "foxnews.com", "hpo": "huffpost.com", "nyt": "nytimes.com"}
 
 
 def read_allsides(repository: Location, split: str) -> Iterator[Article]:
@@ -33,3 +39,15 @@ def _read_split(repository: Location, part: str) -> Iterator[Article]:
             fields.pop("source", None)  # A name, where the outlet must be a site.
             article = article_from_row(fields, str(listed["id"]))
             yield replace(article, outlet=article.outlet or site_of(str(row["source_url"])))
+
+
+def read_basil(folder: Location) -> Iterator[Article]:
+    """Its annotations mark spans, and give no article a label."""
+    for file in (folder / "articles").files(recursive=True):
+        if suffix_of(file) != ".json":
+            continue
+        for row in read_rows(file):
+            paragraphs = cast(list[list[str]], row["body-paragraphs"])
+            text = "\n\n".join(" ".join(map(str.strip, sentences)) for sentences in paragraphs)
+            fields = {**row, "text": text, "outlet": _OUTLETS.get(str(row["source"]).lower())}
+            yield article_from_row(fields, PurePosixPath(file.name).stem)
