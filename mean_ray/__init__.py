@@ -67,11 +67,10 @@ def train(
 
 def evaluate(model: "Predictor | Place", data: Articles) -> dict[str, Any]:
     """The figures of `mean-ray evaluate --json`, for labelled articles."""
-    from mean_ray.corpus.sources import Corpus, open_corpus
+    from mean_ray.corpus.sources import open_corpus
     from mean_ray.evaluation import metrics
 
-    predictor, source = _predictor(model), _input(data)
-    articles = source if isinstance(source, Corpus) else open_corpus(source)
+    predictor, articles = _predictor(model), open_corpus(_input(data))
     return metrics.evaluate(predictor.stream(articles), predictor.labels, predictor.seen)
 
 

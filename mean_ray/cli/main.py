@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn, TextIO
 
-from mean_ray.cli import verbs
 from mean_ray.cli.inputs import opened_inputs
 from mean_ray.cli.parser import build_parser
 from mean_ray.errors import MeanRayError
@@ -28,6 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, _stop)
     try:
+        from mean_ray.cli import verbs  # Not sooner, so that --help is instant.
+
         with opened_inputs(arguments):
             getattr(verbs, arguments.verb)(arguments)
         sys.stdout.flush()

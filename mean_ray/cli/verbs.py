@@ -1,4 +1,4 @@
-"""A function for each verb. Each imports what it needs, so that `--help` is instant."""
+"""A function for each verb. Each imports torch, Ray or MLflow only when it needs them."""
 
 import json
 import shlex
@@ -9,19 +9,21 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import mean_ray
+from mean_ray.config.presets import PRESETS, chosen_settings, read_yaml
 from mean_ray.corpus.options import Data
+from mean_ray.corpus.sources import open_corpus
 from mean_ray.errors import MeanRayError
+from mean_ray.storage import Location
 
 if TYPE_CHECKING:
-    from mean_ray.storage import Location
+    from mean_ray.predictor import Predictor
 
 
 def fetch(arguments: Namespace) -> None:
-    from mean_ray.config.presets import PRESETS, chosen_settings
     from mean_ray.config.settings import configure
     from mean_ray.resources.locate import NAMES, locate
-    from mean_ray.resources.needs import fetch_needs
     from mean_ray.resources.ready import READY_MADE
+    from mean_ray.systems import pinned, profile_of
 
     known = (*READY_MADE, "sample", *NAMES)
     files = [name for name in arguments.names if name.endswith((".yaml", ".yml"))]
@@ -30,7 +32,9 @@ def fetch(arguments: Namespace) -> None:
         raise MeanRayError(f"cannot fetch {unknown[0]!r}; choose from {choices}")
     for name in arguments.names:
         if name in (*PRESETS, *files):
-            fetch_needs(configure(chosen_settings(name, [])))
+            config = pinned(configure(chosen_settings(name, [])))  # Downloads its transformers.
+            for resource in {"en_core_web_sm", *profile_of(config).resources} & {*NAMES}:
+                locate(resource)  # The first gives a report its lemmas.
         if name in READY_MADE:
             mean_ray.load(name)  # Downloads its encoder and word vectors.
         print(f"{name}: {locate(name) if name in NAMES else 'ready'}")
@@ -71,7 +75,6 @@ def distil(arguments: Namespace) -> None:
 
 
 def tune(arguments: Namespace) -> None:
-    from mean_ray.config.presets import read_yaml
     from mean_ray.config.space import parse_space
 
     data, out, settings = _building(arguments)
@@ -88,10 +91,9 @@ def tune(arguments: Namespace) -> None:
 def evaluate(arguments: Namespace) -> None:
     from mean_ray.cli.evaluation_view import show_evaluation, warn_of_training_articles
     from mean_ray.cli.views import counted
-    from mean_ray.corpus.sources import open_corpus
     from mean_ray.evaluation.metrics import evaluate
 
-    predictor = mean_ray.load(arguments.model, arguments.precision, arguments.knowledge)
+    predictor = _model(arguments)
     corpus = open_corpus(arguments.data)
     answered = counted("Evaluating", predictor.stream(corpus))
     figures = evaluate(answered, predictor.labels, predictor.seen)
@@ -103,18 +105,23 @@ def evaluate(arguments: Namespace) -> None:
 
 
 def predict(arguments: Namespace) -> None:
-    from mean_ray.cli import predicting
+    from mean_ray.cli.output import require_saveable, write_answers
+    from mean_ray.workflows.predict import answered
 
-    predicting.predict(arguments)
+    predictor = _model(arguments)
+    corpora = [open_corpus(data) for data in arguments.inputs]
+    if arguments.out:
+        require_saveable(Location.of(arguments.out))
+    records = chain.from_iterable(corpus.records() for corpus in corpora)
+    with answered(predictor, arguments.precision, records, not arguments.out) as answers:
+        write_answers(answers, arguments.json, arguments.out)
 
 
 def explain(arguments: Namespace) -> None:
     from mean_ray.cli.explaining import print_explanations, save_explanations
-    from mean_ray.corpus.sources import open_corpus
-    from mean_ray.storage import Location
 
     articles = chain.from_iterable([open_corpus(data) for data in arguments.inputs])
-    predictor = mean_ray.load(arguments.model, arguments.precision, arguments.knowledge)
+    predictor = _model(arguments)
     if arguments.out:
         save_explanations(predictor, articles, arguments.json, Location.of(arguments.out))
     else:
@@ -122,18 +129,19 @@ def explain(arguments: Namespace) -> None:
 
 
 def report(arguments: Namespace) -> None:
-    from mean_ray.storage import Location
     from mean_ray.workflows.report import report
 
-    predictor = mean_ray.load(arguments.model, arguments.precision, arguments.knowledge)
+    predictor = _model(arguments)
     for file in report(predictor, arguments.data, Location.of(arguments.out)):
         print(file)
 
 
 def score(arguments: Namespace) -> None:
-    from mean_ray.cli import predicting
+    from mean_ray.workflows.score import score
 
-    predicting.score(arguments)
+    out = Location.of(arguments.out)
+    survey = score(arguments.model, arguments.data, out, arguments.precision, arguments.knowledge)
+    print(f"Scored {survey.articles:,} articles into {out}; {survey.refused:,} refused")
 
 
 def serve(arguments: Namespace) -> None:
@@ -150,23 +158,40 @@ def serve(arguments: Namespace) -> None:
 
 
 def reproduce(arguments: Namespace) -> None:
-    from mean_ray.cli import reproducing
+    from mean_ray.papers.tables import TABLES
+    from mean_ray.progress import console
 
-    reproducing.reproduce(arguments)
+    table, changes = TABLES[arguments.table], chosen_settings("default", arguments.set)
+    rows, out = table.rows_of(arguments.systems), Location.of(arguments.out)
+    if out.exists() and not out.is_dir():
+        raise MeanRayError(f"{out} is a file; --out takes a folder")
+    corpus, test = (list(open_corpus(table.corpus + split)) for split in ("", ":test"))
+    from mean_ray.papers.budgets import BUDGETS
+    from mean_ray.papers.plan import Plan
+    from mean_ray.workflows.reproduce import Reproduction
+
+    allowance = BUDGETS[arguments.budget][table.corpus]
+    plan = Plan(table, allowance, corpus, test, changes, arguments.folds, arguments.seeds)
+    name = f"{arguments.table}-{arguments.budget}"
+    reproduction = Reproduction(name, plan, [*map(plan.line, rows)], out)
+    console.print(reproduction.cost())
+    if not arguments.dry_run:
+        print(reproduction.run())
+        console.print(f"Saved as {out / name}.md, .png and .json")
 
 
-def _building(arguments: Namespace) -> tuple[Data, "Location", dict[str, Any]]:
+def _model(arguments: Namespace) -> "Predictor":
+    return mean_ray.load(arguments.model, arguments.precision, arguments.knowledge)
+
+
+def _building(arguments: Namespace) -> tuple[Data, Location, dict[str, Any]]:
     """Catches the commonest slips before the seconds that importing Ray and torch takes."""
-    from mean_ray.config.presets import chosen_settings
-    from mean_ray.corpus.sources import open_corpus
-    from mean_ray.storage import Location
 
     settings = chosen_settings(arguments.preset, arguments.set)
     next(iter(open_corpus(arguments.data)))
     return arguments.data, Location.of(arguments.out), settings
 
 
-def _pretrained(arguments: Namespace) -> "Location | None":
-    from mean_ray.storage import Location
+def _pretrained(arguments: Namespace) -> Location | None:
 
     return Location.of(arguments.pretrained) if arguments.pretrained else None

@@ -9,10 +9,9 @@ from ray._private.state import state
 
 from mean_ray.cluster.environment import cluster_address
 from mean_ray.errors import MeanRayError
+from mean_ray.models.precision import useful_threads
 from mean_ray.progress import note
 
-# More threads than this gain a tenth on an idle machine, and lose tenfold on a busy one.
-WIDTH_A_THREAD = 64
 # torch, spaCy, an index of words and an encoder's weights.
 BYTES_A_PREDICTOR = 1.5e9
 
@@ -84,7 +83,7 @@ def plan_workers(count: int, width: int, groups: int = 1, device: str = "auto") 
     on_gpus = device == "cuda" or (device == "auto" and total_gpus() > 0)
     nodes = [node for node in _nodes() if _gpus_of(node) or not on_gpus]
     gpus, wanted = sum(map(_gpus_of, nodes)), count * groups
-    useful = max(1, width // WIDTH_A_THREAD)
+    useful = useful_threads(width)
     if on_gpus and gpus < count:
         if not (cluster_address() or _limit("GPU")):
             raise MeanRayError(f"{count} workers need {count} GPUs, and this machine has {gpus}")

@@ -54,8 +54,10 @@ class Corpus:
         yield from records
 
 
-def open_corpus(data: Data) -> Corpus:
+def open_corpus(data: Data | Corpus) -> Corpus:
     """Open a file, a folder, a storage URI, a prepared corpus or NAME[:SPLIT]."""
+    if isinstance(data, Corpus):
+        return data
     source = Source(data) if isinstance(data, str) else data
     if not source.origin:
         return _open(source.place, source.options)

@@ -1,19 +1,23 @@
-"""Every figure of one system's answers, in one pass over them."""
+"""Every figure of one system's answers, overall and by outlet, in one pass over them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, cast
-
-import numpy as np
 
 from mean_ray.answers import Answer, Prediction
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.seen import Seen, outlet_name
 from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.calibration import Calibration
-from mean_ray.evaluation.confusion import MEASURES, Confusion, confusion_of, per_class
-from mean_ray.evaluation.labels import NO_LABELS, LabelNumbers
-from mean_ray.evaluation.outlets import by_outlet, seen_and_unseen
-from mean_ray.evaluation.tally import Sums, Tally
+from mean_ray.evaluation.confusion import (
+    MEASURES,
+    NO_LABELS,
+    Confusion,
+    LabelNumbers,
+    accuracy,
+    confusion_of,
+    per_class,
+)
+from mean_ray.evaluation.tally import Sums, Tally, wilson_interval
 
 _NOTHING_SEEN = Seen()
 
@@ -65,7 +69,51 @@ def _interval(measure: Callable[[Confusion], Sums], answers: Tally) -> list[floa
     """The bootstrap's, widened to Wilson's: nine right answers resample to a certain 100%."""
     low, high = answers.interval(lambda sums: measure(confusion_of(sums)))
     confusion = confusion_of(answers.total())
-    share, pull = float(measure(confusion)), 1.96**2 / confusion.sum()
-    centre = (share + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return np.clip([min(low, centre - reach), max(high, centre + reach)], 0, 1).tolist()
+    least, most = wilson_interval(float(measure(confusion)), int(confusion.sum()))
+    return [min(low, least), max(high, most)]
+
+
+def by_outlet(
+    answers: Tally, was_seen: Mapping[str, bool], labels: Sequence[str]
+) -> dict[str, dict[str, Any]]:
+    """The largest outlet comes first."""
+    figures: dict[str, dict[str, Any]] = {}
+    for outlet, seen in was_seen.items():
+        confusion = confusion_of(answers.total([outlet]))
+        *predicted, refused = confusion.sum(axis=0).tolist()
+        figures[outlet] = {
+            "n": int(confusion.sum()),
+            "accuracy": float(accuracy(confusion)),
+            "predicted": dict(zip(labels, predicted, strict=True)),
+            "refused": refused,
+            "seen": seen,
+        }
+    return dict(sorted(figures.items(), key=lambda item: (-item[1]["n"], item[0])))
+
+
+def seen_and_unseen(
+    answers: Tally, calibration: Calibration, was_seen: Mapping[str, bool]
+) -> dict[str, Any]:
+    seen, unseen = (
+        _group(answers, calibration, [outlet for outlet in was_seen if was_seen[outlet] == side])
+        for side in (True, False)
+    )
+    gap = {
+        key: None if None in (seen[key], unseen[key]) else seen[key] - unseen[key]
+        for key in (*MEASURES, "ece")
+    }
+    return {
+        "seen_outlets": seen,
+        "unseen_outlets": unseen,
+        "outlet_gap": gap if seen["n"] and unseen["n"] else None,
+    }
+
+
+def _group(answers: Tally, calibration: Calibration, outlets: list[str]) -> dict[str, Any]:
+    confusion = confusion_of(answers.total(outlets))
+    return {
+        "outlets": len(outlets),
+        "n": int(confusion.sum()),
+        **{key: float(of(confusion)) if outlets else None for key, of in MEASURES.items()},
+        "ece": calibration.ece(outlets),
+    }

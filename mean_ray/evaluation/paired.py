@@ -8,8 +8,7 @@ from mean_ray.answers import Answer
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.seen import outlet_name
 from mean_ray.errors import MeanRayError
-from mean_ray.evaluation.confusion import MEASURES, Confusion, confusion_of
-from mean_ray.evaluation.labels import NO_LABELS, LabelNumbers
+from mean_ray.evaluation.confusion import MEASURES, NO_LABELS, Confusion, LabelNumbers, confusion_of
 from mean_ray.evaluation.tally import Sums, Tally
 
 

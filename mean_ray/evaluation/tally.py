@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,3 +67,10 @@ class Tally:
                 tables[-1][cell] = sums / sums[0]
                 copies.append(int(sums[0]))
         return np.stack(tables), np.array(copies)
+
+
+def wilson_interval(share: float, count: int) -> tuple[float, float]:
+    """At 95%."""
+    pull = NormalDist().inv_cdf(0.975) ** 2 / count
+    centre, reach = share + pull / 2, (pull * share * (1 - share) + pull**2 / 4) ** 0.5
+    return max((centre - reach) / (1 + pull), 0.0), min((centre + reach) / (1 + pull), 1.0)

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from mean_ray.models.cnn import Cnn
-from mean_ray.models.hlstm import HlstmEmbed, HlstmOutput
+from mean_ray.models.baselines import Cnn, HlstmEmbed, HlstmOutput
 from mean_ray.models.mean import Mean, Shape
 from mean_ray.models.network import Network
 

@@ -27,6 +27,11 @@ def working_dtype(tensor: torch.Tensor) -> torch.dtype:
     return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else tensor.dtype
 
 
+def useful_threads(width: int) -> int:
+    """More than this gain a tenth on an idle machine, and lose tenfold on a busy one."""
+    return max(1, width // 64)
+
+
 def _has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (8, 0)

@@ -16,7 +16,7 @@ from mean_ray.manifest import fingerprint
 from mean_ray.papers.budgets import Allowance, Cut
 from mean_ray.papers.tables import Row, Table
 from mean_ray.storage import Location
-from mean_ray.systems import profile_of
+from mean_ray.systems import pinned, profile_of
 from mean_ray.text.cleaning import TEXT_RULES
 
 START_SECONDS = 5
@@ -91,12 +91,12 @@ class Plan:
             for number, (training, reported) in enumerate(splits, start=1)
         ]
 
-    def line(self, row: Row, pinned: Callable[[Config], Config]) -> Line:
+    def line(self, row: Row, pin: Callable[[Config], Config] = pinned) -> Line:
         protocol = {"corpus.split_by": "article", "corpus.validation": self.table.validation}
         full = PRESETS[row.preset] | row.settings | protocol
         cuts = self._cuts(configure(full))
         reduced = [full, *(cut.settings for cut in cuts), self.changes]
-        config = pinned(configure(*reduced))
+        config = pin(configure(*reduced))
         folds = self.folds[: self.most_folds or cuts[0].folds or None]
         named = (config.vectors, config.pretrain.wikipedia2vec, *config.linking.knowledge)
         files = fingerprint([Location.of(path).stamp() for path in named if path])

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from mean_ray.config.presets import FOUR_HEADS
 from mean_ray.config.settings import Settings
+from mean_ray.errors import MeanRayError
 
 # A fold's articles, at the epoch that suits them or at the one that validation chose; and the test.
 Part = Literal["fold_at_its_best", "fold", "test"]
@@ -36,6 +37,14 @@ class Table:
     columns: tuple[Column, ...]
     rows: tuple[Row, ...]
     quoted: dict[str, tuple[float, ...]] = field(default_factory=dict)
+
+    def rows_of(self, presets: str) -> list[Row]:
+        """From names with commas between them; all rows for none."""
+        known = list(dict.fromkeys(row.preset for row in self.rows))
+        wanted = [name.strip() for name in presets.split(",") if name.strip()] or known
+        if unknown := [name for name in wanted if name not in known]:
+            raise MeanRayError(f"this table has no {unknown[0]!r}; choose from {', '.join(known)}")
+        return [row for row in self.rows if row.preset in wanted]
 
 
 _FLOORS = (Row("Majority", "majority"), Row("TF-IDF", "tfidf"))

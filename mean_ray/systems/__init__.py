@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 from mean_ray.config.schema import Config, Precision
+from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.errors import MeanRayError
 from mean_ray.manifest import Files
 from mean_ray.storage import Location
@@ -47,6 +48,8 @@ class Profile(NamedTuple):
     title: str
     # The settings that name the pretrained vectors or transformers that it reads text with.
     backbones: tuple[str, ...] = ()
+    # What else training reads, by its name in `resources/sources.py` or as a user's own file.
+    resources: tuple[str, ...] = ()
     links_names: bool = False
     has_aspects: bool = False
     # A frozen encoder reads each text once, however long the training.
@@ -127,3 +130,19 @@ def profile_of(config: Config) -> Profile:
 def as_code(text: str) -> str:
     """A user's label or file name stays text in Markdown."""
     return "`{}`".format(" ".join(text.replace("`", "'").split()))
+
+
+def pinned(config: Config) -> Config:
+    return configure(settings_of(config), pins_of(config))
+
+
+def pins_of(config: Config) -> Settings:
+    """The revision of each transformer that it uses, and the whole path of one in a folder."""
+    from mean_ray.resources.hub import is_folder, locate_encoder  # Tasks run without it.
+
+    settings, pins = settings_of(config), {}
+    for name in profile_of(config).transformers:
+        revision = f"{name.partition('.')[0]}.revision"
+        folder, pins[revision] = locate_encoder(settings[name], settings[revision])
+        pins[name] = str(folder) if is_folder(settings[name]) else settings[name]
+    return pins

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from mean_ray.manifest import fingerprint
+
 
 def read_table(pipeline: Path) -> NDArray[np.float32]:
     """Memory-mapped, so that only the rows in use are read, and processes share them."""
@@ -60,9 +62,8 @@ def _hash(word: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
-def fingerprint(pipeline: Path) -> str:
+def stamp_of(pipeline: Path) -> str:
     """Changes when the pipeline's vectors are moved or replaced; it reads none of them."""
     file = pipeline / "vocab/vectors"
     status = file.stat()
-    identity = json.dumps([str(file), status.st_size, status.st_mtime_ns])
-    return hashlib.sha256(identity.encode()).hexdigest()[:16]
+    return fingerprint(str(file), status.st_size, status.st_mtime_ns)

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mean_ray.errors import MeanRayError
 from mean_ray.text.memo import Memo
-from mean_ray.text.pipeline_vectors import HashedIndex, fingerprint, read_index, read_table
+from mean_ray.text.pipeline_vectors import HashedIndex, read_index, read_table, stamp_of
 from mean_ray.text.vector_file import read_vector_file
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ def _load_pipeline(pipeline: Path, indexes: Path) -> WordVectors:
     table = read_table(pipeline)
     if not table.size:
         raise MeanRayError(f"{pipeline.name} has no word vectors; use en_core_web_lg or _md")
-    kept = indexes / fingerprint(pipeline)
+    kept = indexes / stamp_of(pipeline)
     entries, digest = kept.with_suffix(".npy"), kept.with_suffix(".digest")
     with suppress(OSError, ValueError, EOFError):
         vectors = WordVectors(HashedIndex(pipeline, np.load(entries, mmap_mode="r")), table)

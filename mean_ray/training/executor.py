@@ -8,12 +8,11 @@ from typing import NamedTuple, Protocol, TypeVar
 import pyarrow as pa
 import torch
 
+from mean_ray.models.precision import useful_threads
 from mean_ray.storage import Location
 from mean_ray.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Metrics
 from mean_ray.training.loop import Loop, ProcessGroup, Task
 
-# More threads than this gain a tenth on an idle machine, and lose tenfold on a busy one.
-WIDTH_A_THREAD = 64
 SECONDS_BETWEEN_NEWS = 0.5
 
 Result = TypeVar("Result")
@@ -68,7 +67,7 @@ class InProcess:
         state = Checkpoint.from_bytes(file.read_bytes()) if file.exists() else Checkpoint()
         # A Ray worker sees only the GPU that it was given.
         group = ProcessGroup(device=torch.device("cuda" if torch.cuda.is_available() else "cpu"))
-        torch.set_num_threads(min(threads, max(1, task.width // WIDTH_A_THREAD)))
+        torch.set_num_threads(min(threads, useful_threads(task.width)))
         try:
             for state in epochs_of(task, group, state, on_news):  # noqa: B020
                 if self.keeps_checkpoints:

@@ -48,10 +48,9 @@ Input = Data | Corpus
 
 
 def open_input(data: Input) -> Corpus | PreparedCorpus:
-    if isinstance(data, Corpus):
-        return data
-    location = Location.of(data)
-    return PreparedCorpus.open(location) if is_prepared(location) else open_corpus(data)
+    if not isinstance(data, Corpus) and is_prepared(location := Location.of(data)):
+        return PreparedCorpus.open(location)
+    return open_corpus(data)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 import mean_ray
 from mean_ray.bundle import Bundle
 from mean_ray.config.schema import Config, LinkingConfig
-from mean_ray.config.settings import Settings, configure, settings_of
+from mean_ray.config.settings import Settings, configure
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.prepared import PreparedCorpus, Summary
 from mean_ray.corpus.shards import articles_of
@@ -20,9 +20,8 @@ from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.metrics import evaluate
 from mean_ray.predictor import Predictor
 from mean_ray.progress import note
-from mean_ray.resources.hub import is_folder, locate_encoder
 from mean_ray.storage import Location
-from mean_ray.systems import System, entry_for, profile_of
+from mean_ray.systems import System, entry_for, pinned, profile_of
 from mean_ray.training.data_loader import Sample
 from mean_ray.training.job import Job
 from mean_ray.training.loop import Task
@@ -151,20 +150,6 @@ def require_sampled(summary: Summary, labels: Collection[str | None]) -> None:
         raise MeanRayError(
             f"the sample has no article labelled {lost[0]!r}; raise corpus.per_outlet"
         )
-
-
-def pinned(config: Config) -> Config:
-    return configure(settings_of(config), pins_of(config))
-
-
-def pins_of(config: Config) -> Settings:
-    """The revision of each transformer that it uses, and the whole path of one in a folder."""
-    settings, pins = settings_of(config), {}
-    for name in profile_of(config).transformers:
-        revision = f"{name.partition('.')[0]}.revision"
-        folder, pins[revision] = locate_encoder(settings[name], settings[revision])
-        pins[name] = str(folder) if is_folder(settings[name]) else settings[name]
-    return pins
 
 
 def library_versions() -> dict[str, str]:

@@ -32,8 +32,8 @@ from mean_ray.resources.locate import cache_folder
 from mean_ray.storage import Location
 from mean_ray.text.cleaning import TEXT_RULES
 from mean_ray.work import alone_in
-from mean_ray.workflows.answer_files import AnswerFiles, Watched
 from mean_ray.workflows.executors import PredictionCost, characters_to_read
+from mean_ray.workflows.score import AnswerFiles, Watched
 
 DAYS_KEPT = 7
 

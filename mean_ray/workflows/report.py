@@ -29,8 +29,7 @@ def report(predictor: Predictor, data: Data | Corpus, out: Location) -> list[Loc
         raise MeanRayError(f"--out must end in .html, which {out.name} does not")
     folder = out.parent / f"{name.stem}-tables"
     _require_new(out, folder)
-    corpus = data if isinstance(data, Corpus) else open_corpus(data)
-    tally = Tally(predictor.labels, predictor.seen)
+    corpus, tally = open_corpus(data), Tally(predictor.labels, predictor.seen)
     with TemporaryDirectory() as scratch, TemporaryFile("w+") as spool:
         lemmas = Lemmas(spool)
         tables = _write_csv(Path(scratch, "articles.csv"), _read(predictor, corpus, tally, lemmas))

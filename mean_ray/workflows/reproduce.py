@@ -10,9 +10,8 @@ from mean_ray.config.settings import settings_of
 from mean_ray.corpus.article import Article
 from mean_ray.manifest import fingerprint
 from mean_ray.papers import runs
-from mean_ray.papers.page import Result, markdown, plot
 from mean_ray.papers.plan import Line, Plan, Training, characters
-from mean_ray.papers.results import Outcome, accuracy, figures
+from mean_ray.papers.results import Outcome, Result, accuracy, figures, markdown, plot
 from mean_ray.progress import note, stage
 from mean_ray.storage import Location
 from mean_ray.systems import CHARACTERS_A_TOKEN, profile_of

@@ -2,8 +2,8 @@ import pytest
 import torch
 from torch.nn import functional
 
+from mean_ray.models.baselines import Cnn
 from mean_ray.models.batch import Batch
-from mean_ray.models.cnn import Cnn
 from mean_ray.models.mean import Shape
 from mean_ray.models.members import FROM_SCRATCH
 

@@ -6,9 +6,8 @@ from sklearn.model_selection import StratifiedKFold
 
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.papers.budgets import BUDGETS
-from mean_ray.papers.page import Result, markdown, plot
 from mean_ray.papers.plan import Plan
-from mean_ray.papers.results import WHOLE, Outcome, figures
+from mean_ray.papers.results import WHOLE, Outcome, Result, figures, markdown, plot
 from mean_ray.papers.tables import TABLES
 
 CORPUS, TEST = (list(sample_articles(split)) for split in ("train", "test"))

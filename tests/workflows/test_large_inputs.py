@@ -21,8 +21,8 @@ from mean_ray.predictor import Predictor
 from mean_ray.storage import Location
 from mean_ray.systems import profile_of
 from mean_ray.training.executor import InProcess
-from mean_ray.workflows import answer_files
 from mean_ray.workflows.executors import PredictionCost
+from mean_ray.workflows.score import AnswerFiles
 from tests.answers import assert_same_answers
 
 ROWS = [{"id": a.id, "text": a.text, "desk": a.outlet} for a in sample_articles("test")][:12]
@@ -125,7 +125,7 @@ def test_a_small_score_redoes_only_what_is_missing(tmp_path, monkeypatch):
     assert_same_answers(map(json.loads, lines), mean_ray.load("model").predict(ROWS))
     assert files[0].stat().st_mtime_ns == written
     assert sorted((tmp_path / "scores").iterdir()) == [*files, tmp_path / "scores/scores.json"]
-    monkeypatch.setattr(answer_files.AnswerFiles, "fill", lambda *_: pytest.fail("it staged again"))
+    monkeypatch.setattr(AnswerFiles, "fill", lambda *_: pytest.fail("it staged again"))
     assert main(score) == 0
 
 

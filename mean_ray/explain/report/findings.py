@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from scipy.stats import binomtest
-
+from mean_ray.evaluation.tally import wilson_interval
 from mean_ray.explain.report.dates import Timeline
 from mean_ray.explain.report.lemmas import Lemmas, Rankings
 from mean_ray.explain.report.tally import Subject, Tally
@@ -26,9 +25,7 @@ class Outlet(NamedTuple):
         return self.labels[label] / self.articles
 
     def interval(self, label: str) -> tuple[float, float]:
-        """Wilson's, at 95%."""
-        low, high = binomtest(self.labels[label], self.articles).proportion_ci(method="wilson")
-        return float(low), float(high)
+        return wilson_interval(self.share(label), self.articles)
 
 
 @dataclass(frozen=True)

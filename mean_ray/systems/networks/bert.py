@@ -13,8 +13,8 @@ import torch
 from mean_ray.config.schema import BertConfig
 from mean_ray.errors import MeanRayError
 from mean_ray.manifest import Files
+from mean_ray.models.baselines import Bert
 from mean_ray.models.batch import Subwords
-from mean_ray.models.bert import Bert
 from mean_ray.models.mean import Shape
 from mean_ray.text.tokens import Tokens
 from mean_ray.text.transformer import SubwordTokenizer, Transformer

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mean_ray.config.schema import ModelConfig, TrainingArguments
+from mean_ray.config.schema import ModelConfig
 from mean_ray.entities.aspects import Aspect, top_entities, top_relations
 from mean_ray.entities.documents import Document
 from mean_ray.models.batch import Batch, Repeats, Scores
@@ -46,10 +46,6 @@ class Collator:
         shape = Shape(*sizes, *heads, config.dropout, config.aspect_weights == "learned")
         builders = FROM_SCRATCH | {"bert": self.bert.build}
         return nn.ModuleDict({name: builders[name](shape) for name in config.members})
-
-    def learning_rate(self, member: str, arguments: TrainingArguments) -> float:
-        """A rate that suits a network from scratch would wreck a pretrained one."""
-        return (self.bert.config if member == "bert" else arguments).learning_rate
 
     def word_vectors(self, tokens: Tokens) -> Tensor:
         return self.contextual.encode(tokens) if self.contextual else self.words(tokens.words)

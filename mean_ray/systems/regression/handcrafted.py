@@ -3,6 +3,7 @@
 Each group marks what every token adds to each of its features, as [tokens, features].
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,7 +14,9 @@ import spacy
 from numpy.typing import NDArray
 from spacy.tokens import Doc
 
+from mean_ray.errors import MeanRayError
 from mean_ray.resources.locate import locate
+from mean_ray.resources.sources import SOURCES
 from mean_ray.systems.regression.contractions import Expanded
 from mean_ray.systems.regression.groups import Part
 from mean_ray.systems.regression.modality import cues_in
@@ -111,3 +114,29 @@ class Degrees:
             sentences = (Doc(self._tagger.vocab, words[first:end]) for first, end in bounds)
             tags = [one.tag_ for own in self._tagger.pipe(sentences, batch_size=64) for one in own]
         return (np.array(tags)[:, None] == np.array(DEGREE_TAGS)).astype(float)
+
+
+def bias_words() -> list[frozenset[str]]:
+    """Recasens et al.'s, from Wikipedia's edits for a neutral point of view."""
+    return [_words("bias-lexicon", r"\S+")]
+
+
+def polar_words() -> list[frozenset[str]]:
+    """MPQA's positive and negative words. A few of its lines have stray fields."""
+    return [_words("mpqa", rf"word1=(\S+) .*priorpolarity=\w*{side}") for side in ("pos", "neg")]
+
+
+# Their terms don't let the lexicons travel with a model, so they are downloaded.
+LEXICONS: dict[str, Callable[[], list[frozenset[str]]]] = {
+    "bias": bias_words,
+    "article_polarity": polar_words,
+}
+
+
+def _words(name: str, pattern: str) -> frozenset[str]:
+    folder, source = locate(name), SOURCES[name]
+    files = (folder / file for file in (*source.contents, *source.other_contents))
+    file = next(file for file in files if file.exists())
+    if not (words := re.findall(pattern, file.read_text("utf-8", "replace").lower())):
+        raise MeanRayError(f"{file} is not the lexicon {name}: it lacks the expected entries")
+    return frozenset(words)

@@ -49,9 +49,15 @@ class Regression:
     @staticmethod
     def profile(config: Config) -> Profile:
         groups = config.features.groups
+        resources = {
+            "bias": "bias-lexicon",
+            "article_polarity": "mpqa",
+            "word_vectors": config.vectors,
+        }
         return Profile(
             f"logistic regression over {', '.join(groups) or 'no features'}",
             tuple(setting for group, setting in _BACKBONES.items() if group in groups),
+            tuple(name for group, name in resources.items() if group in groups),
             encoding_seconds=_SENTENCE_ENCODER_SECONDS * ("sentence_encoder" in groups),
             forward_seconds=sum(_SECONDS.get(group, _USUAL_SECONDS) for group in groups),
         )

@@ -9,27 +9,18 @@ from torch.nn.functional import cross_entropy, kl_div
 
 from mean_ray.entities.documents import Document
 from mean_ray.models.network import ensemble_logits
-from mean_ray.systems.networks.collator import Collator
 from mean_ray.training.checkpoint import Metrics
 from mean_ray.training.distillation.soft_labels import LONG, Passage, SoftLabels, cut, key_of
-from mean_ray.training.loop import Task
+from mean_ray.training.networks.classification import MembersTask
 
 
 @dataclass(frozen=True)
-class LogitDistillation(Task):
-    collator: Collator
+class LogitDistillation(MembersTask):
     soft_labels: SoftLabels
-
-    @property
-    def width(self) -> int:
-        return self.collator.config.width
 
     @property
     def labels(self) -> int:
         return next(iter(self.soft_labels.values())).shape[1]
-
-    def learning_rate(self, member: str) -> float:
-        return self.collator.learning_rate(member, self.arguments)
 
     def build(self) -> nn.ModuleDict:
         return self.collator.build_members(self.labels)

@@ -21,11 +21,10 @@ BERT_WIDTH = 768
 
 
 @dataclass(frozen=True)
-class Classification(Task):
-    arguments: TrainConfig
+class MembersTask(Task):
+    """Trains the networks that the collator's settings name."""
+
     collator: Collator
-    # Training articles of each label, in the order of the model's outputs.
-    label_counts: dict[str, int]
 
     @property
     def width(self) -> int:
@@ -33,7 +32,15 @@ class Classification(Task):
         return BERT_WIDTH if "bert" in config.members else config.width
 
     def learning_rate(self, member: str) -> float:
-        return self.collator.learning_rate(member, self.arguments)
+        """A rate that suits a network from scratch would wreck a pretrained one."""
+        return (self.collator.bert.config if member == "bert" else self.arguments).learning_rate
+
+
+@dataclass(frozen=True)
+class Classification(MembersTask):
+    arguments: TrainConfig
+    # Training articles of each label, in the order of the model's outputs.
+    label_counts: dict[str, int]
 
     def build(self) -> nn.ModuleDict:
         return self.collator.build_members(len(self.label_counts))

@@ -23,7 +23,7 @@ from mean_ray.manifest import fingerprint
 from mean_ray.models.batch import Weights
 from mean_ray.progress import note, stage
 from mean_ray.storage import Location
-from mean_ray.systems import System, profile_of
+from mean_ray.systems import System, pins_of, profile_of
 from mean_ray.systems.networks.embeddings import PRETRAINED, Embedder, Pretrained
 from mean_ray.systems.networks.system import Networks
 from mean_ray.text.vectors import load_vectors
@@ -49,7 +49,6 @@ from mean_ray.training.recipe import (
     Fitted,
     Recipe,
     library_versions,
-    pins_of,
     require_sampled,
 )
 from mean_ray.work import alone_in

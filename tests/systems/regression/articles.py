@@ -7,8 +7,8 @@ from mean_ray.config.presets import PRESETS
 from mean_ray.config.settings import configure
 from mean_ray.corpus.article import Article
 from mean_ray.storage import Location
+from mean_ray.systems import pinned
 from mean_ray.systems.regression.measures import FeatureCache
-from mean_ray.training.recipe import pinned
 from mean_ray.training.regression import fit_regression
 
 LINES = {
