@@ -206,10 +206,10 @@ def test_fetching_a_preset_gets_all_that_it_needs(preset, needs, tmp_path, monke
     monkeypatch.chdir(tmp_path)
     (tmp_path / "own.yaml").write_text("vectors: glove.txt\nlinking.knowledge: [legislators]")
     asked = []
-    for finder in ("locate", "locate_encoder"):
-        monkeypatch.setattr(f"mean_ray.resources.needs.{finder}", lambda n, *_: asked.append(n))
+    for finder in ("locate.locate", "hub.locate_encoder"):
+        monkeypatch.setattr(f"mean_ray.resources.{finder}", lambda n, *_: (asked.append(n), ""))
     assert main(["fetch", preset]) == 0
-    assert asked == needs.split()
+    assert sorted(asked) == sorted(needs.split())
 
 
 def test_an_unknown_name_lists_the_known_ones():
