@@ -37,3 +37,15 @@ def test_imports_run_one_way():
         if depth[node.module.split(".")[1]] < depth[Path(file.relative_to(package).parts[0]).stem]
     ]
     assert upward == []
+
+
+def test_every_import_of_our_own_names_a_module():
+    """Many are inside functions, which only a slow test reaches."""
+    package = Path(mean_ray.__file__).parent
+    places = {
+        package.parent.joinpath(*node.module.split("."))
+        for file in package.rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_text()))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("mean_ray.")
+    }
+    assert [one for one in places if not (one.is_dir() or one.with_suffix(".py").exists())] == []

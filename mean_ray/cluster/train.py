@@ -23,8 +23,7 @@ from mean_ray.progress import note
 from mean_ray.storage import Location
 from mean_ray.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Metrics
 from mean_ray.training.executor import News, epochs_of
-from mean_ray.training.loop import Task
-from mean_ray.training.peers import ProcessGroup
+from mean_ray.training.loop import ProcessGroup, Task
 
 RESTARTS = 3
 PATIENCE_SECONDS = 120

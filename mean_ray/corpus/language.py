@@ -2,8 +2,6 @@
 
 import re
 
-import pycld2
-
 _PIECE_CHARACTERS = 500
 # Enough for a report that quotes at length in another language.
 _LEAST_ENGLISH_PERCENT = 30
@@ -37,6 +35,8 @@ def why_not_english(sample: str) -> str | None:
 
 
 def _language(sample: str, must_guess: bool = False) -> str:
+    import pycld2  # Training's tasks run without it.
+
     _, _, found = pycld2.detect(sample, isPlainText=True, bestEffort=must_guess)
     if any(code == "en" and share >= _LEAST_ENGLISH_PERCENT for _, code, share, _ in found):
         return _ENGLISH

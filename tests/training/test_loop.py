@@ -99,7 +99,8 @@ def test_training_runs_without_ray_spacy_or_mlflow(small, tmp_path):
     (tmp_path / "task").write_bytes(pickle.dumps(small.classifying()))
     script = """
 import pickle, sys
-sys.modules.update(dict.fromkeys(["ray", "spacy", "mlflow", "rich", "requests", "yaml"]))
+absent = "ray spacy mlflow rich requests yaml pycld2 ftfy lxml platformdirs tldextract"
+sys.modules.update(dict.fromkeys(absent.split()))
 from mean_ray.training.distillation import logit_distillation, student_encoder
 from mean_ray.training.loop import Loop, ProcessGroup
 from mean_ray.training.networks import pretraining

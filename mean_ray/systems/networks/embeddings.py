@@ -19,7 +19,7 @@ from mean_ray.entities.documents import Document
 from mean_ray.errors import MeanRayError
 from mean_ray.manifest import Files, Format
 from mean_ray.models.aspects import AspectSpace
-from mean_ray.resources.locate import PIPELINES
+from mean_ray.resources.sources import PIPELINE_CHECKSUMS
 from mean_ray.storage import Location, from_parquet, to_parquet
 from mean_ray.text.vectors import UNKNOWN, WordVectors, load_vectors
 
@@ -141,7 +141,7 @@ class Pretrained:
         if self.aliases is not None:
             files["aliases.parquet"] = to_parquet(self.aliases.to_table())
         # Named vectors can be fetched anywhere. The user's own file has to travel along.
-        if self.config.vectors not in PIPELINES:
+        if self.config.vectors not in PIPELINE_CHECKSUMS:
             files["words.parquet"] = to_parquet(self.words.vectors.to_table())
         return {"word_vectors": self.words.vectors.digest}, files
 
