@@ -83,7 +83,7 @@ def serving(
 
 def _drain(gateway: DeploymentHandle) -> None:
     with suppress(RayError, RayServeException):  # A lost gateway has no open requests.
-        gateway.options(method_name="drain").remote().result()  # type: ignore[union-attr]
+        gateway.options(method_name="drain").remote().result()
 
 
 @contextmanager
