@@ -150,7 +150,8 @@ def serve(arguments: Namespace) -> None:
 
     place, size = (arguments.host, arguments.port), (arguments.min_replicas, arguments.max_replicas)
     limits = Limits(arguments.queue_seconds, arguments.timeout_seconds)
-    with serving(arguments.model, *place, arguments.precision, *size, limits) as url:
+    rest = (*size, limits, arguments.knowledge)
+    with serving(arguments.model, *place, arguments.precision, *rest) as url:
         print(f"Serving at {url} (open it, or {url}/docs). Ctrl-C stops it.", flush=True)
         with suppress(KeyboardInterrupt):
             while True:

@@ -7,6 +7,7 @@ are held in the gateway, where there is no model to crash.
 import asyncio
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -18,11 +19,13 @@ from ray.serve.handle import DeploymentHandle
 
 from mean_ray.address import is_alias, pinned
 from mean_ray.errors import MeanRayError
+from mean_ray.resources.locate import NAMES
 from mean_ray.serving.api import create_api
 from mean_ray.serving.guard import MOST_REQUESTS, TOKEN
 from mean_ray.serving.monitoring import start_logging
 from mean_ray.serving.replica import Ensemble
 from mean_ray.serving.work import Batch, Limits, Reply
+from mean_ray.storage import Location
 
 _COUNTING_SECONDS = 2
 
@@ -106,7 +109,9 @@ def application(
     queue_seconds: float = Limits.queue_seconds,
     timeout_seconds: float = Limits.timeout_seconds,
     downscale_seconds: float = 120,
+    knowledge: str | Sequence[str] = (),
 ) -> serve.Application:
+    options = loading_options(precision, knowledge)
     gateway = serve.deployment(
         serve.ingress()(Gateway),
         # Well above the gateway's own limit, so that a refusal is its JSON and not Serve's text.
@@ -123,17 +128,24 @@ def application(
         },
     )
     return gateway.bind(
-        ensemble(model, min_replicas, max_replicas, precision, environment, downscale_seconds),
+        ensemble(model, min_replicas, max_replicas, options, environment, downscale_seconds),
         Limits(float(queue_seconds), float(timeout_seconds)),
         require_token,
     )
+
+
+def loading_options(precision: str, knowledge: str | Sequence[str]) -> dict[str, Any]:
+    """With whole paths, as a replica works in another folder."""
+    files = [knowledge] if isinstance(knowledge, str) else knowledge
+    whole = [file if file in NAMES or "://" in file else Location.of(file).path for file in files]
+    return {"precision": precision, "knowledge": whole}
 
 
 def ensemble(
     model: str,
     min_replicas: int,
     max_replicas: int,
-    precision: str,
+    options: dict[str, Any],
     environment: dict[str, str] | None = None,
     downscale_seconds: float = 120,
 ) -> serve.Application:
@@ -159,6 +171,4 @@ def ensemble(
         ray_actor_options={"num_cpus": 1, "runtime_env": {"env_vars": environment or {}}},
     )
     address = model if is_alias(model) else pinned(model)
-    return deployment.bind(
-        address, {"precision": precision}, ClusterRecord(address), rollout_news(model)
-    )
+    return deployment.bind(address, options, ClusterRecord(address), rollout_news(model))

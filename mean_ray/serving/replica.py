@@ -18,7 +18,6 @@ from threading import Thread
 from typing import Any, NoReturn, Protocol, Self
 
 from mean_ray.address import REGISTRY, is_alias, open_model, pinned
-from mean_ray.config.schema import Precision
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row
 from mean_ray.errors import MeanRayError
@@ -54,9 +53,10 @@ class Model:
         self.description = {"model": shown, "model_version": self.version, **facts}
 
     @classmethod
-    def load(cls, address: str, precision: Precision) -> Self:
-        """Raises unless the model loads and can predict an article."""
-        model = cls(address, partial(Predictor, open_model(address), precision))
+    def load(cls, address: str, **options: Any) -> Self:
+        """Raises unless it loads and can predict an article. `options` are `mean_ray.load`'s."""
+        # Opened once, so that both predictors are one version, whatever becomes of its source.
+        model = cls(address, partial(Predictor, open_model(address), **options))
         (answer,) = model.run(Batch("predict", False, [_TRIAL], _TRIAL.length))
         if isinstance(answer, Failure):
             raise MeanRayError(f"{without_credentials(address)} cannot be served: {answer.cause}")

@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from threading import Event, Thread
 from typing import Any
@@ -24,7 +24,7 @@ from mean_ray.config.schema import Precision
 from mean_ray.entities.choice import SPOTLIGHT_URL
 from mean_ray.errors import MeanRayError
 from mean_ray.progress import stage
-from mean_ray.serving.app import application, ensemble, gateway_api, rollout_news
+from mean_ray.serving.app import application, ensemble, gateway_api, loading_options, rollout_news
 from mean_ray.serving.guard import TOKEN, is_loopback
 from mean_ray.serving.listener import listening
 from mean_ray.serving.monitoring import log, start_logging
@@ -43,13 +43,15 @@ def serving(
     min_replicas: int = 1,
     max_replicas: int | None = None,
     limits: Limits = Limits(),  # noqa: B008 (frozen)
+    knowledge: Sequence[str] = (),
 ) -> Iterator[str]:
     """Yields the service's URL once it answers."""
     _require_usable(host, port)
     if max_replicas and max_replicas < min_replicas:
         raise MeanRayError("--max-replicas is below --min-replicas")
+    options = loading_options(precision, knowledge)
     # A broken model fails here, before Ray starts.
-    version = Model.load(pinned(model), precision).version
+    version = Model.load(pinned(model), **options).version
     start_logging()
     with ray_session(), ExitStack() as cleanup:
         silence("ray.serve")
@@ -64,13 +66,13 @@ def serving(
         with stage("Starting Ray Serve"):
             if cluster_address():
                 given = {name: os.environ[name] for name in _FOR_REPLICAS if name in os.environ}
-                app = application(model, *size, precision, environment=given, **vars(limits))
+                app = application(model, *size, environment=given, **options, **vars(limits))
                 gateway = _start(app, "/", http_options={"host": host, "port": port})
                 # Serve would take the replicas away from under the open requests.
                 cleanup.callback(_drain, gateway)
             else:
                 # The gateway listens here, since Serve's proxy costs as much as a fast model.
-                handle = _start(ensemble(model, *size, precision), None, proxy_location="Disabled")
+                handle = _start(ensemble(model, *size, options), None, proxy_location="Disabled")
                 cleanup.enter_context(listening(gateway_api(handle, limits), _bind(host, port)))
         if is_alias(model):
             cleanup.enter_context(_logging_rollouts(model))

@@ -25,6 +25,8 @@ ROWS = [{"id": a.id, "title": a.title, "text": a.text} for a in sample_articles(
 def service(trained):
     port = free_port()
     arguments = ["mean-ray", "serve", "models:/sample@champion", "--port", port]
+    (trained.folder / "mine.csv").write_text("title,type,side\nOdile Marsh,person,left")
+    arguments += ["--knowledge", "mine.csv"]
     environment = trained.environment | {"MEAN_RAY_TOKEN": TOKEN}
     with Command(arguments, trained.folder, environment) as command:
         command.wait_for("Serving at")
@@ -66,6 +68,12 @@ def test_concurrent_requests_each_get_their_own_answer(call, expected):
 def test_an_explanation_has_the_prediction(call, expected):
     explanation = call("/v1/explain", json=ROWS[0]).json()
     assert explanation["probabilities"] == pytest.approx(expected[0]["probabilities"], abs=1e-5)
+
+
+def test_the_replicas_know_the_users_own_names(call):
+    text = "Odile Marsh spoke about the budget for the coming year on Monday."
+    (entity,) = call("/v1/explain", json={"text": text}).json()["entities"]
+    assert (entity["name"], entity["side"]) == ("Odile Marsh", "left")
 
 
 def test_a_refused_article_keeps_its_place_in_a_batch(call, expected):
