@@ -10,7 +10,7 @@ import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -48,31 +48,14 @@ def opened_inputs(arguments: Namespace) -> Iterator[None]:
 
 
 def _copy(place: str, file: Path, options: ReadOptions) -> Source:
-    from mean_ray.cli.download import download
-
-    if place == "-":
-        if sys.stdin is None or sys.stdin.isatty():
-            raise MeanRayError("- reads standard input, but nothing is piped in")
-        origin = "standard input"
-        with file.open("wb") as sink:
-            shutil.copyfileobj(sys.stdin.buffer, sink)
-    elif not is_url(place):
-        origin = place
-        with Path(place).open("rb") as pipe, file.open("wb") as sink:
-            shutil.copyfileobj(pipe, sink)
-    else:
-        origin = _without_password(place)
-        try:
-            content, declared = download(place)
-        except MeanRayError as error:
-            return Source(str(file), options, origin, str(error))
-        file.write_bytes(content)
-        options = replace(
-            options,
-            format=options.format or declared.format,
-            encoding=options.encoding or declared.encoding,
-        )
-    return Source(str(file), options, origin)
+    if is_url(place):
+        return _download(place, file, options)
+    if place == "-" and (sys.stdin is None or sys.stdin.isatty()):
+        raise MeanRayError("- reads standard input, but nothing is piped in")
+    pipe = nullcontext(sys.stdin.buffer) if place == "-" else Path(place).open("rb")  # noqa: SIM115
+    with pipe as stream, file.open("wb") as sink:
+        shutil.copyfileobj(stream, sink)
+    return Source(str(file), options, "standard input" if place == "-" else place)
 
 
 def _is_pipe(place: str) -> bool:
@@ -82,5 +65,14 @@ def _is_pipe(place: str) -> bool:
     return False
 
 
-def _without_password(url: str) -> str:
-    return re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)
+def _download(url: str, file: Path, options: ReadOptions) -> Source:
+    from mean_ray.cli.download import download
+
+    origin = re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)  # Without a password.
+    try:
+        content, declared = download(url)
+    except MeanRayError as error:
+        return Source(str(file), options, origin, str(error))
+    file.write_bytes(content)
+    chosen = {name: value for name, value in vars(options).items() if value}
+    return Source(str(file), replace(declared, **chosen), origin)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.dates import in_order
 from mean_ray.corpus.hosts import is_aggregator, is_url, site_of
-from mean_ray.corpus.markup import article_from_text, as_plain_text
+from mean_ray.corpus.markup import as_plain_text
 from mean_ray.corpus.options import DEFAULT_OPTIONS, ReadOptions
 from mean_ray.corpus.pages import article_from_html
 from mean_ray.corpus.tables import storable
@@ -69,7 +69,7 @@ def article_from_row(
 
     text = _text(cells)
     page = "" if text.strip() else field("html")
-    article = article_from_html(page) if page else article_from_text(text)
+    article = article_from_html(page) if page else Article(text)
     url = field("url")
     article = replace(
         article,

@@ -16,6 +16,7 @@ from mean_ray.corpus.formats import (
 )
 from mean_ray.corpus.hosts import is_aggregator, site_of
 from mean_ray.corpus.markup import article_from_text
+from mean_ray.corpus.pages import MAX_PAGE_BYTES
 from mean_ray.corpus.tables import RawRow
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
@@ -39,7 +40,13 @@ def plain_text(location: Location, encoding: str) -> str:
     return text
 
 
-def word_text(location: Location) -> str:
+def page_source(location: Location, encoding: str) -> str | bytes:
+    """Just enough to tell that a page is too large. Left as bytes, it names its own encoding."""
+    with open_text(location, encoding) if encoding else open_bytes(location) as file:
+        return file.read(MAX_PAGE_BYTES + 1)
+
+
+def word_text(location: Location, _: str) -> str:
     """The body as it reads with all changes accepted, tables and text boxes included."""
     from lxml import etree
 
@@ -79,7 +86,7 @@ class _WordText:
             _require_within_limit(self._text.tell(), self._location)
 
 
-def pdf_text(location: Location) -> str:
+def pdf_text(location: Location, _: str) -> str:
     import pypdf
 
     pages, length = [], 0
@@ -128,19 +135,23 @@ def _without_running_lines(pages: list[list[str]]) -> Iterator[str]:
         yield from (line for index, line in enumerate(lines) if index not in running)
 
 
-def exported_page_text(page: str | bytes) -> str:
+def exported_page_text(page: str | bytes, location: Location) -> str:
     """All the text of a page that may be a database's export; otherwise nothing."""
     if not _EXPORT_SIGN.search(page if isinstance(page, str) else page.decode("latin-1")):
         return ""
+    if len(page) > MAX_PAGE_BYTES:
+        raise MeanRayError(f"{location} is over {MAX_PAGE_BYTES:,} bytes; export fewer at once")
     from trafilatura.utils import decode_file
 
-    body = re.split(r"<body\b[^<>]*>", decode_file(page), maxsplit=1, flags=re.I)[-1]
+    body = re.split(r"<body\b[^<>]*>", decode_file(page, MAX_PAGE_BYTES), maxsplit=1, flags=re.I)[
+        -1
+    ]
     # As a fragment, none of it is taken for a menu.
     body = re.sub(r"</?(?:!doctype|html|head|body)\b[^<>]*>", "", body, flags=re.I)
     return article_from_text(f"<div>{body}</div>").text
 
 
-def read_feed(location: Location) -> Iterator[RawRow]:
+def read_feed(location: Location, *_: object) -> Iterator[RawRow]:
     """RSS, Atom and WordPress's export. The library gets bytes, so it fetches nothing."""
     import feedparser
 

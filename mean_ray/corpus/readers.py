@@ -1,57 +1,60 @@
-"""The articles or rows in a user's file or folder, through the reader of its format."""
+"""The articles or rows in a user's file, through the reader of its format."""
 
-import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import islice
-from pathlib import PurePosixPath
-from typing import NamedTuple
+from itertools import islice, starmap
+from typing import Any, NamedTuple
 
 import pyarrow.parquet as pq
 
+from mean_ray.corpus import documents
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row, id_in, is_text_column
 from mean_ray.corpus.delimited import read_delimited
-from mean_ray.corpus.documents import exported_page_text, pdf_text, plain_text, read_feed, word_text
 from mean_ray.corpus.exports import exported_rows
-from mean_ray.corpus.formats import (
-    FORMAT_OF_SUFFIX,
-    MAX_RECORD_CHARACTERS,
-    format_of,
-    open_bytes,
-    open_seekable,
-    open_text,
-    suffix_of,
-)
+from mean_ray.corpus.formats import MAX_RECORD_CHARACTERS, format_of, open_seekable
 from mean_ray.corpus.json_values import read_json_rows
 from mean_ray.corpus.markup import article_from_text, is_html
 from mean_ray.corpus.options import DEFAULT_OPTIONS, ReadOptions
-from mean_ray.corpus.pages import MAX_PAGE_BYTES, article_from_html
-from mean_ray.corpus.semeval import ground_truth_beside, read_semeval
+from mean_ray.corpus.pages import article_from_html
+from mean_ray.corpus.semeval import read_semeval
 from mean_ray.corpus.tables import IsKnownColumn, RawRow, Row, is_blank
 from mean_ray.corpus.workbooks import read_workbook
 from mean_ray.errors import MeanRayError
-from mean_ray.progress import note
 from mean_ray.storage import Location
 
-_NEVER_ARTICLES = (
-    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".ico", ".css", ".js", ".xsd", ".crc"),
-    *("/_success", "/_metadata", "/_common_metadata", "/thumbs.db", "/desktop.ini"),
-)
 # When a table opens with this many bad rows, the fault lies with the file.
 _MOST_OPENING_BAD_ROWS = 100
-# What marks the product's own folders, pages, saved tables and JSON answers.
-_OWN_MANIFESTS = ("bundle.json", "pretrained.json", "scores.json", "sweep.json", "corpus.json")
-_OWN_PAGE = re.compile(rb"<title>.*: a mean-ray report</title>|<h1>mean-ray</h1>")
-_OWN_PAGE_OPENING = 1 << 16
-_TABLES = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
-_OWN_COLUMNS = (
-    {"predicted_label", "aspects", "error"},
-    {"id", "label", "probabilities", "aspects"},
-)
-
 _PARQUET_BATCH_ROWS = 256
+
+
+def _read_parquet(location: Location, *_: object) -> Iterator[RawRow]:
+    with open_seekable(location) as file:
+        # Without these two options, a row group of any size is fetched whole.
+        parquet = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        for group in map(parquet.metadata.row_group, range(parquet.num_row_groups)):
+            if group.total_byte_size > MAX_RECORD_CHARACTERS * max(group.num_rows, 1):
+                raise MeanRayError(f"{location} has rows of over {MAX_RECORD_CHARACTERS:,} bytes")
+        batches = parquet.iter_batches(_PARQUET_BATCH_ROWS, use_threads=False)
+        rows = (cells for batch in batches for cells in batch.to_pylist())
+        yield from starmap(RawRow, enumerate(rows, start=1))
+
+
+# A new format takes a line here and its extension in `formats`. A table's reader gives rows, and
+# is listed with what a message calls one; a document's reader gives text.
+TABLE_READERS: dict[str, tuple[Callable[..., Iterator[RawRow]], str]] = {
+    **dict.fromkeys(("csv", "tsv"), (read_delimited, "line")),
+    **dict.fromkeys(("json", "jsonl"), (read_json_rows, "line")),
+    "parquet": (_read_parquet, "row"),
+    "xlsx": (read_workbook, "row"),
+    "feed": (documents.read_feed, "item"),
+}
+DOCUMENT_READERS: dict[str, Callable[[Location, str], Any]] = {
+    "txt": documents.plain_text,
+    "html": documents.page_source,
+    "docx": documents.word_text,
+    "pdf": documents.pdf_text,
+}
 
 
 class Record(NamedTuple):
@@ -65,7 +68,7 @@ def read_file(location: Location, options: ReadOptions, name: str = "") -> Itera
     found, name = format_of(location, options), name or location.name
     if found == "semeval":
         yield from map(Record, read_semeval(location))
-    elif found in ("txt", "html", "docx", "pdf"):
+    elif found in DOCUMENT_READERS:
         yield from _read_document(location, found, options, name)
     else:
         yield from _read_table(location, options)
@@ -75,104 +78,14 @@ def _read_document(
     location: Location, found: str, options: ReadOptions, name: str
 ) -> Iterator[Record]:
     """One article, or those of a database's export."""
-    page = _read_page(location, options) if found == "html" else ""
-    if found == "txt":
-        text = plain_text(location, options.encoding)
-        page = text if is_html(text) else ""
-    elif found != "html":
-        text = word_text(location) if found == "docx" else pdf_text(location)
-    is_page = found == "html" or page
-    if rows := exported_rows(exported_page_text(page[:MAX_PAGE_BYTES]) if is_page else text):
-        if len(page) > MAX_PAGE_BYTES:
-            raise MeanRayError(f"{location} is over {MAX_PAGE_BYTES:,} bytes; export fewer at once")
-        # The options name the columns of a user's tables, and not these.
-        order = ReadOptions(date_order=options.date_order)
+    content = DOCUMENT_READERS[found](location, options.encoding)
+    is_page = found == "html" or is_html(content)
+    text = documents.exported_page_text(content, location) if is_page else content
+    if rows := exported_rows(text):
         for number, row in enumerate(rows, start=1):
-            yield Record(article_from_row(row, str(number), order), row)
+            yield Record(article_from_row(row, str(number)), row)
     else:
-        read = article_from_html(page, name) if found == "html" else article_from_text(text, name)
-        yield Record(read)
-
-
-def article_files(folder: Location) -> list[Location]:
-    """The files that might hold articles, by name."""
-    files = folder.files(recursive=True)
-    ground_truth = {ground_truth_beside(file) for file in files}
-    # A browser saves a page's frames and advertisements in a folder beside it.
-    page_parts = {f"{file.path.rpartition('.')[0]}_files" for file in files if _is_page(file)}
-    return [
-        file
-        for file in files
-        if file not in ground_truth
-        and not file.path.lower().endswith(_NEVER_ARTICLES)
-        and not file.name.startswith("~$")  # Office's mark on an open file.
-        and page_parts.isdisjoint(map(str, PurePosixPath(file.path).parents))
-    ]
-
-
-def without_own_output(files: list[Location]) -> list[Location]:
-    """An earlier run's answers hold the articles again, and its report is no article."""
-    folders = {file.parent.path for file in files if _is_own_manifest(file)}
-    pages = {file for file in files if _is_page(file) and _is_own_page(file)}
-    folders |= {f"{page.path.rpartition('.')[0]}-tables" for page in pages}
-    kept = [
-        file
-        for file in files
-        if file not in pages
-        and folders.isdisjoint(map(str, PurePosixPath(file.path).parents))
-        and not _is_own_table(file)
-    ]
-    if skipped := sorted(set(files) - set(kept), key=str):
-        note(f"Skipped {len(skipped):,} file(s) that mean-ray wrote, such as {skipped[0]}.")
-    return kept
-
-
-def _is_own_manifest(file: Location) -> bool:
-    if file.name not in _OWN_MANIFESTS:
-        return False
-    with open_bytes(file) as stream:
-        return bool(re.match(rb'\{\s*"format"', stream.read(100)))
-
-
-def _is_own_page(file: Location) -> bool:
-    with suppress(MeanRayError), open_bytes(file) as stream:
-        return bool(_OWN_PAGE.search(stream.read(_OWN_PAGE_OPENING)))
-    return False
-
-
-def _is_own_table(file: Location) -> bool:
-    if FORMAT_OF_SUFFIX.get(suffix_of(file)) not in _TABLES:
-        return False
-    with suppress(MeanRayError):  # Reading it will say what is wrong.
-        for _, row in islice(read_raw_rows(file, lambda _: False, ReadOptions()), 20):
-            names = {name.replace("mean_ray_", "") for name in row.cells}
-            if names != {"id", "error"}:  # A refusal in JSON does not settle it.
-                return any(own <= names for own in _OWN_COLUMNS)
-    return False
-
-
-def read_folder(folder: Location, files: list[Location], options: ReadOptions) -> Iterator[Record]:
-    """Ids start with the file's path in the folder, so that two files never share one."""
-    for file in files:
-        path = file.path.removeprefix(folder.path).lstrip("/")
-        own = replace(options, format="") if suffix_of(file) in FORMAT_OF_SUFFIX else options
-        try:
-            for article, cells in read_file(file, own, path):
-                name = path if article.id == path and cells is None else f"{path}:{article.id}"
-                yield Record(replace(article, id=name), cells)
-        except MeanRayError as error:
-            yield Record(Article("", path, error=str(error)))
-
-
-def _is_page(location: Location) -> bool:
-    return FORMAT_OF_SUFFIX.get(suffix_of(location)) == "html"
-
-
-def _read_page(location: Location, options: ReadOptions) -> str | bytes:
-    """Just enough to tell that a page is too large. Left as bytes, it names its own encoding."""
-    opened = open_text(location, options.encoding) if options.encoding else open_bytes(location)
-    with opened as file:
-        return file.read(MAX_PAGE_BYTES + 1)
+        yield Record((article_from_html if found == "html" else article_from_text)(content, name))
 
 
 def _read_table(location: Location, options: ReadOptions) -> Iterator[Record]:
@@ -216,10 +129,7 @@ def read_placed_rows(
     for place, raw in read_raw_rows(location, is_known_column, DEFAULT_OPTIONS):
         if raw.error:
             raise MeanRayError(f"{place}: {raw.error}")
-        yield (
-            place,
-            {name.strip().lower(): cell for name, cell in raw.cells.items() if name.strip()},
-        )
+        yield place, {k.strip().lower(): cell for k, cell in raw.cells.items() if k.strip()}
 
 
 def read_raw_rows(
@@ -229,36 +139,13 @@ def read_raw_rows(
 
     `is_known_column` helps to tell a header from notes above it.
     """
-    match found := format_of(location, options):
-        case "parquet":
-            unit, rows = "row", _read_parquet(location)
-        case "csv" | "tsv":
-            options = replace(options, format=found)
-            unit, rows = "line", read_delimited(location, is_known_column, options)
-        case "xlsx":
-            unit, rows = "row", read_workbook(location, is_known_column, options)
-        case "json" | "jsonl":
-            unit, rows = "line", read_json_rows(location, is_known_column, options)
-        case "feed":
-            unit, rows = "item", read_feed(location)
-        case _:
-            raise MeanRayError(f"{location} is not a table; save it as CSV, JSON or .xlsx")
-    for row in rows:
+    found = format_of(location, options)
+    if found not in TABLE_READERS:
+        raise MeanRayError(f"{location} is not a table; save it as CSV, JSON or .xlsx")
+    read, unit = TABLE_READERS[found]
+    for row in read(location, is_known_column, replace(options, format=found)):
         if row.error or not all(map(is_blank, row.cells.values())):
             yield f"{location}, {unit} {row.number}", row._replace(error=row.error or _clash(row))
-
-
-def _read_parquet(location: Location) -> Iterator[RawRow]:
-    with open_seekable(location) as file:
-        # Without these two options, a row group of any size is fetched whole.
-        parquet = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        for group in map(parquet.metadata.row_group, range(parquet.num_row_groups)):
-            if group.total_byte_size > MAX_RECORD_CHARACTERS * max(group.num_rows, 1):
-                raise MeanRayError(f"{location} has rows of over {MAX_RECORD_CHARACTERS:,} bytes")
-        batches = parquet.iter_batches(_PARQUET_BATCH_ROWS, use_threads=False)
-        rows = (cells for batch in batches for cells in batch.to_pylist())
-        for number, cells in enumerate(rows, start=1):
-            yield RawRow(number, cells)
 
 
 def _clash(row: RawRow) -> str:

@@ -1,26 +1,29 @@
 """From the DATA that a user gives to its articles."""
 
+import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
+from pathlib import PurePosixPath
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.datasets import MEDIA_SPLITS, read_allsides, read_basil
-from mean_ray.corpus.formats import FORMAT_OF_SUFFIX, format_of, reading
+from mean_ray.corpus.formats import FORMAT_OF_SUFFIX, format_of, open_bytes, reading, suffix_of
 from mean_ray.corpus.hosts import is_url, site_of
 from mean_ray.corpus.options import DEFAULT_OPTIONS, Data, ReadOptions, Source
 from mean_ray.corpus.prepared import PreparedCorpus, is_prepared
 from mean_ray.corpus.readers import (
+    TABLE_READERS,
     Record,
-    article_files,
     read_file,
-    read_folder,
-    without_own_output,
+    read_raw_rows,
 )
 from mean_ray.corpus.sample import sample_articles
-from mean_ray.corpus.semeval import read_semeval, semeval_file
+from mean_ray.corpus.semeval import ground_truth_beside, read_semeval, semeval_file
 from mean_ray.errors import MeanRayError
+from mean_ray.progress import note
 from mean_ray.resources.locate import locate
 from mean_ray.storage import Location, without_credentials
 
@@ -32,6 +35,14 @@ SPLITS = {
     "allsides": ("train", "test"),
     "basil": ("train",),
 }
+_NEVER_ARTICLES = (
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".ico", ".css", ".js", ".xsd", ".crc"),
+    *("/_success", "/_metadata", "/_common_metadata", "/thumbs.db", "/desktop.ini"),
+)
+# What marks the product's own folders, pages, saved tables and JSON answers.
+_OWN_MANIFESTS = ("bundle.json", "pretrained.json", "scores.json", "sweep.json", "corpus.json")
+_OWN_OPENING = re.compile(rb'\A\{\s*"format": \d|: a mean-ray report</title>|<h1>mean-ray</h1>')
+_OWN_COLUMNS = ({"predicted_label", "aspects", "error"}, {"id", "probabilities", "aspects"})
 
 
 @dataclass(frozen=True)
@@ -104,9 +115,57 @@ def _stored_reader(location: Location, options: ReadOptions) -> Reader:
         return partial(read_file, location, options)
     if is_prepared(location):
         return PreparedCorpus.open(location).articles
-    if not (files := without_own_output(article_files(location))):
+    if not (files := _article_files(location)):
         raise MeanRayError(f"{location} holds no articles: no {', '.join(FORMAT_OF_SUFFIX)} file")
-    return partial(read_folder, location, files, options)
+    return partial(_read_folder, location, files, options)
+
+
+def _article_files(folder: Location) -> list[Location]:
+    """The files that might hold articles, by name. Earlier answers would count them twice."""
+    files = folder.files(recursive=True)
+    own = {file for file in files if _is_own_output(file)}
+    skipped = own | {ground_truth_beside(file) for file in files}
+    folders = {file.parent.path for file in own if file.name in _OWN_MANIFESTS}
+    # A browser saves a page's frames in a folder beside it, as a report does its tables.
+    for page in (file for file in files if FORMAT_OF_SUFFIX.get(suffix_of(file)) == "html"):
+        folders.add(page.path.rpartition(".")[0] + ("-tables" if page in own else "_files"))
+    if own:
+        note(f"Skipping what mean-ray wrote in {folder}, such as {min(f.name for f in own)}.")
+    return [
+        file
+        for file in files
+        if file not in skipped
+        and not file.path.lower().endswith(_NEVER_ARTICLES)
+        and not file.name.startswith("~$")  # Office's mark on an open file.
+        and folders.isdisjoint(map(str, PurePosixPath(file.path).parents))
+    ]
+
+
+def _is_own_output(file: Location) -> bool:
+    named = FORMAT_OF_SUFFIX.get(suffix_of(file))
+    with suppress(MeanRayError):  # Reading it will say what is wrong.
+        if named == "html" or file.name in _OWN_MANIFESTS:
+            with open_bytes(file) as stream:
+                return bool(_OWN_OPENING.search(stream.read(1 << 16)))
+        rows = read_raw_rows(file, lambda _: False, DEFAULT_OPTIONS)
+        for _, row in rows if named in TABLE_READERS else ():
+            names = {name.replace("mean_ray_", "") for name in row.cells}
+            if names != {"id", "error"}:  # A refusal in JSON does not settle it.
+                return any(own <= names for own in _OWN_COLUMNS)
+    return False
+
+
+def _read_folder(folder: Location, files: list[Location], options: ReadOptions) -> Iterator[Record]:
+    """Ids start with the file's path in the folder, so that two files never share one."""
+    for file in files:
+        path = file.path.removeprefix(folder.path).lstrip("/")
+        own = replace(options, format="") if suffix_of(file) in FORMAT_OF_SUFFIX else options
+        try:
+            for article, cells in read_file(file, own, path):
+                name = path if article.id == path and cells is None else f"{path}:{article.id}"
+                yield Record(replace(article, id=name), cells)
+        except MeanRayError as error:
+            yield Record(Article("", path, error=str(error)))
 
 
 def _named_reader(name: str, split: str) -> Reader:

@@ -228,7 +228,12 @@ EXPORTS = {
 @pytest.mark.parametrize("export", EXPORTS)
 @pytest.mark.parametrize(
     ("suffix", "saved"),
-    [("txt", lambda text: text.replace("\n", "\r\n")), ("docx", as_word), ("html", as_page)],
+    [
+        ("txt", lambda text: text.replace("\n", "\r\n")),
+        ("docx", as_word),
+        ("html", as_page),
+        ("pdf", as_pdf),
+    ],
 )
 def test_an_export_in_any_file(given, export, suffix, saved):
     articles = given(f"export.{suffix}", saved(EXPORTS[export]))
@@ -427,7 +432,7 @@ def test_a_folders_earlier_output_is_not_read(tmp_path, predictor, capsys):
     SCORES.write_manifest(scores, {})
     (scores / "000000.jsonl").write_json({"id": "1", "error": "empty"})
     assert [article.id for article in read(tmp_path)] == [f"news.csv:{a.id}" for a in STORIES]
-    assert "that mean-ray wrote" in capsys.readouterr().err
+    assert "what mean-ray wrote" in capsys.readouterr().err
     assert len(read(tmp_path / "answers.csv")) == 3
 
 
