@@ -65,7 +65,9 @@ def _ended(parts: list[str], sign: re.Pattern[str]) -> list[str]:
 
 def _nexis(document: str) -> Row:
     """Blocks of outlet, date and headline; labelled fields; the text; more labelled fields."""
-    blocks = [block.strip() for block in re.split(r"\n\s*\n", document) if block.strip()]
+    blocks, gap = [block.strip() for block in re.split(r"\n\s*\n", document.strip())], "\n\n"
+    if len(blocks) == 1:  # A PDF has no blank lines.
+        blocks, gap = _lines(document), "\n"
     dated = _first_date(block.partition("\n")[0] for block in blocks[:5])
     labelled = [i for i, block in enumerate(blocks[:9]) if _NEXIS_HEAD.match(block)]
     below_date = 0 if dated is None else dated + 1
@@ -74,8 +76,8 @@ def _nexis(document: str) -> Row:
     while start in labelled:
         start += 1
     outlet, day = (blocks[dated - 1], blocks[dated].partition("\n")[0]) if dated else ("", "")
-    text = _NEXIS_END.split("\n\n".join(blocks[start:]))[0]
-    return _row(title, outlet, day, _without_tail(text, "\n\n", _NEXIS_TAIL))
+    text = _NEXIS_END.split(gap.join(blocks[start:]))[0]
+    return _row(title, outlet, day, _without_tail(text, gap, _NEXIS_TAIL))
 
 
 def _nexis_uni(document: str) -> Row:

@@ -201,8 +201,10 @@ class _Scanner:
             try:
                 value, end = _DECODER.raw_decode(self._window, self._position)
             except json.JSONDecodeError as error:
+                start = self._position
                 if not self._read_more():
-                    raise self.invalid(error.msg.removesuffix(" at")) from error
+                    line += error.doc.count("\n", start, error.pos)
+                    raise _Invalid(line, error.msg.removesuffix(" at")) from error
                 if _is_too_long(self._window):
                     raise _TooLong(line, "") from None
             except (ValueError, RecursionError) as error:

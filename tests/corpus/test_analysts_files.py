@@ -187,6 +187,12 @@ def as_pdf(*pages):
     return file.getvalue()
 
 
+SAVED_AS = {
+    "txt": lambda text: text.replace("\n", "\r\n"),
+    "docx": as_word,
+    "html": as_page,
+    "pdf": as_pdf,
+}
 EXPORTS = {
     "nexis": "Download Request: Tagged Documents: 1-2\nTerms: (budget)\n\n"
     + each(
@@ -226,17 +232,9 @@ EXPORTS = {
 
 
 @pytest.mark.parametrize("export", EXPORTS)
-@pytest.mark.parametrize(
-    ("suffix", "saved"),
-    [
-        ("txt", lambda text: text.replace("\n", "\r\n")),
-        ("docx", as_word),
-        ("html", as_page),
-        ("pdf", as_pdf),
-    ],
-)
-def test_an_export_in_any_file(given, export, suffix, saved):
-    articles = given(f"export.{suffix}", saved(EXPORTS[export]))
+@pytest.mark.parametrize("suffix", SAVED_AS)
+def test_an_export_in_any_file(given, export, suffix):
+    articles = given(f"export.{suffix}", SAVED_AS[suffix](EXPORTS[export]))
     assert wording(articles) == [(None, t, b.split()) for t, b in zip(TITLES, BODIES, strict=True)]
     assert [article.outlet for article in articles] == [outlet.lower() for outlet in OUTLETS]
     assert days(articles) == DAYS

@@ -116,6 +116,7 @@ BAD_FILES = {
     "sheets.xlsx": (as_workbook(May=GRID, June=GRID), "one of 'May', 'June' with --sheet"),
     "carets.csv": ("id^text\n1^Words\n", "--separator"),
     "cut.json": ('[{"text": "a"},\n{"text": "b"}', "line 2: .*not valid JSON"),
+    "comma.json": ('{"articles": [\n{"text": "a",}]}', "line 2: .*not valid JSON"),
     "deep.json": ("[" * 100_000, "nesting"),
     "strings.json": ('["a", "b"]', "must be an object"),
     "twice.json": ('{"text": "a", "Text": "b"}', "two columns are named 'text'"),
