@@ -143,9 +143,8 @@ def exported_page_text(page: str | bytes, location: Location) -> str:
         raise MeanRayError(f"{location} is over {MAX_PAGE_BYTES:,} bytes; export fewer at once")
     from trafilatura.utils import decode_file
 
-    body = re.split(r"<body\b[^<>]*>", decode_file(page, MAX_PAGE_BYTES), maxsplit=1, flags=re.I)[
-        -1
-    ]
+    page = decode_file(page, MAX_PAGE_BYTES)
+    body = re.split(r"<body\b[^<>]*>", page, maxsplit=1, flags=re.I)[-1]
     # As a fragment, none of it is taken for a menu.
     body = re.sub(r"</?(?:!doctype|html|head|body)\b[^<>]*>", "", body, flags=re.I)
     return article_from_text(f"<div>{body}</div>").text

@@ -28,8 +28,8 @@ from mean_ray.storage import Location
 MAX_RECORD_CHARACTERS = 20_000_000
 MAX_RECORD_VALUES = 500_000
 _GZIP = b"\x1f\x8b"
-# Real Word and Excel files unpack to well under a hundred times their size.
-_MOST_PACKING, _SMALL_PART = 200, 5_000_000
+# Real Word, Excel and Parquet files unpack to well under a hundred times their size.
+MOST_PACKING, _SMALL_PART = 200, 5_000_000
 
 FORMAT_OF_SUFFIX = {
     **{f".{name}": name for name in ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")},
@@ -113,12 +113,16 @@ def open_archive(location: Location) -> Iterator[ZipFile]:
     with open_seekable(location) as file, ZipFile(file) as archive:
         for part in archive.infolist():
             is_text = part.filename.endswith((".xml", ".rels"))
-            if is_text and part.file_size > max(_SMALL_PART, _MOST_PACKING * part.compress_size):
-                raise MeanRayError(
-                    f"{location} unpacks to {part.file_size:,} bytes, over {_MOST_PACKING} times "
-                    "its size; save it as CSV or text"
-                )
+            if is_text and part.file_size > max(_SMALL_PART, MOST_PACKING * part.compress_size):
+                raise packed_too_tightly(location, part.file_size)
         yield archive
+
+
+def packed_too_tightly(location: Location, size: int) -> MeanRayError:
+    return MeanRayError(
+        f"{location} unpacks to {size:,} bytes, over {MOST_PACKING} times its size; "
+        "save it as CSV or text"
+    )
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row, id_in, is_text_column
 from mean_ray.corpus.delimited import read_delimited
 from mean_ray.corpus.exports import exported_rows
-from mean_ray.corpus.formats import MAX_RECORD_CHARACTERS, format_of, open_seekable
+from mean_ray.corpus.formats import MOST_PACKING, format_of, open_seekable, packed_too_tightly
 from mean_ray.corpus.json_values import read_json_rows
 from mean_ray.corpus.markup import article_from_text, is_html
 from mean_ray.corpus.options import DEFAULT_OPTIONS, ReadOptions
@@ -26,6 +26,7 @@ from mean_ray.storage import Location
 # When a table opens with this many bad rows, the fault lies with the file.
 _MOST_OPENING_BAD_ROWS = 100
 _PARQUET_BATCH_ROWS = 256
+_SMALL_ROW_GROUP = 100_000_000
 
 
 def _read_parquet(location: Location, *_: object) -> Iterator[RawRow]:
@@ -33,8 +34,10 @@ def _read_parquet(location: Location, *_: object) -> Iterator[RawRow]:
         # Without these two options, a row group of any size is fetched whole.
         parquet = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
         for group in map(parquet.metadata.row_group, range(parquet.num_row_groups)):
-            if group.total_byte_size > MAX_RECORD_CHARACTERS * max(group.num_rows, 1):
-                raise MeanRayError(f"{location} has rows of over {MAX_RECORD_CHARACTERS:,} bytes")
+            packed = sum(group.column(i).total_compressed_size for i in range(group.num_columns))
+            # The length of a row is not known before its whole group is unpacked.
+            if group.total_byte_size > max(_SMALL_ROW_GROUP, MOST_PACKING * packed):
+                raise packed_too_tightly(location, group.total_byte_size)
         batches = parquet.iter_batches(_PARQUET_BATCH_ROWS, use_threads=False)
         rows = (cells for batch in batches for cells in batch.to_pylist())
         yield from starmap(RawRow, enumerate(rows, start=1))

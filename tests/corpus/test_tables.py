@@ -190,6 +190,13 @@ def test_parquet_types_become_text(tmp_path):
     ]
 
 
+def test_parquet_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("mean_ray.corpus.readers._SMALL_ROW_GROUP", 1_000_000)
+    content = to_parquet(pa.table({"text": ["word " * 400_000, *["Short."] * 100]}))
+    with pytest.raises(MeanRayError, match="unpacks to"):
+        read(tmp_path, "a.parquet", content)
+
+
 def test_one_json_object_is_one_article(tmp_path):
     assert read(tmp_path, "a.json", json.dumps(ROWS[0], indent=2)) == ARTICLES[:1]
 
