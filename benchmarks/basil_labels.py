@@ -8,6 +8,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from mean_ray.entities.lexicon import FORMS_OF_NAME, SUFFIXES
+
 NOT_NAMES = frozenset(
     """benghazi attacks|birthright citizenship|catholics|colorado officials|fiscal conservatives
     |internet companies|joint tax rule for homosexual couples|law enforcement federal authorities
@@ -92,3 +94,20 @@ def _spelling(name: str) -> str:
     if not name.endswith(" bush"):  # Only their initials tell the two presidents apart.
         name = re.sub(r" \w(?= )", "", name)
     return _SPELLINGS.get(name, name)
+
+
+def is_one_person(first: str, second: str) -> bool:
+    """Whether two names in the reports of one event are likely to be one person's.
+
+    They are where one is the other's surname, or where only a middle name, a suffix or the form of
+    the given name differs. The two presidents Bush and the two Donald Trumps are two people each.
+    """
+    short, long = sorted((_without_suffix(first), _without_suffix(second)), key=len)
+    if short[-1] != long[-1] or (short[0] == long[0] and short[-1] in ("bush", "trump")):
+        return False
+    forms = FORMS_OF_NAME.get(short[0], [short[0]])
+    return len(short) == 1 or short[0] in long or long[0] in forms or long[0][:3] == short[0][:3]
+
+
+def _without_suffix(name: str) -> list[str]:
+    return [word for word in plain(name).split() if word not in SUFFIXES] or [name]

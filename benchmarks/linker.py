@@ -1,14 +1,16 @@
-"""How many of BASIL's human-labelled main entities are among the linker's top five."""
+"""The linker on BASIL: its recall of the main entities, and whether a person keeps one name."""
 
 import json
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import combinations
 from typing import Any
 
 from benchmarks.alias_tables import learn_table, shuffled_allsides
-from benchmarks.basil_labels import NOT_NAMES, PARTS, is_found, plain
+from benchmarks.basil_labels import NOT_NAMES, PARTS, is_found, is_one_person, plain
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.entities.aliases import AliasTable
-from mean_ray.entities.aspects import top_entities
+from mean_ray.entities.aspects import Aspect, top_entities
 from mean_ray.entities.linker import AliasLinker
 from mean_ray.resources.locate import locate
 from mean_ray.text.tokenizer import Tokenizer
@@ -25,18 +27,17 @@ def measure() -> dict[str, Any]:
         path.stem: json.loads(path.read_bytes())["main-entities"]
         for path in (locate("basil") / "articles").rglob("*.json")
     }
-    texts = shuffled_allsides()[:_LEARNT_FROM]
-    default = _score(learn_table(texts), articles, labels)
+    learnt = _score(learn_table(shuffled_allsides()[:_LEARNT_FROM]), articles, labels)
     return {
-        "ratio": default["persons_and_organisations"]["share"],
+        "ratio": learnt["persons_and_organisations"]["share"],
         "method": (
             "The share of BASIL's main entities naming a person or an organisation that are among "
-            f"their article's top {_TOP}, without the legislators table. The alias table is learnt "
-            f"from {_LEARNT_FROM:,} AllSides training articles. benchmarks/basil_labels.py has the "
-            "model-labelled list of such entities, and the matching rule."
+            f"their article's top {_TOP}. The alias table is learnt from {_LEARNT_FROM:,} AllSides "
+            "training articles. benchmarks/basil_labels.py has the model-labelled list of such "
+            "entities, the matching rule, and the rule for two names of one person."
         ),
-        "default": default,
-        "with_legislators": _score(learn_table(texts, ["legislators"]), articles, labels),
+        "learnt_and_shared": learnt,
+        "shared_table_alone": _score(AliasTable(), articles, labels),
     }
 
 
@@ -44,10 +45,13 @@ def _score(
     table: AliasTable, articles: Mapping[str, Tokens], labels: Mapping[str, list[str]]
 ) -> dict[str, dict[str, float]]:
     outcomes: list[tuple[str, bool]] = []
+    events: dict[str, list[list[Aspect]]] = defaultdict(list)
     linked = AliasLinker(table).link(list(articles.values()))
     for article_id, mentions in zip(articles, linked, strict=True):
-        top = [aspect.name for aspect in top_entities(mentions, _TOP)]
+        entities = top_entities(mentions, len(mentions))
+        top = [aspect.name for aspect in entities[:_TOP]]
         outcomes += [(plain(label), is_found(label, top)) for label in labels[article_id]]
+        events[article_id.rpartition("_")[0]].append(entities)
 
     def share(left_out: frozenset[str]) -> dict[str, float]:
         found = [found for label, found in outcomes if label not in left_out]
@@ -57,4 +61,14 @@ def _score(
         "persons_and_organisations": share(NOT_NAMES),
         "without_parts_of_bodies": share(NOT_NAMES.union(PARTS)),
         "all_main_entities": share(frozenset()),
+        "events_with_two_names": {
+            "in_the_top": sum(_has_two_names(e[:_TOP] for e in one) for one in events.values()),
+            "anywhere": sum(map(_has_two_names, events.values())),
+            "of": len(events),
+        },
     }
+
+
+def _has_two_names(articles: Iterable[list[Aspect]]) -> bool:
+    people = {one.name for entities in articles for one in entities if one.kind == "person"}
+    return any(is_one_person(*pair) for pair in combinations(people, 2))

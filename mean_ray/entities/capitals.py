@@ -143,6 +143,11 @@ def read_sentences(tokens: Tokens) -> Iterator[Sentence]:
     for length in tokens.sentence_lengths.tolist():
         words = all_words[offset : offset + length]
         capitals = [n for n, word in enumerate(words) if not word.islower() and _is_telling(word)]
+        if "." in words[:-2]:
+            # The stop of "Sgt." can be a token of its own, which then stands for the title.
+            for n in capitals:
+                if words[n + 1 : n + 2] == ["."] and fold(words[n]) in TITLES:
+                    words[n + 1] = words[n]
         yield Sentence(words, offset, capitals, _is_headline(words, len(capitals)), tokens)
         offset += length
 

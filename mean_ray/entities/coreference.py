@@ -1,5 +1,6 @@
 """Which of an article's people and organisations a surname or an acronym refers to."""
 
+import re
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from mean_ray.entities.recognition import Name, cues_of
 
 _GENDERS = PRONOUNS | dict.fromkeys(lexicon.MALE_TITLES, "male")
 _GENDERS |= dict.fromkeys(lexicon.FEMALE_TITLES, "female")
+_KIN = re.compile(r"\b(dad|elder|father|son|Sr|younger)\b")
 # About the length of two sentences.
 _NEARBY_TOKENS = 50
 
@@ -39,6 +41,9 @@ class Coreference:
         for sentence, name in people:
             self.cues[name.entity] |= cues_of(sentence, name)
         self._join_spellings([name for _, name in people])
+        juniors = [name for _, name in people if name.is_new and PersonName.of(name.text).suffix]
+        if juniors and not _KIN.search(people[0][0].tokens.text):
+            self._join_juniors(juniors, {self.entity_of(name) for _, name in people})
         for sentence, name in people:
             self._index(name.text, self.entity_of(name), sentence.offset + name.start)
         for _, name in names:
@@ -59,23 +64,42 @@ class Coreference:
             if name.is_new:
                 found = self._known.find_person(name.text, self.cues[entity])
                 entity = self._same_as[name.entity] = found or same or self._stranger(name.text)
+            elif office := self._other_calling(entity):
+                entity = self._same_as[name.entity] = Entity(f"{name.text} ({office})", "person")
             if key not in by_name or (same == entity and not earlier.middle):
                 by_name[key] = (parts, entity)
         # "Van Hollen" and "Maria Lopez" are short for Chris Van Hollen and Maria Lopez Ruiz.
         for name in sorted(ordered, key=lambda name: -name.text.count(" ")):
             words = [fold(word) for word in name.text.split()]
-            if name.is_new and (longer := self.by_words.get("".join(words))):
+            is_shared = name.entity in self._known.offices
+            if not is_shared and (longer := self.by_words.get("".join(words))):
                 self._same_as[name.entity] = longer
             entity = self.entity_of(name)
             self.cues[entity] |= self.cues[name.entity]
-            for form in (
-                (words,) if PersonName.of(name.text).suffix else (words, words[-2:], words[:2])
-            ):
+            forms = [words[n:] for n in range(len(words))] + [words[:2]]
+            for form in forms[:1] if PersonName.of(name.text).suffix else forms:
                 if len(form) > 1 and len(form[-1]) > 1:
                     self.by_words.setdefault("".join(form), entity)
 
+    def _join_juniors(self, juniors: list[Name], people: set[Entity]) -> None:
+        """In an article with no father or son in it, "Jr." is only the formal name."""
+        for name in juniors:
+            junior = self.entity_of(name)
+            plain = Entity(junior.title.rsplit(" ", 1)[0], "person")
+            is_formal = without_initial(name.text) != name.text
+            is_alone = not (junior in self._known.offices or self._known.find_person(plain.title))
+            if is_alone and (is_formal or (plain in people and not self.cues[plain])):
+                self._same_as[name.entity] = plain
+
+    def _other_calling(self, person: Entity) -> str:
+        """Sgt. Mike Johnson is not the Speaker, and must not be given his side."""
+        cues, offices = self.cues[person], self._known.offices.get(person)
+        is_namesake = offices and offices.isdisjoint(cues) and cues <= {"officer", "coach"}
+        return min(cues, default="") if is_namesake else ""
+
     def _stranger(self, text: str) -> Entity:
         """Without a middle initial, unless that is all that tells them from someone known."""
+        text += "." * text.endswith((" Jr", " Sr"))
         plain = without_initial(text)
         return Entity(text if plain == text or self._known.find_person(plain) else plain, "person")
 

@@ -85,9 +85,9 @@ class Gazetteer:
         return found[0] if len(found) == 1 else None
 
     def holders(self, office: str, surname: str) -> list[Entity]:
-        """Those of this surname who hold or held the office."""
+        """Those of this surname who hold or held the office; without one, all of them."""
         people = self._by_surname.get(surname, ())
-        return [person for person in people if office in self.offices.get(person, ())]
+        return [person for person in people if not office or office in self.offices.get(person, ())]
 
     def _fits(self, person: Entity, cues: Set[str]) -> bool:
         offices = self.offices.get(person)

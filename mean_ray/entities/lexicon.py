@@ -16,12 +16,14 @@ OFFICES = {
         "senator": "senator senators sen sens",
         "representative": "representative representatives rep reps congressman congresswoman",
         "governor": "governor governors gov govs",
+        "state officer": "ltgov",
         "mayor": "mayor councilman councilwoman councillor councilor councilmember alderman",
         "judge": "judge justice justices magistrate",
         "doctor": "dr professor prof",
         "cleric": "rev reverend pastor bishop archbishop rabbi imam",
         "officer": "sgt sergeant lt lieutenant cpl capt captain col colonel maj det detective "
-        "officer sheriff trooper constable inspector superintendent supt coach",
+        "officer sheriff trooper constable inspector superintendent supt",
+        "coach": "coach",
     }.items()
     for title in titles.split()
 }
@@ -92,7 +94,7 @@ PARTY_PREFIXES = _words("""
     christian free irish liberal national new peoples progressive social sweden syrian
 """)
 # What can come before an institution's name and leave it the same one.
-OWNERS = PARTY_WORDS | _words("american former states then united us")
+OWNERS = PARTY_WORDS | _words("america american capitol former states then united us washington")
 LEAD_INS = _words("""
     according asked conservative even following former given including leading local longtime
     meanwhile prominent recent retired senior then today top unlike veteran
@@ -104,9 +106,9 @@ CALENDAR = _words("""
 MONTHS_LIKE_NAMES = _words("april may june august")
 
 MALE_NAMES = _words("""
-    aaron abdul adam ahmed al alan albert alexander ali andrew andy anthony antonio arthur barack
+    aaron abdul adam ahmed al alan albert alexander ali andrew andy |jennifer jen jenny |martin marty |sergei sergey anthony antonio arthur barack
     barry ben benjamin bernard bernie bill billy bob bobby boris brad brandon brett brian bruce
-    bryan carl carlos charles charlie chris christopher chuck colin craig dan daniel danny darren
+    bryan carl carlos charles charlie chris christopher chuck colin craig dan daniel dan dannyny darren
     dave david dennis derek dick diego dmitry don donald doug douglas dylan ed eddie edward emmanuel
     eric ethan evan francis frank fred gary gavin geoffrey george gerald glenn gordon greg gregory
     hans harold harry hassan henry howard hugh ian ibrahim igor ivan jack jacob jake james jared
@@ -140,7 +142,7 @@ _SAME_NAMES = """
     |jacob jake |james jim jimmy |jeffrey jeff |jerrold jerry |jonathan jon |joseph joe |joshua josh
     |katherine kathy |kenneth ken |lawrence larry |margaret maggie |matthew matt |michael mike
     |mitchell mitch |nicholas nick |pamela pam |patrick pat |peter pete |philip phillip phil
-    |raymond ray |richard dick rick |robert bob rob |ronald ron |rudolph rudy |russell russ
+    |raymond ray |richard dick rick rich |robert bob rob |ronald ron |rudolph rudy |russell russ
     |samuel sam |stephen steven steve |susan sue |thomas tom |timothy tim |vincent vince
     |william bill will |zachary zach
 """

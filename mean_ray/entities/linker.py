@@ -1,6 +1,8 @@
 """The default linker: whole names first, then the short forms that refer back to them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from mean_ray.entities import lexicon
 from mean_ray.entities.aliases import AliasTable, Entity
@@ -11,12 +13,23 @@ from mean_ray.entities.lexicon import OFFICES, PARTY_WORDS, TITLES
 from mean_ray.entities.mentions import Mention
 from mean_ray.entities.names import PersonName, fold
 from mean_ray.entities.pronouns import may_be
-from mean_ray.entities.recognition import Name, Recogniser, title_before
+from mean_ray.entities.recognition import Name, Recogniser, Usage, title_before
 from mean_ray.text.tokens import Tokens
 
 _MOST_NAMESAKES = 8
 # So few hold these that a title and a surname can name one of them.
 _HIGH_OFFICES = ("president", "vice president", "governor", "senator")
+# What other countries and the states have too, by the word that ends its name.
+_BODIES = {
+    "congress": "Congress",
+    "court": "Supreme Court",
+    "house": "House",
+    "navy": "Navy",
+    "party": "Democratic Party (United States)",
+    "senate": "Senate",
+}
+# "The Georgia Senate race" is for the US Senate.
+_CONTESTS = {"candidate", "campaign", "district", "election", "primary", "race", "runoff", "seat"}
 # Capitalised words that stand beside a name without making a longer one.
 _BEFORE = TITLES | lexicon.OWNERS | lexicon.LEAD_INS | lexicon.CALENDAR | lexicon.ROLES
 _BEFORE |= {"anti", "elect", "pro", "team", "the"}
@@ -59,14 +72,20 @@ class _Reading:
         self._article = Coreference(self._names, known)
         self._is_political = any(known.sides.get(name.entity.title) for _, name in self._names)
         # Words that the article uses for, or in the name of, something that is no person.
-        self._things = {
-            fold(word)
-            for _, name in self._names
-            if name.entity.kind != "person"
-            for word in name.text.split()
-        }
+        things = (name.text for _, name in self._names if name.entity.kind != "person")
+        keys = set(map(fold, " ".join(things).split()))
+        self._things = {key for key in keys if known.entities.get(key) not in known.offices}
+        # Famous surnames whose first use has been seen.
+        self._met: set[str] = set()
+        # The bodies that the article gives to another country or a state, by their last word.
+        self._foreign: set[str] = set()
+        for sentence, name in self._names:
+            if sentence.key(name.end - 1) in _BODIES or "Court of" in name.text:
+                self._note_owner(sentence, name.start, name.end)
         for sentence, run in self._leftovers:
             for word in run:
+                if word.key in _BODIES:
+                    self._note_owner(sentence, word.start, word.end)
                 if word.key in known.telling or word.text.isupper():
                     self._survey(sentence, word)
 
@@ -80,15 +99,15 @@ class _Reading:
 
     def _introduce(self, runs: list[tuple[Sentence, Run]]) -> Iterator[tuple[Sentence, Run]]:
         """Notes the people who are new, and gives the words that are still left."""
-        surnames = {run[-1].key for _, run in runs if len(run) > 1}
-        surnames |= {run[0].key for _, run in runs if len(run) > 1}
+        endings = Counter((run[-2].key, run[-1].key) for _, run in runs if len(run) > 1)
+        parts = set(chain.from_iterable(endings))
         lone_words = {
             run[-1].key
             for sentence, run in runs
-            if run[-1].key in surnames and self._is_lone(sentence, run)
+            if run[-1].key in parts and self._is_lone(sentence, run)
         }
-        person = self._recogniser.person
-        found = [person(sentence, run, lone_words) if run[1:] else None for sentence, run in runs]
+        person, usage = self._recogniser.person, Usage(lone_words, endings)
+        found = [person(sentence, run, usage) if run[1:] else None for sentence, run in runs]
         everyone = [*(name for _, name in self._names), *filter(None, found)]
         for (sentence, run), name in zip(runs, found, strict=True):
             if name and not self._is_epithet(sentence, name, everyone):
@@ -116,6 +135,23 @@ class _Reading:
         given = {person.given for person in people if person.surname == own.surname}
         return bool(given) and not (own.given in given or own.given in self._known.given_names)
 
+    def _note_owner(self, sentence: Sentence, start: int, end: int) -> None:
+        """After "Nigeria's Senate" or "the ruling Democratic Party", the name is not the US one."""
+        words, after = sentence.words[start:end], sentence.word(end).lower()
+        body = next((key for key in map(fold, words) if key in _BODIES), "")
+        is_owned = sentence.word(start - 1) in ("'s", "’s")
+        before = sentence.word(start - 1 - is_owned)
+        if body == "party":
+            is_foreign = before in ("ruling", "opposition") and "Democratic" in words
+        else:
+            owners = (before, words[0], words[-1], sentence.word(end + 1) * (after == "of"))
+            is_foreign = any(map(self._recogniser.is_place, owners)) and after not in _CONTESTS
+            is_foreign &= body != "court" or "Supreme" in words
+            is_foreign &= body != "house" or "White" not in words
+            is_foreign |= body == "congress" and after in ("party", "leader", "mp", "mla")
+        if is_foreign and not sentence.is_headline:
+            self._foreign.add(body)
+
     def _survey(self, sentence: Sentence, word: Word) -> None:
         """Notes what one use of a word says about its other uses."""
         position = sentence.offset + word.start
@@ -130,12 +166,18 @@ class _Reading:
             return
         surname = PersonName.of(usual.title).surname
         bearers = self._article.bearers(surname)
-        if usual in bearers or (
-            word.key == surname and not bearers and usual in self._known.offices
-        ):
+        if usual in bearers or word.key in self._met:
             return
+        if not (bearers or sentence.is_headline) and word.key == surname:
+            self._met.add(word.key)
         if not self._is_personal(sentence, word):
-            self._things.add(word.key)
+            # "Trump Tower" leaves Trump as he is, but "Summer Trump" may be someone else.
+            before = sentence.word(word.start - 1)
+            is_given = before.istitle() and not (
+                sentence.is_headline or has_capital(sentence.word(word.end))
+            )
+            if is_given or usual not in self._known.offices:
+                self._things.add(word.key)
             return
         if word.key != surname:
             # "Hillary" introduces Hillary Clinton, unless the article has a Hillary of its own.
@@ -159,10 +201,12 @@ class _Reading:
                 spans += [(sentence, *found) for found in self._short_forms(sentence, run)]
             elif entity := self._resolve(sentence, word):
                 spans.append((sentence, entity, word.start, word.end))
+        doubtful = {_BODIES[body] for body in self._foreign}
         mentions = [
             Mention(entity.title, entity.kind, sentence.offset + start, sentence.offset + end)
             for sentence, entity, start, end in spans
             if entity.kind != "other"
+            and (entity.title not in doubtful or sentence.key(start - 1) == "us")
         ]
         return sorted(mentions, key=lambda mention: mention.start)
 
@@ -249,13 +293,15 @@ class _Reading:
         if len(article.bearers(word.key)) > _MOST_NAMESAKES:
             return None
         bearers = list(article.bearers(word.key))
-        if len(bearers) == 1 and not (office or gender) and sentence.key(word.end) != "jr":
+        suffix = sentence.key(word.end) if sentence.key(word.end) in ("jr", "sr") else ""
+        if len(bearers) == 1 and not (office or gender or suffix):
             return bearers[0]
         people = [one for one in bearers if may_be(one.title, gender)]
-        if sentence.key(word.end) == "jr":
-            people = [one for one in people if PersonName.of(one.title).suffix == "jr"]
+        if suffix:
+            fitting = ("jr",) if suffix == "jr" else ("sr", "")
+            people = [one for one in people if PersonName.of(one.title).suffix in fitting]
             return people[0] if len(people) == 1 else None
-        is_rare = office == "representative" and word.key not in known.common_surnames
+        is_rare = office and word.key not in known.common_surnames
         holders = known.holders(office, word.key) if office in _HIGH_OFFICES or is_rare else []
         if office:
             titled = [one for one in people if office in article.cues.get(one, ())]
@@ -273,21 +319,25 @@ class _Reading:
         if holders:
             people = [usual] if usual in holders else holders
         elif usual:
-            is_learnt = usual not in known.offices
-            is_other = word.key in self._things and is_learnt and not title
-            people = [] if is_other else [usual]
+            people = [] if word.key in self._things and not title else [usual]
         elif self._is_political and word.key not in self._things and not bearers:
-            people = known.claimants.get(word.key, [])
+            is_rare = title and not office and word.key not in known.common_surnames
+            people = known.claimants.get(word.key) or (
+                known.holders("", word.key) if is_rare else []
+            )
         people = [one for one in people if not office or office in known.offices.get(one, [office])]
         people = [one for one in people if may_be(one.title, gender)]
         if len(people) == 1:
             if title or gender:
                 article.admit(word.key, people[0], position)
             return people[0]
-        is_stranger = title and not (people or sentence.is_headline or word.key in known.ordinary)
-        if not is_stranger or word.text.isupper() or title in lexicon.NOUN_TITLES:
+        is_named = title and not (people or bearers or sentence.is_headline or word.text.isupper())
+        if not is_named or word.key in known.ordinary or title in lexicon.NOUN_TITLES:
             return None
         is_royal = title in ("king", "queen", "prince", "princess", "pope", "lady")
+        # A report would take every Smith for one person.
+        if not is_royal and (word.key in known.common_surnames or known.holders("", word.key)):
+            return None
         person = Entity(f"{title.title()} {word.text}" if is_royal else word.text, "person")
         article.admit(word.key, person, position)
         article.cues[person].add(office)

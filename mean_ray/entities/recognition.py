@@ -2,7 +2,7 @@
 
 import sys
 from bisect import bisect_left
-from collections.abc import Set
+from collections import Counter
 from typing import NamedTuple
 
 from spacy.lang.en.stop_words import STOP_WORDS
@@ -37,6 +37,15 @@ class Name(NamedTuple):
     is_new: bool = False
 
 
+class Usage(NamedTuple):
+    """How an article uses its capitalised words."""
+
+    # Those that also stand by themselves, as a surname would.
+    lone_words: set[str]
+    # How often each pair of words ends a run.
+    endings: Counter[tuple[str, str]]
+
+
 def title_before(sentence: Sentence, start: int) -> str:
     """The title that comes straight before a token, as its key, or nothing."""
     position = start - 1
@@ -45,7 +54,7 @@ def title_before(sentence: Sentence, start: int) -> str:
     if key == "president" and "vice" in (sentence.key(position - 1), sentence.key(position - 2)):
         return "vp"
     if key in ("gov", "governor") and sentence.key(position - 1) in ("lt", "lieutenant"):
-        return "deputy"
+        return "ltgov"
     return key if key in TITLES else ""
 
 
@@ -158,7 +167,8 @@ class Recogniser:
                 return None
             if name.start <= head < name.end == end and self._are_owners(sentence, start, name):
                 return None
-            if name.start <= head < name.end < end and name.start == start:
+            is_extended = name.start == start and head < name.end < end
+            if is_extended and not self.is_place(sentence.word(end - 1)):
                 return None
         if sentence.key(start) in TITLES and sentence.key(head - 1) in self._given:
             return None
@@ -177,6 +187,11 @@ class Recogniser:
             entity = entity or (firm if firm.kind == "organisation" else None)
         new = Entity(text, "organisation" if is_organisation else "other")
         return Name(entity or new, text, start, end, is_new=not entity)
+
+    def is_place(self, word: str) -> bool:
+        """Or a people, or anything else that is known to be neither a person nor a body."""
+        entity = self._known.lookup(word) if has_capital(word) else None
+        return entity is not None and entity.kind == "other" and fold(word) not in lexicon.OWNERS
 
     def _opening(self, sentence: Sentence, head: int) -> int:
         """The first of the capitalised words that lead up to `head`."""
@@ -225,11 +240,8 @@ class Recogniser:
                 return False
         return True
 
-    def person(self, sentence: Sentence, run: Run, lone_words: Set[str]) -> Name | None:
-        """The person's name that ends this run, if its form or setting shows it to be one.
-
-        `lone_words` are those that the article also uses by themselves, as it would a surname.
-        """
+    def person(self, sentence: Sentence, run: Run, usage: Usage) -> Name | None:
+        """The person's name that ends this run, if its form or setting shows it to be one."""
         if len(run) < 2 or sentence.is_headline:
             return None
         untitled = after_titles(run)
@@ -242,11 +254,11 @@ class Recogniser:
         text, start, end = spell(name), name[0].start, name[-1].end
         if known := self._known.find_person(text):
             return Name(known, text, start, end)
-        if self._is_person(sentence, core, end, lone_words):
+        if self._is_person(sentence, core, end, usage):
             return Name(Entity(text, "person"), text, start, end, is_new=True)
         return None
 
-    def _is_person(self, sentence: Sentence, name: Run, end: int, lone_words: Set[str]) -> bool:
+    def _is_person(self, sentence: Sentence, name: Run, end: int, usage: Usage) -> bool:
         """One sign is enough, unless a word of the name usually means something else."""
         first, last = name[0], name[-1]
         before, after, then = sentence.key(first.start - 1), *map(sentence.word, (end, end + 1))
@@ -255,7 +267,10 @@ class Recogniser:
         speaks = after in lexicon.SPEECH and then not in ("it", "its")
         speaks |= is_described or (before in lexicon.SPEECH and after in (",", ".", "of"))
         has_given_name = first.key in self._given or (is_titled and first.key in _WORDS_LIKE_NAMES)
-        recurs = last.key in lone_words
+        recurs = last.key in usage.lone_words
+        # A firm is named in full each time, where a person goes on by one name.
+        is_firm = usage.endings[first.key, last.key] > 1 and first.key not in usage.lone_words
+        speaks &= is_described or has_given_name or recurs or not is_firm
         if last.key in self._ordinary:
             is_vouched_for = (is_titled or speaks) and first.key not in self._ordinary
             signs = has_given_name + is_titled + speaks + recurs
@@ -266,13 +281,15 @@ class Recogniser:
         is_surname = last.key in self._known.common_surnames or last.key in self._known.claimants
         if has_given_name or is_titled:
             return is_titled or speaks or recurs or is_surname or not known
-        if known:
-            return is_described
+        if known and not self._known.lookup(first.text):
+            # A stranger with a famous surname must not be taken for its famous bearer.
+            is_headline = sentence.offset == first.start == 0 and sentence.words[-1] != "."
+            is_word = first.key in self._ordinary or first.key.endswith("ly") or is_headline
+            return is_described or (known.kind == "person" and not is_word)
         if self._known.lookup(first.text):
             # "Virginia Foxx", but not "Trump Steaks" or "Boston Braves".
-            return speaks or (recurs and is_surname)
-        is_firm = first.key in lone_words and not recurs
-        return (speaks and not is_firm) or recurs or is_surname
+            return not known and (speaks or (recurs and is_surname))
+        return speaks or recurs or is_surname
 
     def _without_lead_in(self, sentence: Sentence, name: Run, is_titled: bool) -> Run:
         """Drops words such as "Former" and "Republican" that come before the name itself."""
