@@ -1,7 +1,7 @@
 """Finds the runs of capitalised words in which names can lie."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from spacy.lang.en.stop_words import STOP_WORDS
@@ -58,6 +58,8 @@ class Sentence:
     # In Title Case or ALL CAPS, where a capital says nothing about a word.
     is_headline: bool
     tokens: Tokens
+    # The kind of entity at each token that lies in a whole name, as such names are found.
+    named: dict[int, str] = field(default_factory=dict)
 
     def word(self, position: int) -> str:
         return self.words[position] if 0 <= position < len(self.words) else ""
@@ -83,10 +85,10 @@ class Sentence:
         token = self.offset + position
         return bool(self.tokens.starts[token + 1] - self.tokens.ends[token - 1] == 1)
 
-    def runs(self, taken: set[int] | frozenset[int] = frozenset()) -> list[Run]:
-        """Capitalised words that follow one another, among the tokens not yet taken."""
+    def runs(self) -> list[Run]:
+        """Capitalised words that follow one another, outside the names found so far."""
         runs: list[list[Word]] = []
-        words, reached = self.words, 0
+        words, taken, reached = self.words, self.named, 0
         has_joins = not _JOINING.isdisjoint(words)
         for position in self.capitals:
             key = fold(words[position])
@@ -97,7 +99,7 @@ class Sentence:
             ):
                 continue
             if has_joins and not _JOINING.isdisjoint(words[max(position - 1, 0) : position + 2]):
-                word = self._compound_at(position, reached, taken)
+                word = self._compound_at(position, reached)
             else:
                 word = Word(words[position], key, position, position + 1)
             if not word.key:
@@ -117,8 +119,8 @@ class Sentence:
         before = self.word(position - 1).lower()
         return before in _BEFORE_MONTHS or before.isdigit() or self.word(position + 1).isdigit()
 
-    def _compound_at(self, position: int, earliest: int, taken: set[int] | frozenset[int]) -> Word:
-        start, end = position, position + 1
+    def _compound_at(self, position: int, earliest: int) -> Word:
+        start, end, taken = position, position + 1, self.named
         if self.words[position] in PARTICLES:
             last = end + (self.word(end) in PARTICLES)
             if self.word(last).istitle() and last not in taken:

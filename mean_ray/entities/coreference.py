@@ -1,21 +1,18 @@
 """Which of an article's people and organisations a surname or an acronym refers to."""
 
-import re
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from mean_ray.entities import lexicon
 from mean_ray.entities.aliases import Entity
 from mean_ray.entities.capitals import Sentence, has_capital
+from mean_ray.entities.context import cues_of
 from mean_ray.entities.gazetteer import Gazetteer
-from mean_ray.entities.names import PersonName, fold, initials, letters, without_initial
-from mean_ray.entities.pronouns import PRONOUNS, gender_of
-from mean_ray.entities.recognition import Name, cues_of
+from mean_ray.entities.names import PersonName, fold, initials, letters, plainly, without_initial
+from mean_ray.entities.pronouns import gender_of
+from mean_ray.entities.recognition import Name
 
-_GENDERS = PRONOUNS | dict.fromkeys(lexicon.MALE_TITLES, "male")
-_GENDERS |= dict.fromkeys(lexicon.FEMALE_TITLES, "female")
-_KIN = re.compile(r"\b(dad|elder|father|son|Sr|younger)\b")
+_KIN = frozenset(("dad", "elder", "father", "son", "Sr", "Sr.", "younger"))
 # About the length of two sentences.
 _NEARBY_TOKENS = 50
 
@@ -30,7 +27,8 @@ class Coreference:
         self.by_words: dict[str, Entity] = {}
         # Every word by which one of the article's people can go.
         self.words: set[str] = set()
-        self.acronyms: dict[str, Entity] = {}
+        self._acronyms: dict[str, Entity] = {}
+        self._defined: dict[str, Entity] = {}
         # Where each bearer of a surname is named beyond doubt, as (token, person) in order.
         self._named: dict[str, list[tuple[int, Entity]]] = defaultdict(list)
         self._bearers: dict[str, dict[Entity, int]] = defaultdict(dict)
@@ -39,17 +37,15 @@ class Coreference:
 
         people = [pair for pair in names if pair[1].entity.kind == "person"]
         for sentence, name in people:
-            self.cues[name.entity] |= cues_of(sentence, name)
+            self.cues[name.entity] |= cues_of(sentence, name.start, name.end)
         self._join_spellings([name for _, name in people])
-        juniors = [name for _, name in people if name.is_new and PersonName.of(name.text).suffix]
-        if juniors and not _KIN.search(people[0][0].tokens.text):
-            self._join_juniors(juniors, {self.entity_of(name) for _, name in people})
+        self._join_juniors(people)
         for sentence, name in people:
             self._index(name.text, self.entity_of(name), sentence.offset + name.start)
         for _, name in names:
             if name.entity.kind == "organisation":
                 for acronym in initials(name.text):
-                    self.acronyms.setdefault(acronym, name.entity)
+                    self._acronyms.setdefault(acronym, name.entity)
 
     def _join_spellings(self, names: list[Name]) -> None:
         """Known people go first, so that a new spelling joins the known one; then short names."""
@@ -81,14 +77,28 @@ class Coreference:
                 if len(form) > 1 and len(form[-1]) > 1:
                     self.by_words.setdefault("".join(form), entity)
 
-    def _join_juniors(self, juniors: list[Name], people: set[Entity]) -> None:
-        """In an article with no father or son in it, "Jr." is only the formal name."""
+    def _join_juniors(self, people: list[tuple[Sentence, Name]]) -> None:
+        """Where no father or son comes into it, "John Q. Public Jr." is only a formal name."""
+        juniors = [name for _, name in people if name.is_new and PersonName.of(name.text).suffix]
+        if not juniors:
+            return
+        everyone = {self.entity_of(name) for _, name in people}
+        families = {
+            PersonName.of(name.text).surname
+            for sentence, name in people
+            if not _KIN.isdisjoint(sentence.words[max(name.start - 8, 0) : name.end + 8])
+        }
         for name in juniors:
             junior = self.entity_of(name)
+            if junior in self._known.offices or PersonName.of(name.text).surname in families:
+                continue
             plain = Entity(junior.title.rsplit(" ", 1)[0], "person")
-            is_formal = without_initial(name.text) != name.text
-            is_alone = not (junior in self._known.offices or self._known.find_person(plain.title))
-            if is_alone and (is_formal or (plain in people and not self.cues[plain])):
+            known = self._known.find_person(name.text.rsplit(" ", 1)[0])
+            if without_initial(name.text) != name.text:
+                self._same_as[name.entity] = known or self._stranger(
+                    without_initial(name.text.rsplit(" ", 1)[0])
+                )
+            elif not known and plain in everyone and not self.cues[plain]:
                 self._same_as[name.entity] = plain
 
     def _other_calling(self, person: Entity) -> str:
@@ -99,7 +109,7 @@ class Coreference:
 
     def _stranger(self, text: str) -> Entity:
         """Without a middle initial, unless that is all that tells them from someone known."""
-        text += "." * text.endswith((" Jr", " Sr"))
+        text = plainly(text) + "." * text.endswith((" Jr", " Sr"))
         plain = without_initial(text)
         return Entity(text if plain == text or self._known.find_person(plain) else plain, "person")
 
@@ -137,15 +147,15 @@ class Coreference:
         usual = self._known.entities.get(acronym)
         if name and name.entity.kind != "person" and acronym[0] in name.text:
             is_usual = usual and name.is_new and last in usual.title and name.text in usual.title
-            self.acronyms[f"({acronym})"] = usual if usual and is_usual else name.entity
+            self._defined[acronym] = usual if usual and is_usual else name.entity
         elif usual and has_capital(last) and " " in usual.title and last not in usual.title:
-            self.acronyms[f"({acronym})"] = Entity(acronym, "other")
+            self._defined[acronym] = Entity(acronym, "other")
 
     def by_acronym(self, word: str, usual: Entity | None) -> Entity | None:
         acronym = letters(word)
-        spelt_out = self.acronyms.get(acronym) if len(acronym) > 2 else None
+        spelt_out = self._acronyms.get(acronym) if len(acronym) > 2 else None
         is_bare = usual is None or (usual.title == word and word not in self._known.sides)
-        return self.acronyms.get(f"({acronym})") or (is_bare and spelt_out) or usual
+        return self._defined.get(acronym) or (is_bare and spelt_out) or usual
 
     def choose(self, surname: str, people: list[Entity], position: int) -> Entity | None:
         """The namesake for whom the article keeps the bare surname, if that is clear."""
@@ -171,13 +181,3 @@ class Coreference:
 
     def note_use(self, surname: str, person: Entity) -> None:
         self._short_uses[surname][person] += 1
-
-
-def gender_shown(sentence: Sentence, title: str, end: int) -> str:
-    """By "Mrs." before a surname, or by "said she" or "and her" after it."""
-    verb, pronoun = sentence.word(end), sentence.word(end + 1 + (sentence.word(end + 1) == "that"))
-    is_subject = verb in lexicon.SPEECH and verb not in ("told", "asked") and pronoun != "her"
-    is_own = (is_subject and pronoun in ("he", "she")) or (
-        verb == "and" and pronoun in ("his", "her")
-    )
-    return _GENDERS.get(title) or (_GENDERS[pronoun] if is_own else "")

@@ -49,7 +49,7 @@ class Gazetteer:
             self._add_knowledge(knowledge)
         # The single words that say who an article is about.
         self.telling = self.claimants.keys() | {
-            key
+            key.lower()
             for key, one in self.entities.items()
             if one.kind == "person" or self.sides.get(one.title)
         }
@@ -58,6 +58,11 @@ class Gazetteer:
         """What a single word means wherever it stands."""
         acronym = self.entities.get(letters(word)) if word.isupper() else None
         return acronym or self.entities.get(fold(word))
+
+    def is_place(self, word: str) -> bool:
+        """Or a people, or anything else that is neither a person nor a body; but not the US."""
+        entity = self.lookup(word) if word[:1].isupper() else None
+        return entity is not None and entity.kind == "other" and fold(word) not in lexicon.OWNERS
 
     def find_person(self, text: str, cues: Set[str] = frozenset()) -> Entity | None:
         """Looks past middle names, and past nicknames where the surname is rare.
@@ -82,6 +87,7 @@ class Gazetteer:
                 (is_formal or name.suffix == own.suffix) and self._fits(person, cues)
             ):
                 found.append(person)
+        found = [one for one in found if PersonName.of(one.title).suffix == name.suffix] or found
         return found[0] if len(found) == 1 else None
 
     def holders(self, office: str, surname: str) -> list[Entity]:

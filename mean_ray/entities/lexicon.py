@@ -11,7 +11,7 @@ FEMALE_TITLES = _words("mrs ms miss dame lady queen princess")
 OFFICES = {
     title: office
     for office, titles in {
-        "president": "president pres presidentelect",
+        "president": "president pres presidentelect potus",
         "vice president": "vp",
         "senator": "senator senators sen sens",
         "representative": "representative representatives rep reps congressman congresswoman",
@@ -47,6 +47,9 @@ ROLES = _words("""
     producer quarterback rapper reporter researcher resident scientist singer sister son star
     strategist student suspect teacher victim wife woman writer
 """)
+STAFF = _words(
+    "ceo chairman chairwoman chief director president spokesman spokesperson spokeswoman"
+)
 # What follows a leader's surname and leaves it the leader's.
 RETINUE = _words("administration admin cabinet campaign era government presidency")
 PLACE_PREPOSITIONS = _words("across around at in inside near outside throughout")
@@ -106,9 +109,9 @@ CALENDAR = _words("""
 MONTHS_LIKE_NAMES = _words("april may june august")
 
 MALE_NAMES = _words("""
-    aaron abdul adam ahmed al alan albert alexander ali andrew andy |jennifer jen jenny |martin marty |sergei sergey anthony antonio arthur barack
+    aaron abdul adam ahmed al alan albert alexander ali andrew andy anthony antonio arthur barack
     barry ben benjamin bernard bernie bill billy bob bobby boris brad brandon brett brian bruce
-    bryan carl carlos charles charlie chris christopher chuck colin craig dan daniel dan dannyny darren
+    bryan carl carlos charles charlie chris christopher chuck colin craig dan daniel danny darren
     dave david dennis derek dick diego dmitry don donald doug douglas dylan ed eddie edward emmanuel
     eric ethan evan francis frank fred gary gavin geoffrey george gerald glenn gordon greg gregory
     hans harold harry hassan henry howard hugh ian ibrahim igor ivan jack jacob jake james jared
@@ -137,14 +140,15 @@ GIVEN_NAMES = MALE_NAMES | FEMALE_NAMES
 
 _SAME_NAMES = """
     alexander alex |alfred al |andrew andy |anthony tony |barbara barb |benjamin ben |bernard bernie
-    |charles chuck charlie |christopher chris |daniel dan |david dave |deborah debbie |donald don
-    |douglas doug |edward ed ted |elizabeth liz |frederick fred |gerald gerry |gregory greg
-    |jacob jake |james jim jimmy |jeffrey jeff |jerrold jerry |jonathan jon |joseph joe |joshua josh
-    |katherine kathy |kenneth ken |lawrence larry |margaret maggie |matthew matt |michael mike
-    |mitchell mitch |nicholas nick |pamela pam |patrick pat |peter pete |philip phillip phil
-    |raymond ray |richard dick rick rich |robert bob rob |ronald ron |rudolph rudy |russell russ
-    |samuel sam |stephen steven steve |susan sue |thomas tom |timothy tim |vincent vince
-    |william bill will |zachary zach
+    |charles chuck charlie |christopher chris |daniel dan danny |david dave |deborah debbie
+    |donald don |douglas doug |edward ed ted |elizabeth liz |frederick fred |gerald gerry
+    |gregory greg |jacob jake |james jim jimmy |jeffrey jeff |jennifer jen jenny |jerrold jerry
+    |jonathan jon |joseph joe |joshua josh |katherine kathy |kenneth ken |lawrence larry
+    |margaret maggie |martin marty |matthew matt |michael mike |mitchell mitch |nicholas nick
+    |pamela pam |patrick pat |peter pete |philip phillip phil |raymond ray |richard dick rick rich
+    |robert bob rob |ronald ron |rudolph rudy |russell russ |samuel sam |sergei sergey
+    |stephen steven steve |susan sue |thomas tom |timothy tim |vincent vince |william bill will
+    |zachary zach zack
 """
 FORMS_OF_NAME = {name: group.split() for group in _SAME_NAMES.split("|") for name in group.split()}
 

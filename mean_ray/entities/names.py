@@ -44,6 +44,16 @@ def unqualified(title: str) -> str:
     return _QUALIFIER.sub("", title) if title.endswith(")") else title
 
 
+def plainly(name: str) -> str:
+    """Newspapers differ on whether they print accents, and on the apostrophe."""
+    if name.isascii():
+        return name
+    parts = (unicodedata.normalize("NFD", char) for char in name.replace("’", "'"))
+    return "".join(
+        part[0] if part[0].isascii() else unicodedata.normalize("NFC", part) for part in parts
+    )
+
+
 def without_initial(name: str) -> str:
     """Newspapers differ on whether they print a middle initial."""
     return _INITIAL.sub("", name)

@@ -10,7 +10,8 @@ from spacy.lang.en.stop_words import STOP_WORDS
 from mean_ray.entities import lexicon
 from mean_ray.entities.aliases import Entity
 from mean_ray.entities.capitals import Run, Sentence, Word, after_titles, has_capital, spell
-from mean_ray.entities.gazetteer import PARTISAN, Gazetteer
+from mean_ray.entities.context import title_before
+from mean_ray.entities.gazetteer import Gazetteer
 from mean_ray.entities.lexicon import HEADS, ORGANISATION_HEADS, PARTY_WORDS, TITLES
 from mean_ray.entities.names import GLUED, alias_key, fold
 
@@ -22,6 +23,8 @@ _NO_MIDDLES = HEADS | STOP_WORDS - {"may", "will", "an", "do", "he", "so"}
 _NO_GIVEN_NAMES = PARTY_WORDS | lexicon.PLACE_OPENERS
 _NO_INITIALS = TITLES | {"us", "uk", "un", "dc", "eu", "ny", "la", "tv", "ai", "am", "et", "fc"}
 _WORDS_LIKE_NAMES = frozenset(("will", "bill", "grant", "hope", "chip", "grace", "rich", "pat"))
+# The end of "Editor-in-Chief" or "Co-Founder".
+_POSTS = TITLES | lexicon.ROLES - {"son", "man"}
 _AFTER_BODIES = TITLES - {"justice", "general"}
 _COMPANIES = ("co", "corp", "corporation", "inc", "llc", "ltd", "plc")
 _BEFORE_THINGS = lexicon.PLACE_PREPOSITIONS | {"the", "a", "an"}
@@ -44,34 +47,6 @@ class Usage(NamedTuple):
     lone_words: set[str]
     # How often each pair of words ends a run.
     endings: Counter[tuple[str, str]]
-
-
-def title_before(sentence: Sentence, start: int) -> str:
-    """The title that comes straight before a token, as its key, or nothing."""
-    position = start - 1
-    if (key := sentence.key(position)) == "elect":
-        key = sentence.key(position := position - 2)
-    if key == "president" and "vice" in (sentence.key(position - 1), sentence.key(position - 2)):
-        return "vp"
-    if key in ("gov", "governor") and sentence.key(position - 1) in ("lt", "lieutenant"):
-        return "ltgov"
-    return key if key in TITLES else ""
-
-
-def cues_of(sentence: Sentence, name: Name) -> set[str]:
-    """What the words around a person's name say of them: titles, offices and PARTISAN."""
-    title = title_before(sentence, name.start)
-    cues = {lexicon.OFFICES.get(title, title)} if title else set()
-    before = sentence.words[max(name.start - 3, 0) : name.start]
-    after = sentence.words[name.end : name.end + 7]
-    if after and after[0] in (",", "("):
-        cues.update(lexicon.OFFICES[word] for word in after if word in lexicon.OFFICES)
-        before += after[:4]
-        if len(after) > 1 and after[1].partition("-")[0] in ("D", "R"):
-            cues.add(PARTISAN)
-    if not PARTY_WORDS.isdisjoint(map(fold, before)):
-        cues.add(PARTISAN)
-    return cues
 
 
 class Recogniser:
@@ -168,7 +143,7 @@ class Recogniser:
             if name.start <= head < name.end == end and self._are_owners(sentence, start, name):
                 return None
             is_extended = name.start == start and head < name.end < end
-            if is_extended and not self.is_place(sentence.word(end - 1)):
+            if is_extended and not self._known.is_place(sentence.word(end - 1)):
                 return None
         if sentence.key(start) in TITLES and sentence.key(head - 1) in self._given:
             return None
@@ -187,11 +162,6 @@ class Recogniser:
             entity = entity or (firm if firm.kind == "organisation" else None)
         new = Entity(text, "organisation" if is_organisation else "other")
         return Name(entity or new, text, start, end, is_new=not entity)
-
-    def is_place(self, word: str) -> bool:
-        """Or a people, or anything else that is known to be neither a person nor a body."""
-        entity = self._known.lookup(word) if has_capital(word) else None
-        return entity is not None and entity.kind == "other" and fold(word) not in lexicon.OWNERS
 
     def _opening(self, sentence: Sentence, head: int) -> int:
         """The first of the capitalised words that lead up to `head`."""
@@ -312,7 +282,7 @@ class Recogniser:
             return (
                 is_initials and word.key not in _NO_INITIALS and not self._known.lookup(word.text)
             )
-        if word.key in _NO_GIVEN_NAMES:
+        if word.key in _NO_GIVEN_NAMES or fold(word.text.rpartition("-")[2]) in _POSTS:
             return False
         if word.key in self._given or (
             word.key in _WORDS_LIKE_NAMES and (is_titled or len(name) == 2)

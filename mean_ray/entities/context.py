@@ -1,0 +1,148 @@
+"""What the words around a name say about it."""
+
+from mean_ray.entities import lexicon
+from mean_ray.entities.capitals import Sentence, Word, has_capital
+from mean_ray.entities.gazetteer import PARTISAN, Gazetteer
+from mean_ray.entities.lexicon import PARTY_WORDS, TITLES
+from mean_ray.entities.names import fold
+from mean_ray.entities.pronouns import PRONOUNS
+
+POSSESSIVES = ("'s", "’s")
+_GENDERS = PRONOUNS | dict.fromkeys(lexicon.MALE_TITLES, "male")
+_GENDERS |= dict.fromkeys(lexicon.FEMALE_TITLES, "female")
+# What only a firm has.
+FIRM_WORDS = frozenset(("CEO", "Inc", "Inc.", "executives", "founder", "shareholders"))
+# What other countries and the states have too, by the word that ends its name.
+US_BODIES = {
+    "congress": "Congress",
+    "court": "Supreme Court",
+    "house": "House",
+    "navy": "Navy",
+    "party": "Democratic Party (United States)",
+    "senate": "Senate",
+}
+# "The Georgia Senate race" is for the US Senate.
+_CONTESTS = {"candidate", "campaign", "district", "election", "primary", "race", "runoff", "seat"}
+# Capitalised words that stand beside a name without making a longer one.
+_BEFORE = TITLES | lexicon.OWNERS | lexicon.LEAD_INS | lexicon.CALENDAR | lexicon.ROLES
+_BEFORE |= {"anti", "elect", "pro", "team", "the"}
+_AFTER = TITLES | PARTY_WORDS | lexicon.RETINUE | lexicon.CALENDAR | lexicon.ROLES
+_AFTER |= {"acting", "congressional", "deputy", "head", "i", "majority", "minority", "presidential"}
+_AFTER |= {"press", "primary", "jr", "sr", "vice"}
+
+
+def title_before(sentence: Sentence, start: int) -> str:
+    """The title that comes straight before a token, as its key, or nothing."""
+    position = start - 1
+    if (key := sentence.key(position)) == "elect":
+        key = sentence.key(position := position - 2)
+    if sentence.word(position - 1) == "of" and sentence.key(position - 2) in (
+        "secretary",
+        "minister",
+    ):
+        return sentence.key(position - 2) if has_capital(sentence.word(position)) else ""
+    if key == "president" and "vice" in (sentence.key(position - 1), sentence.key(position - 2)):
+        return "vp"
+    if key in ("gov", "governor") and sentence.key(position - 1) in ("lt", "lieutenant"):
+        return "ltgov"
+    return key if key in TITLES else ""
+
+
+def cues_of(sentence: Sentence, start: int, end: int) -> set[str]:
+    """What the words around a person's name say of them: titles, offices and PARTISAN."""
+    title = title_before(sentence, start)
+    cues = {lexicon.OFFICES.get(title, title)} if title else set()
+    before = sentence.words[max(start - 3, 0) : start]
+    after = sentence.words[end : end + 7]
+    if after and after[0] in (",", "("):
+        cues.update(lexicon.OFFICES[word] for word in after if word in lexicon.OFFICES)
+        before += after[:4]
+        if len(after) > 1 and after[1].partition("-")[0] in ("D", "R"):
+            cues.add(PARTISAN)
+    if not PARTY_WORDS.isdisjoint(map(fold, before)):
+        cues.add(PARTISAN)
+    return cues
+
+
+def gender_shown(sentence: Sentence, title: str, end: int) -> str:
+    """By "Mrs." before a surname, or by "said she" or "and her" after it."""
+    verb, pronoun = sentence.word(end), sentence.word(end + 1 + (sentence.word(end + 1) == "that"))
+    is_subject = verb in lexicon.SPEECH and verb not in ("told", "asked") and pronoun != "her"
+    is_own = (is_subject and pronoun in ("he", "she")) or (
+        verb == "and" and pronoun in ("his", "her")
+    )
+    return _GENDERS.get(title) or (_GENDERS[pronoun] if is_own else "")
+
+
+def foreign_body(sentence: Sentence, start: int, end: int, known: Gazetteer) -> str | None:
+    """The US body that is not meant in "Nigeria's Senate" or "the ruling Democratic Party"."""
+    words, after = sentence.words[start:end], sentence.word(end).lower()
+    body = next((key for key in map(fold, words) if key in US_BODIES), "")
+    before = sentence.word(start - 1 - (sentence.word(start - 1) in POSSESSIVES))
+    if sentence.is_headline or "White" in words or (body == "court" and "Supreme" not in words):
+        return None
+    if body == "party":
+        is_foreign = before in ("ruling", "opposition") and "Democratic" in words
+    else:
+        owners = (before, words[0], words[-1], sentence.word(end + 1) if after == "of" else "")
+        is_foreign = any(map(known.is_place, owners)) and after not in _CONTESTS
+        is_foreign |= body == "congress" and after in ("party", "leader", "mp", "mla")
+    return US_BODIES.get(body) if is_foreign else None
+
+
+def shows_organisation(sentence: Sentence, word: Word) -> bool:
+    """Whether an acronym speaks or has a spokesman, or another word has what only a firm has."""
+    end = word.end + (sentence.word(word.end) in POSSESSIVES)
+    if not word.text.isupper():
+        return sentence.word(end) in FIRM_WORDS
+    before = set(sentence.words[max(word.start - 3, 0) : word.start])
+    after = sentence.words[end : end + (3 if end > word.end else 1)]
+    has_staff = not lexicon.STAFF.isdisjoint(map(fold, after))
+    has_staff |= bool(before & lexicon.STAFF and before & {"at", "for", "of"})
+    return word.key.isalpha() and (has_staff or sentence.word(word.end) in lexicon.SPEECH)
+
+
+def is_inside_name(sentence: Sentence, word: Word, known: Gazetteer, is_body: bool = False) -> bool:
+    """As the person is in "Consumer Price Index", and the body in "Apple Valley"."""
+    if sentence.is_headline:
+        before, after = sentence.key(word.start - 1), sentence.key(word.end)
+        is_thing = after in lexicon.OTHER_HEADS and after not in lexicon.VERB_HEADS
+        is_given = before in lexicon.GIVEN_NAMES and before not in known.ordinary and not is_body
+        return is_thing or is_given or (before in lexicon.PLACE_OPENERS and before != "new")
+    return _goes_on(sentence, word, known, is_body) or _began_earlier(
+        sentence, word, known, is_body
+    )
+
+
+def _goes_on(sentence: Sentence, word: Word, known: Gazetteer, is_body: bool) -> bool:
+    after, is_party = sentence.word(word.end), word.key in PARTY_WORDS
+    if after == "of" and is_body and not (word.text.isupper() or is_party):
+        return has_capital(sentence.word(word.end + 1))
+    if not has_capital(after) or fold(after) in _AFTER or word.end in sentence.named:
+        return False
+    if is_body and sentence.key(word.end + 1) in TITLES:
+        return False
+    following = known.lookup(after)
+    return not following or (following.kind == "other" and not is_party)
+
+
+def _began_earlier(sentence: Sentence, word: Word, known: Gazetteer, is_body: bool) -> bool:
+    before = sentence.word(word.start - 1)
+    if not has_capital(before) or before in lexicon.FUNCTION_WORDS or fold(before) in _BEFORE:
+        return False
+    if word.key in PARTY_WORDS:
+        return fold(before) in lexicon.PARTY_PREFIXES
+    previous = known.lookup(before)
+    if kind := sentence.named.get(word.start - 1) or (previous and previous.kind):
+        return kind == "other" and is_body and not word.text.isupper()
+    if fold(before) in known.claimants if is_body else title_before(sentence, word.start):
+        return False
+    is_word = fold(before) in known.ordinary or before.endswith(("ing", "ed", "ly"))
+    return not (is_word and sentence.opens_clause(word.start - 1))
+
+
+def is_personal(sentence: Sentence, word: Word, known: Gazetteer) -> bool:
+    """Whether a word stands where a person's name could."""
+    is_place = sentence.key(word.start - 1) in ("in", "near", "outside")
+    is_place &= sentence.word(word.end) not in POSSESSIVES
+    return not (is_place or is_inside_name(sentence, word, known))
