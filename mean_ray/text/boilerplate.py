@@ -94,7 +94,7 @@ _SIGNS = rf"""
 _AUTHOR_NOTES = rf"""
     (?:He|She) is (?:also )?(?:the )?(?:co-?)?author of (?:[A-Z"]|the (?:\w+ )?book)
     (?:His|Her) (?:(?:latest|new|most recent) book is|(?:work|writing) has (?:also )?appeared)
-    \W*{_PERSON} is (?:[A-Z][\w-]+ ){{0,3}}(?:Editor|Correspondent|Writer)\b
+    \W*{_PERSON} is (?:(?:[A-Z][\w-]+ ){{0,3}}(?:Editor|Correspondent|Writer)\b|the host of "?[A-Z])
     \W*{_PERSON}(?:, [^,]{{1,40}},)? is (?:an?|the) (?:[\w'.-]+ ){{0,5}}(?:{_TRADE})(?:{_POST})
     {_PERSON} (?:covers [a-z ]{{1,60}}for [A-Z]|(?:writes|reports) (?:for|on) |reported from )
     {_PERSON}(?:(?:,| and) {_PERSON}){{0,4}} contributed\.|Editor's [Nn]ote
@@ -111,7 +111,11 @@ _SHOP_TALK = rf"""
     (?:version of|enjoyed|liked|share) this article|this article (?:\(|(?:is|was) (?:part|based))
     stories like this|content created by|join (?:now|today)
     (?:sign[ -]up|subscribe) (?:for|to)\b.{{0,60}}\b(?:newsletter|podcast|channel|emails?)
-    (?:e-?mail|contact|reach|tips?)\b.{{0,50}}\w@\w|(?:is|us|me|her|him) on (?:{_NETWORK})
+    (?:e-?mail|contact|reach|tips?|send|write|let us know)\b.{{0,50}}\w@\w
+    (?:is|us|me|her|him) on (?:{_NETWORK})
+    (?:of|sure) our journalism|our (?:\w+ ){{1,4}}journalism|our (?:audience|mission has)
+    your financial (?:contribution|support)|no paywall|members help keep|contributor channel
+    accuracy and availability|authoritative record|we want to hear (?:from|what) you
     support of our readers|(?:we|our \w+) (?:depends?|rel(?:y|ies)) on (?:you|readers)
 """
 _OF_ITSELF = r"(?:please )?(?:support|visit|join|for more|more from)\b"
