@@ -5,9 +5,8 @@ from itertools import islice
 from typing import cast
 
 from mean_ray.answers import Explanation
-from mean_ray.cli.explanation_view import show_explanation
 from mean_ray.cli.output import Refusals, print_json, require_new
-from mean_ray.cli.views import show_answer
+from mean_ray.cli.views import show_answer, show_explanation
 from mean_ray.corpus.article import Article
 from mean_ray.errors import MeanRayError
 from mean_ray.explain.documents import explanation_file

@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from mean_ray.corpus.language import sample_of, why_not_english
-from mean_ray.corpus.notices import why_no_article
+from mean_ray.corpus.refusals import sample_of, why_no_article, why_not_english
 
 MAX_CHARACTERS = 1_000_000
 MIN_WORDS = 10

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mean_ray.text.boilerplate import CREDIT, CREDIT_CUE, has_stop, is_boilerplate, is_footer
-from mean_ray.text.outlets import AFTER_TITLE, AS_OBJECT, AS_SUBJECT, AS_SUBJECT_CUE, OUTLET
-from mean_ray.text.paragraphs import unwrap
-from mean_ray.text.tokenizer import Tokenizer, located
+from mean_ray.text import boilerplate
+from mean_ray.text.boilerplate import OUTLET
+from mean_ray.text.tokenizer import Tokenizer, aligned, unwrap
 from mean_ray.text.tokens import Tokens
 
 # Raised whenever a text may come out as other tokens. Cache keys and bundles hold it.
@@ -40,9 +39,9 @@ _DATELINE = re.compile(
     rf"((?:^(?:[A-Z][\w.,/]{{1,20}} ){{1,5}})?\((?:{OUTLET})\) ?[-–—]{{0,2}})", re.MULTILINE
 )
 _INSERTIONS = (
-    AFTER_TITLE,
+    boilerplate.AFTER_TITLE,
     _HOVER_CARD,
-    CREDIT,
+    boilerplate.CREDIT,
     _DATELINE,
     re.compile(  # A dateline without an outlet.
         r"^([A-Z][A-Z. ]{3,30}(?:, [A-Z][\w. ]{1,20})?\s?(?:[–—]|--|- ))(?!\s?[a-z])", re.MULTILINE
@@ -51,15 +50,15 @@ _INSERTIONS = (
     re.compile(r"^(#{1,6})(?= )", re.MULTILINE),  # Markdown's headings
     # Before a headline, this is no link to another story.
     re.compile(r"\A((?i:watch|read|video):)"),
-    AS_OBJECT,
-    AS_SUBJECT,
+    boilerplate.AS_OBJECT,
+    boilerplate.AS_SUBJECT,
 )
 # A slow pattern cannot match without its cue, which begins with fixed letters and so is quick.
 _CUES = {
     _HOVER_CARD: re.compile("MORE"),
     _DATELINE: re.compile(rf"\({OUTLET}\)"),
-    CREDIT: CREDIT_CUE,
-    AS_SUBJECT: AS_SUBJECT_CUE,
+    boilerplate.CREDIT: boilerplate.CREDIT_CUE,
+    boilerplate.AS_SUBJECT: boilerplate.AS_SUBJECT_CUE,
 }
 
 
@@ -69,11 +68,11 @@ class Cleaner:
 
     def __call__(self, text: str) -> Tokens:
         unwrapped = unwrap(text)
-        tokens = self.tokenize.cut(_without_insertions(unwrapped))
+        tokens = self.tokenize.split(_without_insertions(unwrapped))
         read = _sentences_to_read(tokens)
         if tokens.sentence_lengths[read].sum() < LEAST_TOKENS:
             return self.tokenize(text)
-        return located(tokens.only(read, unwrapped), text)
+        return aligned(tokens.select(read, unwrapped), text)
 
     def kept_text(self, text: str) -> str:
         """A paragraph for each sentence that is read."""
@@ -107,7 +106,7 @@ def _sentences_to_read(tokens: Tokens) -> NDArray[np.bool_]:
         read &= ~fragments
     candidates, passed = np.flatnonzero(read), 0
     for index in candidates[: (len(candidates) - 1) // 2 : -1]:
-        read[index] = not is_footer(sentences[index])
+        read[index] = not boilerplate.is_footer(sentences[index])
         passed = passed + 1 if read[index] else 0
         if passed == CLOSING_SENTENCES:
             break
@@ -117,13 +116,13 @@ def _sentences_to_read(tokens: Tokens) -> NDArray[np.bool_]:
 def _are_new_and_no_boilerplate(sentences: list[str]) -> Iterator[bool]:
     seen: set[str] = set()
     for sentence in sentences:
-        yield sentence not in seen and not is_boilerplate(sentence)
+        yield sentence not in seen and not boilerplate.is_boilerplate(sentence)
         seen.add(sentence)
 
 
 def _is_fragment(sentence: str) -> bool:
     """A label or a name, unlike an item of a list, a quotation or a clause without its stop."""
-    if has_stop(sentence) or len(words := sentence.split()) > FRAGMENT_WORDS:
+    if boilerplate.has_stop(sentence) or len(words := sentence.split()) > FRAGMENT_WORDS:
         return False
     is_clause = len(words) >= HEADLINE_WORDS and 2 * sum(map(str.islower, words)) >= len(words)
     is_clause &= not _LINK_LABEL.match(sentence)

@@ -1,12 +1,14 @@
-"""Cuts text into tokens and sentences by spaCy's English rules.
+"""Joins wrapped lines, and splits text into tokens and sentences by spaCy's English rules.
 
 spaCy reads each distinct shape of a run of non-space characters once. Its verdict is kept as one
-mark per character, so an article's offsets and sentences come from a few array operations.
+tag per character, so an article's offsets and sentences come from a few array operations.
 """
 
 import re
+from itertools import pairwise
+from statistics import median, mode
 from string import ascii_letters
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import spacy
@@ -15,10 +17,10 @@ from spacy.lang.lex_attrs import is_punct
 from spacy.pipeline import Sentencizer
 from spacy.tokenizer import Tokenizer as SpacyTokenizer
 
-from mean_ray.text.paragraphs import PARAGRAPH_BREAK, unwrap
 from mean_ray.text.tokens import INVISIBLE, Tokens
 
 MAX_SENTENCE_TOKENS = 256
+_PARAGRAPH_BREAK = "\n\n"
 
 # A character is inside a token, or begins a word, a sentence's last stop or other punctuation.
 _INSIDE, _WORD, _STOP, _PUNCTUATION = range(4)
@@ -42,6 +44,16 @@ _ABBREVIATIONS = frozenset(
 )
 _BEFORE_NUMBERS = frozenset({"No", "Nos", "NO", "no", "Vol", "Art", "Sec", "Prop", "Res", "Fig"})
 
+_WIDEST_WRAP = 200
+# In wrapped prose, about four lines in five are plainly unfinished.
+_LEAST_UNFINISHED = 0.25
+# Lines set in a proportional font, or broken by hand, are full at this share of the usual length.
+_RAGGED = 0.7
+_JOINING_WORDS = frozenset(
+    {"a", "an", "the", "and", "&", "or", "of", "to", "in", "on", "at", "by", "for", "with", "from"}
+)
+_LOWER_CASE_WORD = re.compile(r"[a-z]++(?![A-Z]|[./:@]\S)")
+
 # No white space or invisible character lies beyond U+FFFF, whose entry stands for all that do.
 _IS_SHOWN = np.array(
     [not (chr(code).isspace() or INVISIBLE.match(chr(code))) for code in range(0x10000)]
@@ -52,34 +64,34 @@ class Tokenizer:
     """Takes time linear in the text, and a bounded amount of memory however much it has read."""
 
     def __init__(self) -> None:
-        self._marks = _Marks()
+        self._tags = _TagCache()
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         """What it remembers is quicker to work out again than to send to a worker."""
         return type(self), ()
 
     def __call__(self, text: str) -> Tokens:
-        return located(self.cut(unwrap(text)), text)
+        return aligned(self.split(unwrap(text)), text)
 
-    def cut(self, unwrapped: str) -> Tokens:
+    def split(self, unwrapped: str) -> Tokens:
         """For a text whose every blank line ends a paragraph, without invisible characters."""
-        if len(self._marks) > _REMEMBERED_RUNS:
-            # spaCy's vocabulary never forgets a word, so it is replaced along with the marks.
-            self._marks = _Marks()
+        if len(self._tags) > _REMEMBERED_RUNS:
+            # spaCy's vocabulary never forgets a word, so it is replaced along with the tags.
+            self._tags = _TagCache()
         paragraphs = [
-            b"".join(map(self._marks.__getitem__, paragraph.split()))
-            for paragraph in unwrapped.split(PARAGRAPH_BREAK)
+            b"".join(map(self._tags.__getitem__, paragraph.split()))
+            for paragraph in unwrapped.split(_PARAGRAPH_BREAK)
         ]
-        marks, offsets = np.frombuffer(b"".join(paragraphs), np.uint8), _shown(unwrapped)
-        firsts = np.flatnonzero(marks)
+        tags, offsets = np.frombuffer(b"".join(paragraphs), np.uint8), _shown(unwrapped)
+        firsts = np.flatnonzero(tags)
         starts = offsets[firsts]
-        ends = offsets[np.append(firsts, len(marks))[1:] - 1] + 1
+        ends = offsets[np.append(firsts, len(tags))[1:] - 1] + 1
         openings = np.searchsorted(firsts, np.cumsum([0, *map(len, paragraphs)]))
-        bounds = np.union1d(openings, _starts_after_stops(marks[firsts], starts, ends, unwrapped))
+        bounds = np.union1d(openings, _starts_after_stops(tags[firsts], starts, ends, unwrapped))
         return Tokens(unwrapped, starts, ends, _within_limit(np.diff(bounds)))
 
 
-def located(tokens: Tokens, text: str) -> Tokens:
+def aligned(tokens: Tokens, text: str) -> Tokens:
     """The same tokens in a text that is only laid out differently."""
     if text.startswith(tokens.text):
         return tokens.within(text, tokens.starts, tokens.ends)
@@ -94,8 +106,8 @@ def _shown(text: str) -> NDArray[np.int32]:
     return np.flatnonzero(_IS_SHOWN.take(codes, mode="clip")).astype(np.int32)
 
 
-class _Marks(dict[str, bytes]):
-    """The marks of each run of non-space characters, worked out on first use."""
+class _TagCache(dict[str, bytes]):
+    """The tags of each run of non-space characters, worked out on first use."""
 
     def __init__(self) -> None:
         self._spacy = cast(SpacyTokenizer, spacy.blank("en").tokenizer)
@@ -105,47 +117,47 @@ class _Marks(dict[str, bytes]):
 
     def __missing__(self, run: str) -> bytes:
         if run.isascii() and run.isalpha() and run not in self._exceptions:
-            marks = bytes([_WORD]) + bytes(len(run) - 1)
+            tags = bytes([_WORD]) + bytes(len(run) - 1)
         elif run[-1] == "-" and run[-2:-1].isalpha():  # A word that was wrapped at its hyphen.
-            marks = self[run[:-1]] + bytes([_PUNCTUATION])
+            tags = self[run[:-1]] + bytes([_PUNCTUATION])
         elif len(run) > _LONGEST_RUN or len(_SYMBOL.findall(run)) > _MOST_SYMBOLS:
             # spaCy peels off one symbol at a time and searches all the rest after each.
-            marks = b"".join(_marks_of(match[0]) for match in _ROUGH_TOKEN.finditer(run))
+            tags = b"".join(_tags_of(match[0]) for match in _ROUGH_TOKEN.finditer(run))
         elif (shape := _LETTERS.sub(self._shape, run)) != run:
-            marks = self[shape]
+            tags = self[shape]
         else:
             tokens = self._spacy(_SURROGATE.sub("\ufffd", run))
-            marks = b"".join(_marks_of(token.text) for token in tokens)
+            tags = b"".join(_tags_of(token.text) for token in tokens)
         if len(run) <= _LONGEST_RUN:
-            self[run] = marks
-        return marks
+            self[run] = tags
+        return tags
 
     def _shape(self, word: re.Match[str]) -> str:
         """Outside its exceptions, spaCy sees only a letter's case: "Paris," is cut as "Qqqqq,"."""
         return word[0] if word[0] in self._exceptions else word[0].translate(_CASE_ONLY)
 
 
-def _marks_of(token: str) -> bytes:
+def _tags_of(token: str) -> bytes:
     first = _STOP if token in _STOPS else _PUNCTUATION if is_punct(token) else _WORD
     return bytes([first]) + bytes(len(token) - 1)
 
 
 def _starts_after_stops(
-    marks: NDArray[np.uint8], starts: NDArray[np.int32], ends: NDArray[np.int32], text: str
+    tags: NDArray[np.uint8], starts: NDArray[np.int32], ends: NDArray[np.int32], text: str
 ) -> list[int]:
     """spaCy's sentenciser: a sentence begins with the first word after a stop.
 
     Unlike there, the quotation marks and brackets that open it come along.
     """
-    plain = np.flatnonzero(marks != _PUNCTUATION)
-    turns = np.flatnonzero((marks[plain[:-1]] == _STOP) & (marks[plain[1:]] == _WORD))
+    plain = np.flatnonzero(tags != _PUNCTUATION)
+    turns = np.flatnonzero((tags[plain[:-1]] == _STOP) & (tags[plain[1:]] == _WORD))
     stops, words = plain[turns], plain[turns + 1]
     firsts = []
     for stop, word in zip(stops.tolist(), words.tolist(), strict=True):
         before = text[starts[stop - 1] : starts[stop]] if text[starts[stop]] == "." else ""
         if before in _ABBREVIATIONS or (before in _BEFORE_NUMBERS and text[starts[word]].isdigit()):
             continue
-        if word > stop + 1 and PARAGRAPH_BREAK in text[ends[stop] : starts[word]]:
+        if word > stop + 1 and _PARAGRAPH_BREAK in text[ends[stop] : starts[word]]:
             continue  # The sentence opens with its paragraph, perhaps at a bullet.
         apart = (token for token in range(word, stop, -1) if ends[token - 1] < starts[token])
         firsts.append(word if word == stop + 1 else next(apart, word))
@@ -161,3 +173,66 @@ def _within_limit(lengths: NDArray[np.int64]) -> NDArray[np.int32]:
         count = -(-length // MAX_SENTENCE_TOKENS)
         parts.extend((length + part) // count for part in range(count))
     return np.array(parts, np.int32)
+
+
+class _Break(NamedTuple):
+    newlines: int
+    # The length of the line before it, alone and with the next word.
+    length: int
+    reach: int
+    before_lower_case: bool
+    is_unfinished: bool
+    # It has no stop, and with the next word would be the text's longest.
+    overflows: bool
+
+
+def unwrap(text: str) -> str:
+    """The same visible characters, with single spaces, and a blank line between paragraphs."""
+    numbered = enumerate(map(str.strip, INVISIBLE.sub("", text).splitlines()))
+    lines = [(number, line) for number, line in numbered if line]
+    widest = max((len(line) for _, line in lines[1:]), default=0)
+    breaks = [_break(line, after, m - n, widest) for (n, line), (m, after) in pairwise(lines)]
+    joints = (" " if wraps else _PARAGRAPH_BREAK for wraps in _wraps(breaks))
+    return "".join(_single_spaced(line) + next(joints, "") for _, line in lines)
+
+
+def _single_spaced(line: str) -> str:
+    return line if line.isprintable() and "  " not in line else " ".join(line.split())
+
+
+def _break(line: str, following: str, newlines: int, widest: int) -> _Break:
+    next_word = following.split(maxsplit=1)[0]
+    before_lower_case = bool(_LOWER_CASE_WORD.match(next_word))
+    last_word = line.rsplit(maxsplit=1)[-1].lower()
+    is_unfinished = before_lower_case or last_word in _JOINING_WORDS or line.endswith(",")
+    reach = len(line) + 1 + len(next_word)
+    overflows = reach > widest and line[-1].isalnum()
+    return _Break(newlines, len(line), reach, before_lower_case, is_unfinished, overflows)
+
+
+def _wraps(breaks: list[_Break]) -> list[bool]:
+    """The lines that are plainly unfinished show how the others were wrapped."""
+    wraps = [one.before_lower_case for one in breaks]
+    if wraps and breaks[0].newlines > 1:
+        wraps[0] = False  # A title stands apart, whatever follows it.
+    is_titled = bool(breaks) and breaks[0].newlines > 1 and not breaks[0].is_unfinished
+    short = [one for one in breaks[is_titled:] if one.length <= _WIDEST_WRAP]
+    if not (sure := [one for one in short if one.is_unfinished or one.overflows]):
+        return wraps
+    spacing = mode(one.newlines for one in sure)
+    usual = median(one.reach for one in sure if one.newlines == spacing)
+    alike = [one for one in breaks if one.newlines == spacing]
+    sure = [one for one in sure if one.newlines == spacing and _is_about(one.length, usual)]
+    if len(sure) < max(spacing, _LEAST_UNFINISHED * len(alike)):
+        return wraps
+    width, reaches = max(one.length for one in sure), sorted(one.reach for one in sure)
+    is_exact = len(sure) >= 5 and reaches[len(sure) // 10] > width
+    full = width + 1 if is_exact else _RAGGED * usual
+    for n, one in enumerate(breaks):
+        if one.newlines == spacing and n >= is_titled:
+            wraps[n] |= one.reach >= full and one.length <= usual / _RAGGED
+    return wraps
+
+
+def _is_about(length: int, usual: float) -> bool:
+    return _RAGGED * usual <= length <= usual / _RAGGED

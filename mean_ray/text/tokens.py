@@ -28,7 +28,7 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def only(self, sentences: NDArray[np.bool_], text: str) -> "Tokens":
+    def select(self, sentences: NDArray[np.bool_], text: str) -> "Tokens":
         """The chosen sentences, as tokens of `text`, which differs only between the tokens."""
         kept = sentences.repeat(self.sentence_lengths)
         chosen = Tokens(text, self.starts[kept], self.ends[kept], self.sentence_lengths[sentences])

@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 
 import mean_ray
-from mean_ray.cli.explanation_view import show_explanation
 from mean_ray.cli.main import main
-from mean_ray.cli.views import show_answer
+from mean_ray.cli.views import show_answer, show_explanation
 from mean_ray.resources import ready
 
 STORY = (

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import softmax
 
 import mean_ray
-from mean_ray.cli.explanation_view import show_explanation
+from mean_ray.cli.views import show_explanation
 from mean_ray.config.presets import FEATURE_SYSTEMS
 from mean_ray.corpus.article import Article
 from mean_ray.errors import MeanRayError
