@@ -160,6 +160,8 @@ def _batches(results: Results) -> Iterator[dict[str, list[object]]]:
 def _write_workbook(results: Results, file: IO[bytes]) -> None:
     import openpyxl  # Slow to import, and most output is not a workbook.
 
+    links = 0
+
     def cell_of(value: object, link: object = None) -> Any:
         nonlocal links
         cell = openpyxl.cell.WriteOnlyCell(sheet, value)
@@ -170,7 +172,6 @@ def _write_workbook(results: Results, file: IO[bytes]) -> None:
             cell.hyperlink, links = _escaped(as_text(link)), links + 1
         return cell
 
-    links = 0
     parts: Counter[str] = Counter()
     for row in results.flat_rows():
         parts |= Counter({name: len(_pieces(value)) for name, value in row.items()})

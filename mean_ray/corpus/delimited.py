@@ -91,10 +91,11 @@ def _records(
     file: TextIO, delimiter: str, is_spaced: bool, skipped: int, location: Location
 ) -> Iterator[_Record]:
     lines: list[str] = []  # Those of the record that is being read.
+    length = values = width = 0
 
     def bounded() -> Iterator[str]:
+        nonlocal length, values
         while line := file.readline(MAX_RECORD_CHARACTERS + 1):
-            nonlocal length, values
             length, values = length + len(line), values + 1 + line.count(delimiter)
             if length > MAX_RECORD_CHARACTERS or values > MAX_RECORD_VALUES:
                 raise MeanRayError(
@@ -104,7 +105,6 @@ def _records(
             lines.append(line)
             yield line
 
-    length = values = width = 0
     start, source = skipped + 1, bounded()
     list(islice(source, skipped))
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)

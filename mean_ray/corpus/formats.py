@@ -179,6 +179,8 @@ def _format_of(location: Location, options: ReadOptions) -> str:
         return _XML_ROOTS[root]
     if named in ("xlsx", "docx"):
         raise MeanRayError(f"cannot read {location}: it is damaged or not .{named}")
+    if named == "xml" and not text:
+        raise MeanRayError(f"{location} is empty")
     if named == "xml" or (not named and text.startswith("<?xml")):
         return "html" if root.lower() == "html" else "other-xml"
     if named in ("", "txt", "html") and text.count("\0", 0, 1000) > 3:
