@@ -14,13 +14,16 @@ from mean_ray.corpus.sample import sample_articles
 from mean_ray.corpus.shards import table_of
 from mean_ray.storage import Location
 from mean_ray.systems.networks.contextual import Projection
+from tests.answers import assert_same_answers
 from tests.on_ray.processes import bare_environment, run
 from tests.small import with_random_weights
+
+WITH_LINEAR = {"linear.members": "lexical,pooled"}
 
 
 @pytest.fixture(scope="module")
 def done(small, tmp_path_factory):
-    """The sample stands in for AllSides. A table is run in two goes, and a model distilled."""
+    """The sample stands in for AllSides. On one Ray: a table in two goes, and three models."""
     folder = tmp_path_factory.mktemp("papers")
     for split in ("train", "test"):
         table = table_of(list(sample_articles(split)))
@@ -38,6 +41,8 @@ def done(small, tmp_path_factory):
         [*reproduce, "--systems=mean"],
         [*reproduce, "--systems=mean,majority", "--seeds=2"],
         ["distil", "teacher", "text.parquet", "--out=fast", "--preset=understudy", *brief],
+        ["train", "sample:test", "--out=tfidf", "--preset=tfidf"],
+        ["train", "sample:test", "--out=networks", *small.options(WITH_LINEAR)],
     ]
     environment = bare_environment(folder) | {"MEAN_RAY_DATA": str(folder / "data")}
     script = Path(__file__).with_name("verbs_on_one_ray.py")
@@ -83,3 +88,15 @@ def test_a_student_learns_from_text_without_labels(done):
     assert "student encoder" in card
     assert not student.description["settings"]["encoder.name"]
     assert student.predict(next(iter(sample_articles("train"))))[0]["aspects"]
+
+
+@pytest.mark.usefixtures("in_a_new_folder")
+def test_this_process_trains_the_model_that_ray_does(done, small):
+    articles = list(sample_articles("train"))[:8]
+    jobs = {"tfidf": {"preset": "tfidf"}, "networks": {"settings": small.settings | WITH_LINEAR}}
+    for name, options in jobs.items():
+        here, on_ray = (
+            mean_ray.train("sample:test", name, **options),
+            mean_ray.load(done.folder / name),
+        )
+        assert_same_answers(here.predict(articles), on_ray.predict(articles))
