@@ -47,7 +47,7 @@ _INSERTIONS = (
         r"^([A-Z][A-Z. ]{3,30}(?:, [A-Z][\w. ]{1,20})?\s?(?:[–—]|--|- ))(?!\s?[a-z])", re.MULTILINE
     ),
     re.compile(r"((?:https?://|pic\.twitter\.com/|www\.)\S*[\w/])"),
-    re.compile(r"^(#{1,6})(?= )", re.MULTILINE),  # Markdown's headings
+    re.compile(r"(#(?<!.#)#{0,5})(?= )"),  # Markdown's headings
     # Before a headline, this is no link to another story.
     re.compile(r"\A((?i:watch|read|video):)"),
     boilerplate.AS_OBJECT,
@@ -84,10 +84,11 @@ def _without_insertions(text: str) -> str:
     for pattern in _INSERTIONS:
         if not (cue := _CUES.get(pattern)):
             text = pattern.sub(_blank_last_group, text)
-        elif cue.search(text):
-            text = "\n".join(
-                pattern.sub(_blank_last_group, line) if cue.search(line) else line
-                for line in text.split("\n")
+        elif found := cue.search(text):
+            start = text.rfind("\n", 0, found.start()) + 1
+            text = text[:start] + "\n".join(
+                pattern.sub(_blank_last_group, line) if line and cue.search(line) else line
+                for line in text[start:].split("\n")
             )
     return text
 

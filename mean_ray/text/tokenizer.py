@@ -30,6 +30,7 @@ _SYMBOL = re.compile(r"[\W_]")
 _ROUGH_TOKEN = re.compile(r"https?://.*[\w/]|[^\W_]+|(.)\1*")
 # Shorter words, and those after a digit, may be units or currencies, which spaCy's rules name.
 _LETTERS = re.compile("(?<![A-Za-z0-9])[A-Za-z]{3,}")
+_ONE_WORD = re.compile(r"(\W*)([A-Za-z][a-z]{3,})((?:['’]s)?\W*)")
 _CASE_ONLY = str.maketrans(ascii_letters, "q" * 26 + "Q" * 26)
 _LONGEST_RUN = 64
 _MOST_SYMBOLS = 10
@@ -123,6 +124,13 @@ class _TagCache(dict[str, bytes]):
         elif len(run) > _LONGEST_RUN or len(_SYMBOL.findall(run)) > _MOST_SYMBOLS:
             # spaCy peels off one symbol at a time and searches all the rest after each.
             tags = b"".join(_tags_of(match[0]) for match in _ROUGH_TOKEN.finditer(run))
+        elif (one := _ONE_WORD.fullmatch(run)) and one[2] not in self._exceptions:
+            # A word's length does not matter, so few runs ever reach spaCy.
+            short, middle = (
+                self[f"{one[1]}{one[2][:3].translate(_CASE_ONLY)}{one[3]}"],
+                len(one[1]) + 1,
+            )
+            tags = short[:middle] + bytes(len(run) - len(short)) + short[middle:]
         elif (shape := _LETTERS.sub(self._shape, run)) != run:
             tags = self[shape]
         else:
@@ -153,14 +161,16 @@ def _starts_after_stops(
     turns = np.flatnonzero((tags[plain[:-1]] == _STOP) & (tags[plain[1:]] == _WORD))
     stops, words = plain[turns], plain[turns + 1]
     firsts = []
-    for stop, word in zip(stops.tolist(), words.tolist(), strict=True):
-        before = text[starts[stop - 1] : starts[stop]] if text[starts[stop]] == "." else ""
-        if before in _ABBREVIATIONS or (before in _BEFORE_NUMBERS and text[starts[word]].isdigit()):
+    places = (stops, words, starts[stops - 1], ends[stops], starts[words])
+    for stop, word, before, end, start in zip(*(one.tolist() for one in places), strict=True):
+        last = text[before:end].removesuffix(".")
+        if last in _ABBREVIATIONS or (last in _BEFORE_NUMBERS and text[start].isdigit()):
             continue
-        if word > stop + 1 and _PARAGRAPH_BREAK in text[ends[stop] : starts[word]]:
-            continue  # The sentence opens with its paragraph, perhaps at a bullet.
-        apart = (token for token in range(word, stop, -1) if ends[token - 1] < starts[token])
-        firsts.append(word if word == stop + 1 else next(apart, word))
+        if word == stop + 1:
+            firsts.append(word)
+        elif _PARAGRAPH_BREAK not in text[end:start]:  # Else it opens with its paragraph.
+            apart = (token for token in range(word, stop, -1) if ends[token - 1] < starts[token])
+            firsts.append(next(apart, word))
     return firsts
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 # Soft hyphen, zero-width spaces and joiners, direction marks and the byte order mark.
 INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
-_PLAIN = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "…": "...", "–": "-", "—": "--"})
+_PLAIN = {"‘": "'", "’": "'", "“": '"', "”": '"', "…": "...", "–": "-", "—": "--"}
 _WORD = re.compile(r"[^\W_]\S*")
 _DASHES = frozenset(("-", "--", "---"))
 _CLOSING = frozenset((",", ".", ";", ":", "!", "?", ")", "'s"))
@@ -69,7 +69,10 @@ class Tokens:
 
         Quotes, dashes and spacing are house style, which would give the publisher away.
         """
-        words = [word if word.isascii() else word.translate(_PLAIN) for word in self.words]
+        joined = "\n".join(self.words)
+        for fancy, plain in _PLAIN.items():
+            joined = joined.replace(fancy, plain)
+        words = joined.split("\n")[: len(self)]
         is_apart = np.append(True, self.starts[1:] > self.ends[:-1])[: len(self)]
         is_apart[self.sentence_bounds[:-1]] = True
         spacing = zip(words, is_apart.tolist(), strict=True)
