@@ -1,7 +1,7 @@
 """Which of BASIL's main entities name a person or an organisation, and what counts as finding one.
 
-BASIL's annotators (Fan et al. 2019) chose the entities. The lists here are model-labelled, and
-were fixed, with the matching rule, before the linker was first run on BASIL.
+BASIL's annotators (Fan et al. 2019) chose the entities. The lists here are model-labelled. Those
+of the matching rule were fixed before the linker was first run on BASIL.
 """
 
 import re
@@ -44,6 +44,9 @@ _COUPLES = {
     "duncan and margaret hunter": ("duncan hunter", "margaret hunter"),
     "sasha and malia obama": ("sasha obama", "malia obama"),
 }
+
+# Fathers and sons of one name, who are both in the news.
+_DYNASTIES = ("bush", "jackson", "trump")
 
 # Other spellings of one name, BASIL's misprints among them.
 _SPELLINGS = {
@@ -100,10 +103,10 @@ def is_one_person(first: str, second: str) -> bool:
     """Whether two names in the reports of one event are likely to be one person's.
 
     They are where one is the other's surname, or where only a middle name, a suffix or the form of
-    the given name differs. The two presidents Bush and the two Donald Trumps are two people each.
+    the given name differs.
     """
     short, long = sorted((_without_suffix(first), _without_suffix(second)), key=len)
-    if short[-1] != long[-1] or (short[0] == long[0] and short[-1] in ("bush", "trump")):
+    if short[-1] != long[-1] or (short[0] == long[0] and short[-1] in _DYNASTIES):
         return False
     forms = FORMS_OF_NAME.get(short[0], [short[0]])
     return len(short) == 1 or short[0] in long or long[0] in forms or long[0][:3] == short[0][:3]

@@ -127,6 +127,15 @@ class Sentence:
                 end = last + 1
         while self.is_hyphen(end) and end + 1 not in taken:
             following = self.words[end + 1]
+            # A brand can have a small syllable between two capitals: "Pick-n-Pay".
+            if (
+                len(following) < 4
+                and self.is_hyphen(end + 2)
+                and has_capital(self.word(end + 3))
+                and following not in STOP_WORDS
+            ):
+                end += 2
+                continue
             if not (following[0].isupper() or following in SYLLABLES or following == "elect"):
                 break
             end += 2

@@ -91,15 +91,17 @@ def foreign_body(sentence: Sentence, start: int, end: int, known: Gazetteer) -> 
 
 
 def shows_organisation(sentence: Sentence, word: Word) -> bool:
-    """Whether an acronym speaks or has a spokesman, or another word has what only a firm has."""
+    """Whether an acronym or a brand has a spokesman, or any word has what only a firm has."""
     end = word.end + (sentence.word(word.end) in POSSESSIVES)
-    if not word.text.isupper():
+    if not (word.text.isupper() or word.text.count("-") > 1):
         return sentence.word(end) in FIRM_WORDS
     before = set(sentence.words[max(word.start - 3, 0) : word.start])
     after = sentence.words[end : end + (3 if end > word.end else 1)]
     has_staff = not lexicon.STAFF.isdisjoint(map(fold, after))
     has_staff |= bool(before & lexicon.STAFF and before & {"at", "for", "of"})
-    return word.key.isalpha() and (has_staff or sentence.word(word.end) in lexicon.SPEECH)
+    return word.key.isalpha() and (
+        has_staff or (word.text.isupper() and sentence.word(word.end) in lexicon.SPEECH)
+    )
 
 
 def is_inside_name(sentence: Sentence, word: Word, known: Gazetteer, is_body: bool = False) -> bool:

@@ -168,7 +168,12 @@ class _Reading:
         elif usual and bearers:
             # A "Trump" who comes before any "Ivanka Trump" is not she. A headline's may be.
             is_early = 0 < sentence.offset < min(bearers.values()) - len(sentence.words)
-            is_leader = sentence.key(word.end) in lexicon.RETINUE and known.offices.get(usual)
+            offices, title = (
+                known.offices.get(usual, ()),
+                context.title_before(sentence, word.start),
+            )
+            is_leader = offices and sentence.key(word.end) in lexicon.RETINUE
+            is_leader = is_leader or OFFICES.get(title) in offices
             if (is_early and not sentence.is_headline) or is_leader:
                 article.admit(surname, usual, position)
 
