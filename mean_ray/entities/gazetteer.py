@@ -118,9 +118,15 @@ class Gazetteer:
                 spellings[twin].append(entity)
             elif entity.kind == "person":
                 self._by_surname.setdefault(PersonName.of(entity.title).surname, []).append(entity)
+        names = {twin: self._usual_spelling(twin, own) for twin, own in spellings.items()}
         own = {key: twins[one] or one for key, one in learnt.items()}
         self.entities = self.entities | own if is_curated else self.vetted(own) | self.entities
-        self._rename({twin: min(own) for twin, own in spellings.items() if twin not in own})
+        self._rename(names)
+
+    def _usual_spelling(self, known: Entity, spellings: list[Entity]) -> Entity:
+        """A model that learnt "FBI" apart from its full name saw far more of the acronym."""
+        acronyms = [one for one in spellings if one.title.isupper() and one.title in self.entities]
+        return min(acronyms or ([known] if known in spellings else spellings))
 
     def vetted(self, learnt: Mapping[str, Entity]) -> dict[str, Entity]:
         """Without the guesses that hold only for the articles from which they were learnt."""
