@@ -134,7 +134,8 @@ def _is_fragment(sentence: str) -> bool:
 
 def _headline(tokens: Tokens, read: NDArray[np.bool_]) -> list[int]:
     """The sentences of the first line that is long enough for one. They need no stop."""
-    starts, headline = tokens.starts[tokens.sentence_bounds[:-1]], []
+    starts = tokens.starts[tokens.sentence_bounds[:-1]]
+    headline: list[int] = []
     for place, index in enumerate(np.flatnonzero(read).tolist()):
         words = tokens.sentences[index].count(" ") + 1
         if words >= HEADLINE_WORDS:
