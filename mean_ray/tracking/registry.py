@@ -47,6 +47,7 @@ _SIGNATURE = ModelSignature(
             ColSpec("string", "label", required=False),
             ColSpec(AnyType(), "probabilities", required=False),
             ColSpec(AnyType(), "aspects", required=False),
+            ColSpec("double", "unread", required=False),
             ColSpec("string", "error", required=False),
         ]
     ),
