@@ -1,9 +1,9 @@
 """What a prediction says: the same keys in Python, on the command line and over HTTP."""
 
-from typing import Literal, final
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, final
 
-# pydantic, which writes the OpenAPI schema from these, needs this TypedDict on Python 3.11.
-from typing_extensions import TypedDict
+from typing_extensions import TypedDict  # pydantic, which describes these for HTTP, needs this one.
 
 Side = Literal["left", "right"] | None
 ToneLabel = Literal["negative", "neutral", "positive"]
@@ -114,3 +114,27 @@ class Explanation(TypedDict):
     title_weight: float
     sentences: list[Sentence]
     features: list[Feature]
+
+
+_ASPECTS_NAMED = 10
+
+
+def answer_columns(
+    answer: Mapping[str, Any], labels: Sequence[str], nested: bool = False
+) -> dict[str, object]:
+    """The same columns for every answer of a model with these `labels`, refusals included.
+
+    Each holds one number or text, unless the format can hold `nested` values.
+    """
+    probabilities, aspects = answer.get("probabilities"), answer.get("aspects")
+    details = {"probabilities": probabilities, "aspects": aspects}
+    if not nested:
+        details = {f"probability_{label}": (probabilities or {}).get(label) for label in labels}
+        names = [aspect["name"] for aspect in (aspects or [])[:_ASPECTS_NAMED]]
+        details["aspects"] = "; ".join(names) or None
+    return {
+        "predicted_label": answer.get("label"),
+        **details,
+        "unread": answer.get("unread"),
+        "error": answer.get("error"),
+    }

@@ -69,7 +69,11 @@ class Format:
         content = {**manifest, "files": {name: _sha256(data) for name, data in files.items()}}
         # Only a new folder on a disk can be renamed into place. In any other the manifest goes
         # last, and until then a marker lets the next attempt start over.
-        with nullcontext(folder) if folder.exists() else folder.drafted() as draft:
+        with (
+            folder.drafted()
+            if folder.is_local and not folder.exists()
+            else nullcontext(folder) as draft
+        ):
             (draft / _UNFINISHED).write_bytes(b"")
             for name, data in files.items():
                 (draft / name).write_bytes(data)

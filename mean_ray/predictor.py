@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from mean_ray.answers import Answer, Explanation, Refusal
+from mean_ray.answers import Answer, Explanation, Refusal, answer_columns
 from mean_ray.bundle import Bundle
-from mean_ray.columns import answer_columns
 from mean_ray.config.schema import Precision
 from mean_ray.config.settings import settings_of
 from mean_ray.corpus.article import Article
@@ -19,8 +18,10 @@ from mean_ray.corpus.markup import article_from_text
 from mean_ray.corpus.shards import in_groups
 from mean_ray.errors import MeanRayError
 from mean_ray.explain.explanation import Explainer
+from mean_ray.manifest import fingerprint
 from mean_ray.storage import Location
 from mean_ray.systems.attribution import Attribution
+from mean_ray.text.cleaning import TEXT_RULES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,8 +50,9 @@ class Predictor:
         self._system = system = bundle.system.loaded(precision)
         self.labels, self.seen = system.labels, bundle.seen
         self.profile = system.profile(system.config)
-        # Stored answers must not outlive a change to the user's names.
-        self.knowledge = [(path, Location.of(path).stamp()) for path in knowledge]
+        # Changes with all that an answer depends on, so that no stored one outlives its cause.
+        stamps = [(path, Location.of(path).stamp()) for path in knowledge]
+        self.key = fingerprint(bundle.digest, precision, TEXT_RULES, stamps)
         self.description: dict[str, Any] = {
             "labels": system.labels,
             "digest": bundle.digest,

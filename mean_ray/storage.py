@@ -2,19 +2,22 @@
 
 import json
 import os
+import pickle
 import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any, Self
+from typing import IO, Any, Generic, Self, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import fs
 
 from mean_ray.errors import MeanRayError
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -110,8 +113,9 @@ class Location:
 
     def write_bytes(self, content: bytes) -> None:
         """Write the whole file or none of it, so that a file's presence can be trusted."""
+        # An object store shows an upload only once it is complete; a disk needs a rename.
         with (
-            self.drafted() as draft,
+            self.drafted() if self.is_local else nullcontext(self) as draft,
             self.filesystem.open_output_stream(draft.path, compression=None) as file,
         ):
             file.write(content)
@@ -124,13 +128,7 @@ class Location:
 
     @contextmanager
     def drafted(self) -> Iterator[Self]:
-        """Where to write this file or new folder, which appears only if the block ends well.
-
-        An object store cannot rename, but shows each upload only once it is complete.
-        """
-        if not self.is_local:
-            yield self
-            return
+        """Where to write this file or new folder, which appears only if the block ends well."""
         draft = self.draft()
         try:
             yield draft
@@ -149,6 +147,24 @@ class Location:
             self.filesystem.delete_dir(self.path)
         elif self.exists():
             self.filesystem.delete_file(self.path)
+
+
+class Spool(Generic[Item]):
+    """A list that waits in a private, temporary file. Several passes may be under way at once."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.count = file, 0
+
+    def append(self, item: Item) -> None:
+        pickle.dump(item, self._file)
+        self.count += 1
+
+    def __iter__(self) -> Iterator[Item]:
+        position = 0
+        for _ in range(self.count):
+            self._file.seek(position)
+            item, position = pickle.load(self._file), self._file.tell()
+            yield item
 
 
 def without_credentials(text: str) -> str:

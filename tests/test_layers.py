@@ -20,9 +20,9 @@ LAYERS = [
     {"systems"},
     {"models"},
     {"entities", "text"},
-    {"work"},
+    {"work_folder"},
     {"corpus", "resources", "config"},
-    {"answers", "columns", "storage", "manifest", "progress", "errors"},
+    {"answers", "storage", "manifest", "progress", "errors"},
 ]
 
 

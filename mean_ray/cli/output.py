@@ -66,16 +66,12 @@ def _saved_as(target: Location) -> Iterator[Results]:
     require_saveable(target)
     with TemporaryFile() as spool:
         yield (results := Results(spool))
-        draft = target.draft()
-        try:
+        with target.drafted() as draft:
             with draft.filesystem.open_output_stream(draft.path, compression=None) as file:
                 is_gzipped = target.name.lower().endswith(".gz")
                 with gzip.open(file, "wb") if is_gzipped else nullcontext(file) as sink:
                     WRITERS[suffix_of(target)](results, sink)
             require_new(target)
-            draft.filesystem.move(draft.path, target.path)
-        finally:
-            draft.remove()
 
 
 def require_saveable(target: Location) -> None:

@@ -128,14 +128,14 @@ def build_parser() -> argparse.ArgumentParser:
     naming.add_argument("--promote", action="store_true", help="make this version the champion")
     model = _Parser(add_help=False)
     model.add_argument("model", metavar="MODEL", help=MODEL)
-    judging = _Parser(add_help=False, parents=[model])
-    judging.add_argument(
+    predicting = _Parser(add_help=False, parents=[model])
+    predicting.add_argument(
         "--precision",
         choices=("fp32", "bf16", "auto"),
         default="fp32",
         help="auto is faster where the processor has bf16, and less exact (default: fp32)",
     )
-    judging.add_argument(
+    predicting.add_argument(
         "--knowledge",
         metavar="FILE",
         action="append",
@@ -167,11 +167,13 @@ def build_parser() -> argparse.ArgumentParser:
     tune.add_argument("--trials", metavar="N", type=_count, default=12, help="default: 12")
     tune.add_argument("--space", metavar="FILE", help="YAML; by default heads and learning rate")
 
-    evaluate = verb("evaluate", "Measure a model on labelled articles.", judging, reading, as_json)
+    evaluate = verb(
+        "evaluate", "Measure a model on labelled articles.", predicting, reading, as_json
+    )
     evaluate.add_argument("data", metavar="DATA", help=DATA)
 
     predict = verb(
-        "predict", "Label articles; a large input uses every core.", judging, reading, as_json
+        "predict", "Label articles; a large input uses every core.", predicting, reading, as_json
     )
     predict.add_argument("inputs", metavar="INPUT", nargs="+", help=DATA)
     predict.add_argument(
@@ -180,7 +182,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="your columns and the answers, as a new .csv, .tsv, .xlsx, .parquet, .json or .jsonl",
     )
 
-    explain = verb("explain", "Show the evidence behind a label.", judging, reading, as_json)
+    explain = verb("explain", "Show the evidence behind a label.", predicting, reading, as_json)
     explain.add_argument("inputs", metavar="INPUT", nargs="+", help=DATA)
     explain.add_argument(
         "--out",
@@ -188,7 +190,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="a new, self-contained page of one article, or of two side by side",
     )
 
-    report = verb("report", "Sum up a corpus in plots and tables.", judging, reading)
+    report = verb("report", "Sum up a corpus in plots and tables.", predicting, reading)
     report.add_argument("data", metavar="DATA", help=DATA)
     report.add_argument(
         "--out",
@@ -197,11 +199,11 @@ def build_parser() -> argparse.ArgumentParser:
         help="a new file; its tables go in FILE-tables/",
     )
 
-    score = verb("score", "Label a corpus into numbered files, resumably.", judging, reading)
+    score = verb("score", "Label a corpus into numbered files, resumably.", predicting, reading)
     score.add_argument("data", metavar="DATA", help=DATA)
     score.add_argument("--out", metavar="DIR", required=True, help="a new folder, or a URI")
 
-    serve = verb("serve", "Answer over HTTP, and show the page.", judging)
+    serve = verb("serve", "Answer over HTTP, and show the page.", predicting)
     serve.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
     serve.add_argument("--port", type=_port, default=8000, help="default: 8000")
     count = partial(serve.add_argument, type=_count, metavar="N")

@@ -113,7 +113,7 @@ def predict(arguments: Namespace) -> None:
     if arguments.out:
         require_saveable(Location.of(arguments.out))
     records = chain.from_iterable(corpus.records() for corpus in corpora)
-    with answered(predictor, arguments.precision, records, not arguments.out) as answers:
+    with answered(predictor, records, not arguments.out) as answers:
         write_answers(answers, arguments.json, arguments.out)
 
 
@@ -140,8 +140,10 @@ def score(arguments: Namespace) -> None:
     from mean_ray.workflows.score import score
 
     out = Location.of(arguments.out)
-    survey = score(arguments.model, arguments.data, out, arguments.precision, arguments.knowledge)
-    print(f"Scored {survey.articles:,} articles into {out}; {survey.refused:,} refused")
+    statistics = score(
+        arguments.model, arguments.data, out, arguments.precision, arguments.knowledge
+    )
+    print(f"Scored {statistics.articles:,} articles into {out}; {statistics.refused:,} refused")
 
 
 def serve(arguments: Namespace) -> None:

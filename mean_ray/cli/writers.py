@@ -4,7 +4,6 @@ import codecs
 import csv
 import json
 import math
-import pickle
 import re
 import shutil
 from collections import Counter
@@ -18,8 +17,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mean_ray.answers import Answer
-from mean_ray.columns import answer_columns
+from mean_ray.answers import Answer, answer_columns
 from mean_ray.corpus.columns import id_in
 from mean_ray.corpus.hosts import is_url
 from mean_ray.corpus.readers import Record
@@ -27,6 +25,7 @@ from mean_ray.corpus.tables import Row, as_text, never_a_formula, storable
 from mean_ray.corpus.workbooks import CONTINUED, LINK
 from mean_ray.errors import MeanRayError
 from mean_ray.progress import note
+from mean_ray.storage import Spool
 
 _ARTICLE_FIELDS = ("id", "title", "text", "label", "outlet", "url", "date")
 
@@ -46,8 +45,7 @@ class Results:
     """Rows wait on disk, since the last of them can still bring a new column."""
 
     def __init__(self, spool: IO[bytes]) -> None:
-        self._spool = spool
-        self._count = 0
+        self._spool = Spool[tuple[Row, dict[str, Any]]](spool)
         self._own_columns: dict[str, None] = {}
         self._labels: list[str] = []
         self._needs_ids = False
@@ -61,22 +59,17 @@ class Results:
         self._needs_ids |= id_in(cells) != answer["id"]
         found: dict[str, Any] = dict(answer)
         self._labels = self._labels or list(found.get("probabilities", ()))
-        pickle.dump((cells, found), self._spool)
-        self._count += 1
+        self._spool.append((cells, found))
 
     def flat_rows(self) -> Iterator[Row]:
         """Every row has every column, and each of ours holds one number or text."""
-        for cells, answer in self._stored():
+        for cells, answer in self._spool:
             yield self._own_columns | cells | self._ours(answer, nested=False)
 
     def nested_rows(self) -> Iterator[Row]:
         """Each row has its own keys, and the whole of its answer."""
-        for cells, answer in self._stored():
+        for cells, answer in self._spool:
             yield cells | self._ours(answer, nested=True)
-
-    def _stored(self) -> Iterator[tuple[Row, dict[str, Any]]]:
-        self._spool.seek(0)
-        return (pickle.load(self._spool) for _ in range(self._count))
 
     def _ours(self, answer: dict[str, Any], nested: bool) -> Row:
         ours = {"article_id": answer["id"]} if self._needs_ids else {}

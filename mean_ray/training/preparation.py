@@ -30,7 +30,7 @@ from mean_ray.storage import Location, to_parquet, without_credentials
 from mean_ray.text.cleaning import TEXT_RULES, Cleaner
 from mean_ray.text.tokenizer import Tokenizer
 from mean_ray.training.job import Job
-from mean_ray.work import alone_in
+from mean_ray.work_folder import alone_in
 
 ALIAS_ARTICLES = 2000
 ALIAS_CHARACTERS = 20_000
@@ -74,30 +74,35 @@ class Preparation:
         service = without_credentials(spotlight_url()) if is_remote else ""
         if not is_remote and config.linking.ner_words:
             locate(config.linking.pipeline)
-        survey = statistics_of(corpus)
-        if survey.refused:
-            problem = f"{survey.refused} of the articles in {corpus.name} cannot be used"
-            problem += f" ({survey.first_fault or survey.first_refusal})"
-            if not survey.articles:
+        statistics = statistics_of(corpus)
+        if statistics.refused:
+            problem = f"{statistics.refused} of the articles in {corpus.name} cannot be used"
+            problem += f" ({statistics.first_fault or statistics.first_refusal})"
+            if not statistics.articles:
                 raise MeanRayError(problem)
             # Any real corpus has a few short or foreign articles; an empty one may be a misreading.
-            if survey.first_fault and not config.corpus.skip_refused:
+            if statistics.first_fault and not config.corpus.skip_refused:
                 raise MeanRayError(f"{problem}; mend that, or --set corpus.skip_refused=true")
             note(f"Left out: {problem}.")
-        split, settings = choose_split(survey, config.corpus), preparation_settings(config)
-        if survey.has_outlets and config.corpus.split_by == "outlet" and not split.by_outlet:
+        split, settings = choose_split(statistics, config.corpus), preparation_settings(config)
+        if statistics.has_outlets and config.corpus.split_by == "outlet" and not split.by_outlet:
             note("Too few outlets to hold some out: validating on articles of the same outlets.")
         summary = Summary(
             key=fingerprint(
-                mean_ray.__version__, TEXT_RULES, survey.digest, settings, knowledge.digest, service
+                mean_ray.__version__,
+                TEXT_RULES,
+                statistics.digest,
+                settings,
+                knowledge.digest,
+                service,
             ),
             source=corpus.name,
-            digest=survey.digest,
+            digest=statistics.digest,
             settings=settings,
-            articles=survey.articles,
+            articles=statistics.articles,
             split_by="outlet" if split.by_outlet else "article",
-            training={label: split.training[label.casefold()] for label in survey.labels},
-            validation={label: split.validation[label.casefold()] for label in survey.labels},
+            training={label: split.training[label.casefold()] for label in statistics.labels},
+            validation={label: split.validation[label.casefold()] for label in statistics.labels},
             text_rules=TEXT_RULES,
         )
         return cls(corpus, config, split, knowledge, summary)

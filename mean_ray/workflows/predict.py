@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import pickle
 import shutil
 import sys
 import time
@@ -17,55 +16,27 @@ from contextlib import (
 )
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
 
 import mean_ray
 from mean_ray.answers import Answer
 from mean_ray.cluster.environment import keep_to_this_machine
-from mean_ray.corpus.article import Article
 from mean_ray.corpus.readers import Record
 from mean_ray.corpus.shards import SHARD_ARTICLES, in_groups
 from mean_ray.manifest import fingerprint
 from mean_ray.predictor import Predictor
 from mean_ray.progress import Advance, note, stage
 from mean_ray.resources.locate import cache_folder
-from mean_ray.storage import Location
-from mean_ray.text.cleaning import TEXT_RULES
-from mean_ray.work import alone_in
+from mean_ray.storage import Location, Spool
+from mean_ray.work_folder import alone_in
 from mean_ray.workflows.executors import PredictionCost, characters_to_read
 from mean_ray.workflows.score import AnswerFiles, Watched
 
 DAYS_KEPT = 7
 
 
-class _Spool:
-    """Records that were read once, since pages are slow to extract and files may change."""
-
-    def __init__(self, records: Iterable[Record], file: IO[bytes]) -> None:
-        self._file, digest = file, hashlib.sha256()
-        self.count = self.characters = 0
-        for record in records:
-            pickle.dump(record, file)
-            digest.update(json.dumps(vars(record.article)).encode())
-            self.count += 1
-            self.characters += characters_to_read([record.article])
-        self.digest = digest.hexdigest()
-
-    def __iter__(self) -> Iterator[Record]:
-        """Several passes may be under way at once."""
-        position = 0
-        for _ in range(self.count):
-            self._file.seek(position)
-            record, position = pickle.load(self._file), self._file.tell()
-            yield record
-
-    def articles(self) -> Iterator[Article]:
-        return (record.article for record in self)
-
-
 @contextmanager
 def answered(
-    predictor: Predictor, precision: str, records: Iterable[Record], is_printed: bool
+    predictor: Predictor, records: Iterable[Record], is_printed: bool
 ) -> Iterator[Iterator[tuple[Record, Answer]]]:
     """Work files are removed only if the block ends well, so a failed write loses no answer.
 
@@ -73,18 +44,24 @@ def answered(
     """
     cost = PredictionCost.of(predictor.profile)
     with TemporaryFile() as file:
-        spool = _Spool(records, file)
-        job = (predictor.description["digest"], spool.digest, precision, cost.shard_characters)
-        reading = (TEXT_RULES, predictor.knowledge)
-        work = Location.of(_unfinished() / fingerprint(mean_ray.__version__, *reading, *job))
+        # Records are read once, since pages are slow to extract and files may change.
+        spool, digest, characters = Spool[Record](file), hashlib.sha256(), 0
+        for record in records:
+            spool.append(record)
+            digest.update(json.dumps(vars(record.article)).encode())
+            characters += characters_to_read([record.article])
+        job = (predictor.key, digest.hexdigest(), cost.shard_characters)
+        work = Location.of(_unfinished() / fingerprint(mean_ray.__version__, *job))
         is_begun = os.access(work.path, os.W_OK)
-        if not ((is_begun or cost.is_large(spool.characters)) and _has_private_folder()):
+        if not ((is_begun or cost.is_large(characters)) and _has_private_folder()):
             watched: Watched = _unwatched if is_printed else stage
             with closing(_in_this_process(predictor, spool, watched)) as answers:
                 yield zip(spool, answers, strict=True)
             return
         keep_to_this_machine()
-        shards = in_groups(spool.articles(), SHARD_ARTICLES, cost.shard_characters)
+        shards = in_groups(
+            (record.article for record in spool), SHARD_ARTICLES, cost.shard_characters
+        )
         watched = _unwatched if is_printed and sys.stdout.isatty() else stage
         with alone_in(work):
             note(f"If this is interrupted, the same command resumes from {work}.")
@@ -95,10 +72,12 @@ def answered(
 
 
 def _in_this_process(
-    predictor: Predictor, spool: _Spool, watched: Watched
+    predictor: Predictor, spool: Spool[Record], watched: Watched
 ) -> Generator[Answer, None, None]:
     with watched(f"Scoring {spool.count:,} articles") as advance:
-        for done, (_, answer) in enumerate(predictor.stream(spool.articles()), start=1):
+        for done, (_, answer) in enumerate(
+            predictor.stream(record.article for record in spool), start=1
+        ):
             advance(done, spool.count, f"{done / spool.count:.0%}")
             yield answer
 

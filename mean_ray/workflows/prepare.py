@@ -6,7 +6,7 @@ from mean_ray.storage import Location
 from mean_ray.systems import Profile
 from mean_ray.training.job import Job
 from mean_ray.training.preparation import Input, Preparation, characters_in, open_input
-from mean_ray.work import work_folder
+from mean_ray.work_folder import work_folder
 from mean_ray.workflows.executors import executor_for
 
 

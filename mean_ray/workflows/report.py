@@ -3,6 +3,7 @@
 import csv
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -77,7 +78,8 @@ def _publish(page: bytes, out: Location, tables: list[Path], folder: Location) -
     """The page comes last, so that its presence means that the report is whole."""
     _require_new(out, folder)
     try:
-        with folder.drafted() as draft:
+        # An object store cannot rename a folder.
+        with folder.drafted() if folder.is_local else nullcontext(folder) as draft:
             draft.filesystem.create_dir(draft.path)
             for table in tables:
                 target = draft.filesystem.open_output_stream((draft / table.name).path)

@@ -19,7 +19,7 @@ from mean_ray.tracking.runs import Run, tracked
 from mean_ray.training.executor import Executor
 from mean_ray.training.job import Job
 from mean_ray.training.recipe import recipe_for
-from mean_ray.work import alone_in, work_beside
+from mean_ray.work_folder import alone_in, work_beside
 from mean_ray.workflows.executors import executor_for
 
 

@@ -21,9 +21,8 @@ from mean_ray.manifest import Format, fingerprint
 from mean_ray.predictor import Predictor
 from mean_ray.progress import Advance, console, note, stage
 from mean_ray.storage import Location
-from mean_ray.text.cleaning import TEXT_RULES
 from mean_ray.training.executor import Shard
-from mean_ray.work import alone_in, work_folder
+from mean_ray.work_folder import alone_in, work_folder
 from mean_ray.workflows.executors import PredictionCost, characters_to_read
 
 SCORES = Format("set of scores", "scores.json", version=1)
@@ -39,10 +38,10 @@ def score(
     corpus, work, bundle = open_corpus(data), work_folder(out, data), open_model(model)
     predictor = Predictor(bundle, precision, work, knowledge)
     cost = PredictionCost.of(predictor.profile, on_cluster=bool(cluster_address()))
-    survey = statistics_of(corpus)
-    if not survey.articles:
-        raise MeanRayError(f"nothing could be judged ({survey.first_refusal})")
-    key = fingerprint(bundle.digest, survey.digest, precision, TEXT_RULES, predictor.knowledge)
+    statistics = statistics_of(corpus)
+    if not statistics.articles:
+        raise MeanRayError(f"nothing could be judged ({statistics.first_refusal})")
+    key = fingerprint(predictor.key, statistics.digest)
     files = AnswerFiles(predictor, cost, out)
     with alone_in(out):
         SCORES.require_free_or_begun(out, key)
@@ -53,14 +52,14 @@ def score(
             manifest["shard_characters"] = cost.shard_characters
         if "files" in manifest and manifest["finished"] and not files.missing(manifest["files"]):
             note(f"Reusing the scores in {out}.")
-            return survey
+            return statistics
         SCORES.write_manifest(out, manifest | {"finished": False})
         # The files that are there fit only the cuts that the folder was begun with.
         size = manifest.get("shard_characters", SHARD_CHARACTERS)
-        shards = in_groups(unchanged(corpus, survey.digest), SHARD_ARTICLES, size)
+        shards = in_groups(unchanged(corpus, statistics.digest), SHARD_ARTICLES, size)
         count = len(list(files.fill(shards)))
         SCORES.write_manifest(out, manifest | {"finished": True, "files": count})
-    return survey
+    return statistics
 
 
 Watched = Callable[[str], AbstractContextManager[Advance]]

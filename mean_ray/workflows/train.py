@@ -20,7 +20,7 @@ from mean_ray.training.job import Job
 from mean_ray.training.networks.recipe import NetworksRecipe
 from mean_ray.training.preparation import Input
 from mean_ray.training.recipe import Fitted, Recipe, library_versions, recipe_for
-from mean_ray.work import alone_in, work_folder
+from mean_ray.work_folder import alone_in, work_folder
 from mean_ray.workflows.executors import executor_for
 
 

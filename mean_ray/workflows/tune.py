@@ -25,7 +25,7 @@ from mean_ray.training.job import Job
 from mean_ray.training.loop import Task
 from mean_ray.training.preparation import Input
 from mean_ray.training.recipe import Tunable, recipe_for
-from mean_ray.work import work_folder
+from mean_ray.work_folder import work_folder
 
 SWEEP = Format("sweep", "sweep.json", version=1)
 

@@ -80,7 +80,7 @@ def test_it_survives_saving_and_the_way_to_a_worker(done, tmp_path):
 
 
 def test_a_teacher_without_an_encoder_is_refused(small, tmp_path):
-    with pytest.raises(mean_ray.MeanRayError, match="no encoder to understudy"):
+    with pytest.raises(mean_ray.MeanRayError, match="no encoder to learn from"):
         distil(
             str(small.model),
             "sample",

@@ -11,7 +11,7 @@ from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 from mean_ray.training.networks.recipe import NetworksRecipe
 from mean_ray.training.preparation import Preparation
-from mean_ray.work import alone_in
+from mean_ray.work_folder import alone_in
 
 
 def test_the_key_follows_the_articles_and_the_settings_that_matter(tmp_path):

@@ -41,7 +41,7 @@ class DistillationRecipe(NetworksRecipe):
                 "a student is networks over static vectors; name no encoder or system"
             )
         if asked.understudy.width and not system.config.encoder.name:
-            raise MeanRayError("the teacher has no encoder to understudy; use the preset fast")
+            raise MeanRayError("the teacher has no encoder to learn from; use the preset fast")
         self.teacher, self.teacher_bundle = system, teacher
         without_encoder = settings_of(Config(), "encoder") | {"corpus.per_outlet": 0}
         origin = Summary(**teacher.provenance["data"])

@@ -51,7 +51,7 @@ from mean_ray.training.recipe import (
     library_versions,
     require_sampled,
 )
-from mean_ray.work import alone_in
+from mean_ray.work_folder import alone_in
 
 # A smaller lead on a few held-out articles would often be chance.
 CLEAR_LEAD = 0.75
@@ -132,7 +132,7 @@ class NetworksRecipe(Recipe):
     def check(self) -> None:
         if self.config.understudy.width:
             raise MeanRayError(
-                "an understudy needs a teacher; train --preset contextual, then distil"
+                "a student encoder needs a teacher; train --preset contextual, then distil"
             )
         super().check()
 

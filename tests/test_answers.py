@@ -1,4 +1,4 @@
-from mean_ray.columns import answer_columns
+from mean_ray.answers import answer_columns
 
 
 def test_a_refusal_has_the_columns_of_a_prediction():
