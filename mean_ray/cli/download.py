@@ -16,8 +16,13 @@ from mean_ray.storage import without_credentials
 
 MOST_SECONDS = 30
 
-_FORMATS = {"text/html": "html", "application/xhtml+xml": "html", "text/csv": "csv"}
-_NOT_ARTICLES = ("image/", "audio/", "video/", "application/pdf")
+_FORMATS = {
+    "text/html": "html",
+    "application/xhtml+xml": "html",
+    "text/csv": "csv",
+    "application/pdf": "pdf",
+}
+_NOT_ARTICLES = ("image/", "audio/", "video/")
 
 
 def download(url: str) -> tuple[bytes, ReadOptions]:
