@@ -10,7 +10,7 @@ from mean_ray.errors import MeanRayError
 
 # Each function imports what it needs, so that importing the package is instant.
 if TYPE_CHECKING:
-    from mean_ray.config.schema import Precision
+    from mean_ray.config.schema import Device, Precision
     from mean_ray.corpus.options import Data
     from mean_ray.corpus.sources import Corpus
     from mean_ray.predictor import Predictor
@@ -47,6 +47,7 @@ def train(
     preset: Place = "default",
     settings: Mapping[str, Any] | None = None,
     workers: int | None = None,
+    device: "Device" = "auto",
 ) -> "Predictor":
     """Train a model on labelled articles, save it in the new folder `out`, and load it.
 
@@ -61,7 +62,9 @@ def train(
 
     chosen = chosen_settings(os.fspath(preset), []) | flatten(settings or {})
     with torch.random.fork_rng(devices=[]):
-        workflow.train(_input(data), workflow.Target(Location.of(out)), chosen, workers)
+        workflow.train(
+            _input(data), workflow.Target(Location.of(out)), chosen, workers, None, device
+        )
     return load(os.fspath(out) if "/" in os.fspath(out) else f"./{out}")
 
 

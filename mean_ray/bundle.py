@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from mean_ray.config.settings import configure, settings_of
+from mean_ray.config.settings import configure, settings_of, without_folders
 from mean_ray.corpus.seen import Seen
 from mean_ray.manifest import Format
 from mean_ray.storage import Location, from_parquet, to_parquet
@@ -29,7 +29,7 @@ class Bundle:
         manifest = {
             "labels": self.system.labels,
             "provenance": self.provenance,
-            "settings": settings_of(self.system.config),
+            "settings": without_folders(settings_of(self.system.config)),
             "text_rules": self.text_rules,
         }
         files["seen.parquet"] = to_parquet(self.seen.to_table())

@@ -23,6 +23,8 @@ def work_folder(out: Location, data: Data | Corpus) -> Location:
 
 def work_beside(out: Location) -> Location:
     """There it is shared among the nodes whenever the output is."""
+    if not out.is_local and "/" not in out.path:
+        raise MeanRayError(f"work files lie beside --out, so name a folder in it: {out}/model")
     return out.parent / "mean-ray-work"
 
 

@@ -129,7 +129,7 @@ def test_a_frame_is_trained_on_evaluated_and_reported_as_its_file_is():
 def test_training_in_this_process_resumes_and_leaves_torch_as_it_was(small, monkeypatch, capfd):
     settings = small.settings | {"train.epochs": 2, "corpus.per_outlet": 4}
     before, fit = (torch.get_num_threads(), torch.get_rng_state().tolist()), InProcess.fit
-    unbroken = mean_ray.train("sample", "unbroken", settings=settings)
+    unbroken = mean_ray.train("sample", "unbroken", settings=settings, device="cpu")
     assert (torch.get_num_threads(), torch.get_rng_state().tolist()) == before
 
     def stop_after_an_epoch(news):
@@ -138,9 +138,12 @@ def test_training_in_this_process_resumes_and_leaves_torch_as_it_was(small, monk
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(InProcess, "fit", lambda *given: fit(*given[:-1], stop_after_an_epoch))
-        mean_ray.train("sample", "model", settings=settings)
-    resumed = mean_ray.train("sample", "model", settings=settings)
-    assert "Resuming after epoch 1" in capfd.readouterr().err
+        mean_ray.train("sample", "model", settings=settings, device="cpu")
+    resumed = mean_ray.train("sample", "model", settings=settings, device="cpu")
+    for file in ("bundle.json", "README.md"):
+        assert str(small.folder) not in Path("model", file).read_text()
+    assert "Resuming after epoch 1" in (said := capfd.readouterr().err)
+    assert "Training MEAN_ENT + MEAN_REL on the CPU" in said
     assert_same_answers(resumed.predict(TEXTS), unbroken.predict(TEXTS))
 
 

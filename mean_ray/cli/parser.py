@@ -114,7 +114,14 @@ def build_parser() -> argparse.ArgumentParser:
 
     reading = _reading()
     building = _building(reading, "default")
-    fitting = _Parser(add_help=False)
+    placing = _Parser(add_help=False)
+    placing.add_argument(
+        "--device",
+        choices=("auto", "cpu", "cuda"),
+        default="auto",
+        help="auto, the default, takes NVIDIA GPUs that torch can use, if there are any",
+    )
+    fitting = _Parser(add_help=False, parents=[placing])
     fitting.add_argument(
         "--workers",
         metavar="N",
@@ -216,5 +223,5 @@ def build_parser() -> argparse.ArgumentParser:
         help="for an answer, plus one for each kB of the request (default: 120)",
     )
 
-    verb("reproduce", "Run a table of the two papers.", _reproducing())
+    verb("reproduce", "Run a table of the two papers.", _reproducing(), placing)
     return parser

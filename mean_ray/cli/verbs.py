@@ -52,7 +52,7 @@ def pretrain(arguments: Namespace) -> None:
     data, out, settings = _building(arguments)
     from mean_ray.workflows.train import pretrain
 
-    pretrain(data, out, settings, arguments.workers)
+    pretrain(data, out, settings, arguments.workers, arguments.device)
     print(f"Saved the vectors in {out}; give them to train with --pretrained")
 
 
@@ -62,7 +62,8 @@ def train(arguments: Namespace) -> None:
     from mean_ray.workflows.train import Target, train
 
     target = Target(out, arguments.register, arguments.promote)
-    show_training(train(data, target, settings, arguments.workers, _pretrained(arguments)), out)
+    rest = (arguments.workers, _pretrained(arguments), arguments.device)
+    show_training(train(data, target, settings, *rest), out)
 
 
 def distil(arguments: Namespace) -> None:
@@ -71,7 +72,8 @@ def distil(arguments: Namespace) -> None:
     from mean_ray.workflows.train import Target, distil
 
     target = Target(out, arguments.register, arguments.promote)
-    show_training(distil(arguments.model, data, target, settings, arguments.workers), out)
+    rest = (settings, arguments.workers, arguments.device)
+    show_training(distil(arguments.model, data, target, *rest), out)
 
 
 def tune(arguments: Namespace) -> None:
@@ -83,7 +85,7 @@ def tune(arguments: Namespace) -> None:
     from mean_ray.workflows.tune import tune
 
     size = (arguments.trials, arguments.workers or 1)
-    show_trials(tune(data, out, settings, space, *size, _pretrained(arguments)))
+    show_trials(tune(data, out, settings, space, *size, _pretrained(arguments), arguments.device))
     reuse = ["--pretrained", arguments.pretrained] if arguments.pretrained else []
     print("Train the best with", shlex.join(["--preset", str(out / "best.yaml"), *reuse]))
 
@@ -179,7 +181,7 @@ def reproduce(arguments: Namespace) -> None:
     reproduction = Reproduction(name, plan, [*map(plan.line, rows)], out)
     console.print(reproduction.cost())
     if not arguments.dry_run:
-        print(reproduction.run())
+        print(reproduction.run(arguments.device))
         console.print(f"Saved as {out / name}.md, .png and .json")
 
 

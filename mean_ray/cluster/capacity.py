@@ -1,6 +1,5 @@
 """What to ask Ray for: no more than this machine has, and no less than a cluster can grow to."""
 
-import os
 import re
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ from ray._private.state import state
 
 from mean_ray.cluster.environment import cluster_address
 from mean_ray.errors import MeanRayError
-from mean_ray.models.precision import useful_threads
+from mean_ray.models.devices import useful_threads
 from mean_ray.progress import note
 
 # torch, spaCy, an index of words and an encoder's weights.
@@ -21,30 +20,6 @@ class Workers:
     count: int
     cpus: float
     gpu: bool
-
-
-def usable_gpus() -> list[str]:
-    """The cards here that torch has code for, as `CUDA_VISIBLE_DEVICES` names them.
-
-    Ray itself would count Apple's GPU and every NVIDIA card.
-    """
-    import torch
-
-    if not torch.cuda.is_available():
-        return []
-    count, visible = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
-    names = visible.split(",") if visible else list(map(str, range(count)))
-    builds = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
-
-    def has_code(card: int) -> bool:
-        own = torch.cuda.get_device_capability(card)
-        # Machine code runs on later cards of its generation, and PTX on all later ones.
-        return not builds or any(
-            (int(major), int(minor)) <= own and (kind == "compute" or int(major) == own[0])
-            for kind, major, minor in builds
-        )
-
-    return [names[card] for card in range(count) if has_code(card)]
 
 
 def _nodes() -> list[dict[str, float]]:

@@ -8,6 +8,7 @@ import ray
 
 from mean_ray.cluster.capacity import plan_workers, total_cpus, total_gpus
 from mean_ray.cluster.failures import plain
+from mean_ray.config.schema import Device
 from mean_ray.storage import Location
 from mean_ray.training.checkpoint import Checkpoint
 from mean_ray.training.executor import Convert, News, Result, Shard
@@ -24,21 +25,27 @@ class OnRay:
     """Ray's libraries are imported as they are needed, since each takes seconds."""
 
     train_workers: int = 1
+    asked: Device = "auto"
     # How many actors convert shards on CPUs. It is asked again after a lost node.
     converters: Callable[[], int] = total_cpus
+
+    @property
+    def device(self) -> Device:
+        return ("cuda" if total_gpus() else "cpu") if self.asked == "auto" else self.asked
 
     def convert(
         self, convert: Convert, shards: Sequence[Shard], on_gpus: bool = False
     ) -> Generator[int, None, None]:
         from mean_ray.cluster.data import conversions
 
-        on_gpus = on_gpus and total_gpus() > 0
-        return conversions(convert, shards, total_gpus if on_gpus else self.converters, on_gpus)
+        on_gpus = on_gpus and self.device == "cuda"
+        return conversions(convert, shards, _gpus if on_gpus else self.converters, on_gpus)
 
     def fit(self, task: Task, folder: Location, on_news: Callable[[News], None]) -> Checkpoint:
         from mean_ray.cluster.train import fit
 
-        return fit(task, plan_workers(self.train_workers, task.width), folder, on_news)
+        workers = plan_workers(self.train_workers, task.width, device=self.device)
+        return fit(task, workers, folder, on_news)
 
     def call(self, function: Callable[[], Result], what: str) -> Result:
         return _result(_run.remote(function), what)
@@ -47,14 +54,20 @@ class OnRay:
         """Each on a CPU or a GPU of its own."""
         waiting = list(calls)[::-1]
         running: dict[Any, str] = {}
-        task = _run.options(num_gpus=min(total_gpus(), 1))
+        on_gpus = self.device == "cuda"
+        task = _run.options(num_gpus=int(on_gpus))
         while waiting or running:
-            while waiting and len(running) < (total_gpus() or total_cpus()):
+            while waiting and len(running) < (_gpus() if on_gpus else total_cpus()):
                 name = waiting.pop()
                 running[task.remote(calls[name])] = name
             (ended,), _ = ray.wait(list(running))
             name = running.pop(ended)
             yield name, _result(ended, name)
+
+
+def _gpus() -> int:
+    """A cluster that has none yet is asked for one."""
+    return max(1, total_gpus())
 
 
 def _result(task: Any, what: str) -> Any:

@@ -15,9 +15,9 @@ import joblib
 import ray
 from ray._private import ray_constants, worker
 
-from mean_ray.cluster.capacity import usable_gpus
 from mean_ray.cluster.environment import cluster_address, make_private, make_private_home
 from mean_ray.errors import MeanRayError
+from mean_ray.models.devices import usable_gpus
 from mean_ray.progress import stage
 
 _QUIETLY: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
@@ -91,7 +91,7 @@ def _start(folder: Path, group: int) -> None:
     own = {"HOME": str(folder / "home"), "GLOO_SOCKET_IFNAME": loopback}
     own["NCCL_SOCKET_IFNAME"] = os.environ.get("NCCL_SOCKET_IFNAME", loopback)
     if gpus := usable_gpus():
-        own["CUDA_VISIBLE_DEVICES"] = ",".join(gpus)
+        own["CUDA_VISIBLE_DEVICES"] = ",".join(gpus.values())
     with stage("Starting a private Ray"), _for_new_processes(own, group):
         ray.init(
             "local",

@@ -20,7 +20,7 @@ from mean_ray.cluster.capacity import Workers, plan_workers, total_cpus, total_g
 from mean_ray.cluster.failures import plain
 from mean_ray.cluster.session import silence
 from mean_ray.cluster.train import RESTARTS, fit, work
-from mean_ray.config.schema import Config
+from mean_ray.config.schema import Config, Device
 from mean_ray.config.settings import Settings, settings_of
 from mean_ray.config.space import Range, Space
 from mean_ray.storage import Location
@@ -54,13 +54,15 @@ class Sweep:
     trials: int
     workers: int
     base: Config
+    device: Device
 
     def run(self, folder: Location, listener: Listener) -> list[Outcome]:
         """Run the trials, going on from any state in `folder`, whose name identifies the sweep."""
         silence("ray.tune")
         optuna_logging.set_verbosity(optuna_logging.ERROR)
-        at_once = min(self.trials, max(1, (total_gpus() or total_cpus()) // self.workers))
-        workers = plan_workers(self.workers, self._largest("model.width"), groups=at_once)
+        room = total_gpus() if self.device == "cuda" else total_cpus()
+        at_once = min(self.trials, max(1, room // self.workers))
+        workers = plan_workers(self.workers, self._largest("model.width"), at_once, self.device)
         trainable = tune.with_resources(
             tune.with_parameters(_trial, task_for=self.task_for, workers=workers, folder=folder),
             _trial_resources(workers),

@@ -15,6 +15,7 @@ FeatureGroup = Literal[
     "sentence_encoder",
     "tfidf",
 ]
+Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "fp32", "bf16"]
 
 

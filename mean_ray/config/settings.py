@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields, is_dataclass, replace
 from difflib import get_close_matches
+from pathlib import PurePosixPath
 from typing import Any, Literal, get_args, get_origin
 
 from mean_ray.config.schema import Config
@@ -85,3 +86,17 @@ def _parse(kind: Any, value: Any) -> Any:
         return kind(text)
     except ValueError:
         raise ValueError("a whole number" if kind is int else "a number") from None
+
+
+def without_folders(settings: Settings) -> Settings:
+    """For a model that is handed on: what it took from these files travels within it."""
+
+    def name_of(path: str) -> str:
+        is_located = path.startswith(("/", "~")) or "://" in path
+        return f"./{PurePosixPath(path).name}" if is_located else path
+
+    return settings | {
+        name: [*map(name_of, own)] if isinstance(own, list) else name_of(own)
+        for name, own in settings.items()
+        if name in ("vectors", "linking.knowledge", "pretrain.wikipedia2vec", "bert.name")
+    }

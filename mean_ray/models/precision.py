@@ -4,8 +4,6 @@ from typing import Literal
 
 import torch
 
-CPU = torch.device("cpu")
-
 
 def choose_dtype(
     precision: Literal["auto", "fp32", "bf16"], device: torch.device | str
@@ -25,11 +23,6 @@ def working_dtype(tensor: torch.Tensor) -> torch.dtype:
     """The type in which a matrix product with `tensor` would run here."""
     device = tensor.device.type
     return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else tensor.dtype
-
-
-def useful_threads(width: int) -> int:
-    """More than this gain a tenth on an idle machine, and lose tenfold on a busy one."""
-    return max(1, width // 64)
 
 
 def _has_bf16(device: torch.device) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from mean_ray.bundle import Bundle
+from mean_ray.config.schema import Device
 from mean_ray.config.settings import settings_of
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.sources import Corpus
@@ -19,15 +20,13 @@ from mean_ray.training.executor import InProcess
 from mean_ray.training.job import Job
 from mean_ray.training.recipe import Recipe, recipe_for
 
-_HERE = InProcess(keeps_checkpoints=False)
 
-
-def precompute(trainings: Sequence[Training], work: Location) -> None:
+def precompute(trainings: Sequence[Training], work: Location, device: Device = "auto") -> None:
     for training in trainings:
-        _recipe(training).precompute(Job(_HERE, work))
+        _recipe(training).precompute(Job(InProcess(device, keeps_checkpoints=False), work))
 
 
-def run(training: Training, work: Location) -> Outcome:
+def run(training: Training, work: Location, device: Device = "auto") -> Outcome:
     """One training serves both protocols: the fold is scored at every epoch, but steers nothing."""
     started, fold, recipe = time.process_time(), training.fold, _recipe(training)
     histories: dict[str, Sequence[Metrics]] = {}
@@ -38,7 +37,15 @@ def run(training: Training, work: Location) -> Outcome:
     def curves(name: str) -> partial[None]:
         return partial(histories.__setitem__, name)
 
-    fitted = recipe.fit(Job(_HERE, work, training.key, curves, peek if fold.reported else None))
+    fitted = recipe.fit(
+        Job(
+            InProcess(device, keeps_checkpoints=False),
+            work,
+            training.key,
+            curves,
+            peek if fold.reported else None,
+        )
+    )
 
     def answers(system: System, articles: list[Article]) -> dict[str, Labels]:
         systems = {WHOLE: system, **recipe.members(system)}

@@ -8,7 +8,8 @@ from typing import NamedTuple, Protocol, TypeVar
 import pyarrow as pa
 import torch
 
-from mean_ray.models.precision import useful_threads
+from mean_ray.config.schema import Device
+from mean_ray.models.devices import CPU, choose_device, useful_threads
 from mean_ray.storage import Location
 from mean_ray.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Metrics
 from mean_ray.training.loop import Loop, ProcessGroup, Task
@@ -35,6 +36,10 @@ class News(NamedTuple):
 
 
 class Executor(Protocol):
+    @property
+    def device(self) -> Device:
+        """What it has chosen: never "auto"."""
+
     def convert(
         self, convert: Convert, shards: Sequence[Shard], on_gpus: bool = False
     ) -> Generator[int, None, None]:
@@ -52,7 +57,12 @@ class Executor(Protocol):
 
 @dataclass(frozen=True)
 class InProcess:
+    asked: Device = "auto"
     keeps_checkpoints: bool = True
+
+    @property
+    def device(self) -> Device:
+        return "cpu" if choose_device(self.asked) == CPU else "cuda"
 
     def convert(
         self, convert: Convert, shards: Sequence[Shard], on_gpus: bool = False
@@ -65,8 +75,7 @@ class InProcess:
     def fit(self, task: Task, folder: Location, on_news: Callable[[News], None]) -> Checkpoint:
         file, threads = folder / CHECKPOINT_FILE, torch.get_num_threads()
         state = Checkpoint.from_bytes(file.read_bytes()) if file.exists() else Checkpoint()
-        # A Ray worker sees only the GPU that it was given.
-        group = ProcessGroup(device=torch.device("cuda" if torch.cuda.is_available() else "cpu"))
+        group = ProcessGroup(device=choose_device(self.asked))
         torch.set_num_threads(min(threads, useful_threads(task.width)))
         try:
             for state in epochs_of(task, group, state, on_news):  # noqa: B020

@@ -64,7 +64,8 @@ class Job:
     ) -> Checkpoint:
         """`name` is that of the stage's curves and checkpoints."""
         shown, articles, log = 0, task.training.label_counts().total(), self.curves(name)
-        with stage(title) as advance:
+        hardware = {"cpu": "the CPU", "cuda": "the GPU"}[self.executor.device]
+        with stage(f"{title} on {hardware}") as advance:
 
             def on_news(news: News) -> None:
                 nonlocal shown

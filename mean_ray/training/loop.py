@@ -15,7 +15,8 @@ from mean_ray.config.schema import TrainingArguments
 from mean_ray.entities.documents import Document
 from mean_ray.errors import MeanRayError
 from mean_ray.models.batch import under
-from mean_ray.models.precision import CPU, autocast, choose_dtype
+from mean_ray.models.devices import CPU
+from mean_ray.models.precision import autocast, choose_dtype
 from mean_ray.training.checkpoint import Checkpoint, Metrics
 from mean_ray.training.data_loader import DataLoader, Share
 

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import torch
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from mean_ray.bundle import Bundle
-from mean_ray.config.schema import Config
+from mean_ray.config.schema import Config, Device
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.seen import Seen
 from mean_ray.corpus.shards import SHARD_CHARACTERS, articles_of, in_groups, table_of
 from mean_ray.errors import MeanRayError
+from mean_ray.models.devices import choose_device
 from mean_ray.progress import note, stage
 from mean_ray.systems.regression.blocks import Block
 from mean_ray.systems.regression.groups import Measure
@@ -53,17 +53,21 @@ class RegressionRecipe(Recipe):
         missing = [(one, own) for one in articles if not one.refusal and (own := cache.lacks(one))]
         if groups := sorted({group for _, own in missing for group in own}):
             batches = in_groups((one for one, _ in missing), ARTICLES_A_TASK, SHARD_CHARACTERS)
-            convert = partial(_measure_table, cache, cache.sources.measures(groups))
+            convert = partial(
+                _measure_table, cache, cache.sources.measures(groups), job.executor.device
+            )
             title, on_gpus = f"Measuring {', '.join(groups)}", "sentence_encoder" in groups
             job.convert_tables(title, convert, map(table_of, batches), on_gpus=on_gpus)
         elif cache.folders:
             note(f"Reusing the features in {job.work}.")
 
 
-def _measure_table(cache: FeatureCache, measures: Mapping[str, Measure], table: pa.Table) -> bytes:
+def _measure_table(
+    cache: FeatureCache, measures: Mapping[str, Measure], device: Device, table: pa.Table
+) -> bytes:
     encoder = measures.get("sentence_encoder")
-    if isinstance(encoder, SentenceEncoder) and torch.cuda.is_available():
-        encoder.network.cuda()
+    if isinstance(encoder, SentenceEncoder):
+        encoder.network.to(choose_device(device))
     cache.add(articles_of(table), measures)
     return b""
 

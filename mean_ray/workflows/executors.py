@@ -11,9 +11,11 @@ from typing import Self
 
 import joblib
 
+from mean_ray.config.schema import Device
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.shards import SHARD_CHARACTERS
 from mean_ray.errors import MeanRayError
+from mean_ray.models.devices import choose_device
 from mean_ray.systems import Profile
 from mean_ray.training.executor import Executor, InProcess
 
@@ -29,20 +31,22 @@ SHARD_SECONDS = 20
 
 @contextmanager
 def executor_for(
-    seconds: float, workers: int | None, converters: int | None = None
+    seconds: float, workers: int | None, device: Device = "auto", converters: int | None = None
 ) -> Iterator[Executor]:
     """For a training of so many seconds on one core. Asking for workers is asking for Ray."""
     is_connected = "ray" in sys.modules and sys.modules["ray"].is_initialized()
     is_asked = workers or converters or os.environ.get("RAY_ADDRESS") or is_connected
+    if not (os.environ.get("RAY_ADDRESS") or is_connected):
+        choose_device(device)  # This machine will not grow a GPU.
     if not is_asked and seconds < SMALL_TRAINING_SECONDS:
-        yield InProcess()
+        yield InProcess(device)
         return
     from mean_ray.cluster.capacity import total_cpus
     from mean_ray.cluster.executor import OnRay
     from mean_ray.cluster.session import ray_session
 
     with ray_session():
-        yield OnRay(workers or 1, lambda: converters or total_cpus())
+        yield OnRay(workers or 1, device, lambda: converters or total_cpus())
 
 
 @dataclass(frozen=True)

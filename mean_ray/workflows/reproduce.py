@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 import mean_ray
+from mean_ray.config.schema import Device
 from mean_ray.config.settings import settings_of
 from mean_ray.corpus.article import Article
 from mean_ray.manifest import fingerprint
@@ -40,12 +41,12 @@ class Reproduction:
             f"about {_in_words(fitting)} of one CPU{extra}. All CPUs share the work."
         )
 
-    def run(self) -> str:
+    def run(self, device: Device = "auto") -> str:
         """The table as Markdown. It goes to `out` too, with its plot and its figures as JSON."""
         key = fingerprint(self.name, sorted(self.trainings))
         with alone_in(self.out / self.name), tracked(f"reproduce {self.name}", key) as run:
             if missing := self._missing():
-                with executor_for(sum(_seconds(missing)), None) as executor:
+                with executor_for(sum(_seconds(missing)), None, device) as executor:
                     self._precompute(missing, executor)
                     self._train(missing, executor, run)
             files = self._files()
@@ -73,14 +74,20 @@ class Reproduction:
             alike[f"preparing fold {training.fold.number}, seed {training.config.seed}"].append(
                 training
             )
-        calls = {name: partial(runs.precompute, own, self.work) for name, own in alike.items()}
+        calls = {
+            name: partial(runs.precompute, own, self.work, executor.device)
+            for name, own in alike.items()
+        }
         with stage("Preparing and pretraining each fold") as advance:
             for done, _ in enumerate(executor.map(calls), start=1):
                 advance(done, len(calls), f"{done} of {len(calls)}")
 
     def _train(self, trainings: list[Training], executor: Executor, run: Run) -> None:
         named = {training.name: training for training in trainings}
-        calls = {name: partial(runs.run, training, self.work) for name, training in named.items()}
+        calls = {
+            name: partial(runs.run, training, self.work, executor.device)
+            for name, training in named.items()
+        }
         with stage("Training") as advance:
             for done, (name, outcome) in enumerate(executor.map(calls), start=1):
                 _log(run, named[name], outcome)

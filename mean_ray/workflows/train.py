@@ -6,7 +6,8 @@ from pathlib import PurePosixPath
 
 from mean_ray.address import open_model
 from mean_ray.bundle import Bundle
-from mean_ray.config.settings import Settings, configure, settings_of
+from mean_ray.config.schema import Device
+from mean_ray.config.settings import Settings, configure, settings_of, without_folders
 from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.card import CARD, model_card
 from mean_ray.evaluation.plots import confusion_plot
@@ -54,40 +55,57 @@ def train(
     settings: Settings,
     workers: int | None = None,
     pretrained: Location | None = None,
+    device: Device = "auto",
 ) -> Trained:
     work = work_folder(target.out, data)
     recipe = recipe_for(configure(settings))(data, settings, pretrained)
-    return _run(recipe, target, work, workers)
+    return _run(recipe, target, work, workers, device)
 
 
 def distil(
-    model: str, data: Input, target: Target, settings: Settings, workers: int | None = None
+    model: str,
+    data: Input,
+    target: Target,
+    settings: Settings,
+    workers: int | None = None,
+    device: Device = "auto",
 ) -> Trained:
     work, teacher = work_folder(target.out, data), open_model(model)
-    return _run(DistillationRecipe(teacher, data, settings), target, work, workers)
+    return _run(DistillationRecipe(teacher, data, settings), target, work, workers, device)
 
 
-def pretrain(data: Input, out: Location, settings: Settings, workers: int | None = None) -> None:
+def pretrain(
+    data: Input,
+    out: Location,
+    settings: Settings,
+    workers: int | None = None,
+    device: Device = "auto",
+) -> None:
     require_free(out)
     if not issubclass(kind := recipe_for(configure(settings)), NetworksRecipe):
         raise MeanRayError("this system has no vectors to pretrain; run train")
     work, recipe = work_folder(out, data), kind(data, settings)
     logged = settings_of(recipe.config, "seed", "vectors", "corpus", "linking", "pretrain")
     key = fingerprint(recipe.inputs, logged, str(out))
-    with tracked(f"pretrain {out.name}", key) as run, executor_for(recipe.seconds, workers) as on:
+    with (
+        tracked(f"pretrain {out.name}", key) as run,
+        executor_for(recipe.seconds, workers, device) as on,
+    ):
         run.log_settings(logged)
         job = Job(on, work, key, run.curves)
         recipe.pretrain(recipe.source.prepared(job), job, out)
 
 
-def _run(recipe: Recipe, target: Target, work: Location, workers: int | None) -> Trained:
+def _run(
+    recipe: Recipe, target: Target, work: Location, workers: int | None, device: Device
+) -> Trained:
     recipe.check()
     out, logged = target.out, settings_of(recipe.config) | recipe.inputs
     key = fingerprint(logged, str(out))
     with alone_in(out), tracked(out.name, key) as run:
         require_free(out)
         run.log_settings(logged)
-        with executor_for(recipe.seconds, workers) as executor:
+        with executor_for(recipe.seconds, workers, device) as executor:
             job = Job(executor, work, key, run.curves)
             fitted = recipe.fit(job)
             with stage("Validating"):
@@ -95,7 +113,7 @@ def _run(recipe: Recipe, target: Target, work: Location, workers: int | None) ->
         with stage("Saving"):
             model_uri, name = log_bundle(run, bundle), target.register_as
             bundle.save(out)  # The same command can resume until `out` exists.
-            (out / CARD).write_bytes(model_card(out.name, bundle).encode())
+            (out / CARD).write_bytes(model_card(out.name, Bundle.load(out)).encode())
             # Last, so that a run that fails promotes nothing.
             address = register(run, model_uri, name, target.promote) if name else None
     job.checkpoints.remove()
@@ -110,8 +128,9 @@ def _recorded(fitted: Fitted, recipe: Recipe, run: Run) -> Bundle:
     details = json.dumps(figures, indent=2).encode()
     run.log_files({"confusion_matrix.png": plot, "validation.json": details})
     # A model that is handed on shouldn't list its owner's sources, or tell where they are kept.
+    source, settings = PurePosixPath(summary.source).name, without_folders(summary.settings)
     provenance = {
-        "data": asdict(replace(summary, source=PurePosixPath(summary.source).name)),
+        "data": asdict(replace(summary, source=source, settings=settings)),
         "validation": {name: own for name, own in figures.items() if name != "by_outlet"},
         **fitted.bundle.provenance,
         "versions": library_versions(),

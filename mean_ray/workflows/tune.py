@@ -1,6 +1,7 @@
 """A sweep over settings, which ends in a preset for `train`."""
 
 import json
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,9 +10,8 @@ from typing import Any
 
 import yaml
 
-from mean_ray.cluster.executor import OnRay
-from mean_ray.cluster.session import ray_session
 from mean_ray.cluster.tune import Outcome, Sweep
+from mean_ray.config.schema import Device
 from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.config.space import Range, Space, parse_space, shared_part
 from mean_ray.errors import MeanRayError
@@ -26,6 +26,7 @@ from mean_ray.training.loop import Task
 from mean_ray.training.preparation import Input
 from mean_ray.training.recipe import Tunable, recipe_for
 from mean_ray.work_folder import work_folder
+from mean_ray.workflows.executors import executor_for
 
 SWEEP = Format("sweep", "sweep.json", version=1)
 
@@ -38,6 +39,7 @@ def tune(
     trials: int,
     workers: int = 1,
     pretrained: Location | None = None,
+    device: Device = "auto",
 ) -> list[dict[str, Any]]:
     """Returns the trials, best first."""
     require_free(out)
@@ -60,10 +62,12 @@ def tune(
 
     with tracked(f"sweep {out.name}", key) as run:
         run.log_settings(fixed | {"data": first.summary.digest, "trials": trials})
-        with ray_session():
-            job = Job(OnRay(workers), work, key, run.curves)
+        with executor_for(math.inf, workers, device) as executor:
+            job = Job(executor, work, key, run.curves)
             made = {name: recipe.tasks(job) for name, recipe in starts.items()}
-            sweep = Sweep(partial(_task, made), space, trials, workers, first.config)
+            sweep = Sweep(
+                partial(_task, made), space, trials, workers, first.config, executor.device
+            )
             with stage(f"Searching {trials} trials") as advance:
                 outcomes = sweep.run(work / f"sweep-{key}", _Log(run, key, trials, advance))
         ranked = _ranked(outcomes)

@@ -1,6 +1,8 @@
 import pytest
 import torch
 
+from mean_ray.errors import MeanRayError
+from mean_ray.models.devices import choose_device
 from mean_ray.models.precision import autocast, choose_dtype
 
 
@@ -30,3 +32,17 @@ def test_auto_follows_the_gpu(monkeypatch, capability, expected):
 def test_products_run_in_the_chosen_type(dtype):
     with autocast("cpu", dtype):
         assert (torch.eye(2) @ torch.eye(2)).dtype == dtype
+
+
+def test_only_a_gpu_that_torch_has_code_for_is_chosen(monkeypatch):
+    cards = [(3, 5), (9, 0)]
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", cards.__len__)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", cards.__getitem__)
+    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_90"])
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    assert [str(choose_device(asked)) for asked in ("auto", "cpu")] == ["cuda:1", "cpu"]
+    cards.pop()
+    assert choose_device("auto").type == "cpu"
+    with pytest.raises(MeanRayError, match="needs an NVIDIA GPU"):
+        choose_device("cuda")

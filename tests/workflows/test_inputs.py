@@ -11,7 +11,7 @@ from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 from mean_ray.training.networks.recipe import NetworksRecipe
 from mean_ray.training.preparation import Preparation
-from mean_ray.work_folder import alone_in
+from mean_ray.work_folder import alone_in, work_beside
 
 
 def test_the_key_follows_the_articles_and_the_settings_that_matter(tmp_path):
@@ -74,3 +74,10 @@ def test_a_second_command_waits_its_turn_at_a_folder(tmp_path):
         events.append("first")
     waiting.join()
     assert events == ["first", "second"]
+
+
+def test_work_files_never_leave_the_bucket():
+    bucket = Location(None, "bucket", "s3")
+    assert str(work_beside(bucket / "model")) == "s3://bucket/mean-ray-work"
+    with pytest.raises(MeanRayError, match="name a folder in it: s3://bucket/model"):
+        work_beside(bucket)

@@ -17,8 +17,9 @@ from mean_ray.entities.choice import build_annotator
 from mean_ray.entities.documents import Annotator, Document
 from mean_ray.manifest import Files
 from mean_ray.models.batch import Reading, Scores, Weights, under
+from mean_ray.models.devices import CPU
 from mean_ray.models.network import Network, ensemble_logits
-from mean_ray.models.precision import CPU, autocast, choose_dtype
+from mean_ray.models.precision import autocast, choose_dtype
 from mean_ray.storage import Location
 from mean_ray.systems import Description, Profile
 from mean_ray.systems.attribution import Array, Attribution, prediction_of

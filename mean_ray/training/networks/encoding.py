@@ -6,15 +6,15 @@ from functools import partial
 from itertools import chain
 
 import pyarrow as pa
-import torch
 
-from mean_ray.config.schema import Config
+from mean_ray.config.schema import Config, Device
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.corpus.shards import in_shards, table_of
 from mean_ray.entities.aliases import AliasTable
 from mean_ray.entities.choice import build_annotator
 from mean_ray.entities.documents import documents_of
+from mean_ray.models.devices import choose_device
 from mean_ray.progress import note
 from mean_ray.systems.networks.contextual import Projection
 from mean_ray.systems.networks.system import Networks
@@ -46,7 +46,7 @@ def encode_tables(tables: Iterable[pa.Table], config: Config, job: Job) -> Encod
     """The cache in the work folder, now with every document of these tables."""
     cache = EncodingCache.within(job.work, config.encoder)
     if first := next(missing := _missing(tables, cache), None):
-        convert = partial(_encode_table, Encoder(config.encoder), cache)
+        convert = partial(_encode_table, Encoder(config.encoder), cache, job.executor.device)
         title = f"Reading the articles with {config.encoder.name}"
         job.convert_tables(title, convert, chain([first], missing), on_gpus=True)
     else:
@@ -61,9 +61,8 @@ def _missing(tables: Iterable[pa.Table], cache: EncodingCache) -> Iterator[pa.Ta
         yield from (new.slice(row, ARTICLES_A_TASK) for row in range(0, len(new), ARTICLES_A_TASK))
 
 
-def _encode_table(encoder: Encoder, cache: EncodingCache, table: pa.Table) -> bytes:
-    if torch.cuda.is_available():  # Ray shows a worker only the GPU that it was given.
-        encoder.network.cuda()
+def _encode_table(encoder: Encoder, cache: EncodingCache, device: Device, table: pa.Table) -> bytes:
+    encoder.network.to(choose_device(device))
     for document in documents_of(table):
         cache.add(document.tokens, encoder)
     return b""
