@@ -2,6 +2,7 @@
 
 import os
 import re
+from typing import get_args
 
 import torch
 
@@ -13,6 +14,8 @@ CPU = torch.device("cpu")
 
 def choose_device(asked: Device) -> torch.device:
     """A Ray worker sees only the GPU that it was given."""
+    if asked not in get_args(Device):
+        raise MeanRayError(f"device must be auto, cpu or cuda, not {asked!r}")
     if asked != "cpu" and (cards := usable_gpus()):
         return torch.device("cuda", next(iter(cards)))
     if asked == "cuda":
