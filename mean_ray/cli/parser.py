@@ -10,7 +10,7 @@ from mean_ray.papers.tables import TABLES
 from mean_ray.resources.ready import READY_MADE
 
 MODEL = f"{', '.join(READY_MADE)}, a model's folder or storage URI, or models:/NAME@ALIAS"
-PRESET = "a name from docs/training.md, or a YAML file of settings"
+PRESET = "a name from docs/settings.md, or a YAML file of settings"
 DATA = (
     "a file, a folder, a URL, - for standard input, a storage URI, a prepared corpus, "
     "or sample, semeval, semeval:test, ..."
@@ -73,7 +73,7 @@ def _setting() -> _Parser:
         metavar="a.b=c",
         action="append",
         default=[],
-        help="such as train.epochs=10; docs/training.md lists them",
+        help="such as train.epochs=10; docs/settings.md lists them",
     )
     return setting
 

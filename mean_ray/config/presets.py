@@ -109,7 +109,7 @@ def chosen_settings(preset: str, assignments: Sequence[str]) -> Settings:
     if preset not in PRESETS and not Location.of(preset).exists():
         raise MeanRayError(
             f"no preset or file {preset!r}; did you mean {nearest(preset, PRESETS)}? "
-            "docs/training.md lists the presets"
+            "docs/settings.md lists the presets"
         )
     settings = dict(PRESETS[preset]) if preset in PRESETS else flatten(read_yaml(preset))
     for assignment in assignments:

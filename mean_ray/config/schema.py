@@ -1,4 +1,4 @@
-"""Every setting, with its default and its range. `docs/training.md` explains them."""
+"""Every setting, with its default and its range. `docs/settings.md` explains them."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
