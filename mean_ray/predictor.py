@@ -14,7 +14,7 @@ from mean_ray.config.schema import Precision
 from mean_ray.config.settings import settings_of
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row, is_missing, is_text_column
-from mean_ray.corpus.markup import article_from_text
+from mean_ray.corpus.markup import article_from_text, as_plain_text
 from mean_ray.corpus.shards import in_groups
 from mean_ray.errors import MeanRayError
 from mean_ray.explain.explanation import Explainer
@@ -142,7 +142,7 @@ def _is_row(item: Any) -> bool:
 
 def _as_article(item: Any, default_id: str) -> Article:
     if isinstance(item, Article):
-        return item if item.id else replace(item, id=default_id)
+        return as_plain_text(item if item.id else replace(item, id=default_id))
     if isinstance(item, str):
         return article_from_text(item, default_id)
     if isinstance(item, Mapping):

@@ -12,6 +12,7 @@ from mean_ray.corpus.article import Article
 from mean_ray.corpus.datasets import MEDIA_SPLITS, read_allsides, read_basil
 from mean_ray.corpus.formats import FORMAT_OF_SUFFIX, format_of, open_bytes, reading, suffix_of
 from mean_ray.corpus.hosts import is_url, site_of
+from mean_ray.corpus.markup import as_plain_text
 from mean_ray.corpus.options import DEFAULT_OPTIONS, Data, ReadOptions, Source
 from mean_ray.corpus.prepared import PreparedCorpus, is_prepared
 from mean_ray.corpus.readers import (
@@ -57,7 +58,10 @@ class Corpus:
 
     def records(self) -> Iterator[Record]:
         """Each article with the row that it came from."""
-        records = (item if isinstance(item, Record) else Record(item) for item in self.read())
+        records = (
+            item if isinstance(item, Record) else Record(as_plain_text(item))
+            for item in self.read()
+        )
         first = next(records, None)
         if first is None:
             raise MeanRayError(f"{self.name} holds no articles")
