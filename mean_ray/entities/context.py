@@ -10,6 +10,7 @@ from mean_ray.entities.pronouns import PRONOUNS
 POSSESSIVES = ("'s", "’s")
 _GENDERS = PRONOUNS | dict.fromkeys(lexicon.MALE_TITLES, "male")
 _GENDERS |= dict.fromkeys(lexicon.FEMALE_TITLES, "female")
+PLACE_NOUNS = frozenset(("basin", "forest", "jungle", "rainforest", "region", "river", "valley"))
 # What only a firm has.
 FIRM_WORDS = frozenset(("CEO", "Inc", "Inc.", "executives", "founder", "shareholders"))
 # What other countries and the states have too, by the word that ends its name.
@@ -78,6 +79,7 @@ def foreign_body(sentence: Sentence, start: int, end: int, known: Gazetteer) -> 
     """The US body that is not meant in "Nigeria's Senate" or "the ruling Democratic Party"."""
     words, after = sentence.words[start:end], sentence.word(end).lower()
     body = next((key for key in map(fold, words) if key in US_BODIES), "")
+    start -= 3 * (sentence.word(start - 1) in ("controlled", "dominated", "led"))
     before = sentence.word(start - 1 - (sentence.word(start - 1) in POSSESSIVES))
     if sentence.is_headline or "White" in words or (body == "court" and "Supreme" not in words):
         return None
@@ -86,6 +88,7 @@ def foreign_body(sentence: Sentence, start: int, end: int, known: Gazetteer) -> 
     else:
         owners = (before, words[0], words[-1], sentence.word(end + 1) if after == "of" else "")
         is_foreign = any(map(known.is_place, owners)) and after not in _CONTESTS
+        is_foreign |= before.lower() == "state"
         is_foreign |= body == "congress" and after in ("party", "leader", "mp", "mla")
     return US_BODIES.get(body) if is_foreign else None
 

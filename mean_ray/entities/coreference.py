@@ -153,7 +153,10 @@ class Coreference:
 
     def by_acronym(self, word: str, usual: Entity | None) -> Entity | None:
         acronym = letters(word)
-        spelt_out = self._acronyms.get(acronym) if len(acronym) > 2 else None
+        spelt_out = self._acronyms.get(acronym)
+        # Two letters fit too many names by chance.
+        if spelt_out and len(acronym) < 3 and spelt_out.title not in self._known.sides:
+            spelt_out = None
         is_bare = usual is None or (usual.title == word and word not in self._known.sides)
         return self._defined.get(acronym) or (is_bare and spelt_out) or usual
 

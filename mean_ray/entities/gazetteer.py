@@ -153,7 +153,7 @@ class Gazetteer:
 
     def _twin(self, entity: Entity) -> Entity | None:
         """The entity already known that this one is."""
-        name = unqualified(entity.title)
+        name = unqualified(entity.title).removeprefix("U.S. ")
         twin = self.find_person(name) if entity.kind == "person" else None
         twin = twin or self.entities.get(alias_key(name)) or self.entities.get(fold(name))
         return twin if twin and twin.kind == entity.kind else None

@@ -106,6 +106,7 @@ class _Reading:
         self._met: set[str] = set()
         # Organisations of one word that only this article shows to be such.
         self._bodies: dict[str, Entity] = {}
+        # Known bodies whose name the article uses for something else.
         self._foreign = {
             context.foreign_body(sentence, name.start, name.end, known)
             for sentence, name in names
@@ -123,7 +124,10 @@ class _Reading:
                 self._survey_famous(sentence, word)
             if sentence.is_headline:
                 continue
-            if key in context.US_BODIES:
+            if sentence.word(word.end) in context.PLACE_NOUNS and key in known.entities:
+                body = known.entities[key]
+                self._foreign.add(body.title if body.kind == "organisation" else None)
+            elif key in context.US_BODIES:
                 self._foreign.add(context.foreign_body(sentence, word.start, word.end, known))
             if is_acronym and sentence.word(word.start - 1) == "(":
                 name = self._ends.get(sentence.offset + word.start - 1)
@@ -235,6 +239,8 @@ class _Reading:
             return None
 
         bearers, is_ordinary = article.bearers(key), key in known.ordinary
+        if word.text.isupper() and letters(word.text) in known.entities:
+            bearers = {}  # The UN is not Kim Jong Un.
         if word.text.isupper() and not (bearers or (sentence.is_headline and is_ordinary)):
             usual = article.by_acronym(word.text, usual)
         elif is_ordinary and key not in self._capitalised:

@@ -273,7 +273,12 @@ class Recogniser:
             or name[0].key in self._known.claimants
             or name[0].key.endswith("ian")
         )
-        return name[given:] if is_lead_in else name
+        is_forename = (
+            given
+            and name[0].key in self._known.common_surnames
+            and name[0].key not in self._known.claimants
+        )
+        return name[given:] if is_lead_in and not is_forename else name
 
     def _can_begin_name(self, name: Run, is_titled: bool) -> bool:
         word = name[0]

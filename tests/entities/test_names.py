@@ -16,6 +16,7 @@ from mean_ray.entities.choice import build_annotator
 
 READY = Path(mean_ray.__file__).with_name("ready")
 MODELS = ["hyperpartisan", "hyperpartisan-fast", "leaning", "leaning-fast"]
+SARAH, DEMOCRATS = "Sarah Huckabee Sanders", "Democratic Party (United States)"
 CASES = list(map(json.loads, Path(__file__).with_name("names.jsonl").read_bytes().splitlines()))
 
 
@@ -47,3 +48,86 @@ def test_case(case):
             rows = [count for name, count in found.items() if part in name]
             assert rows == [mentions], (model, found)
         assert not [name for name in found for never in case["never"] if never in name], model
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Bernie Sanders flew in. Gov. Sanders stayed away.", ["Bernie Sanders", SARAH]),
+        ("Democrats heard Lt. Gov. Sanders and Judge Pelosi.", [DEMOCRATS]),
+        ("They thanked Dr. Biden and President Biden.", ["Jill Biden", "Joe Biden"]),
+        ("Sgt. Mike Johnson made the arrest.", ["Mike Johnson (officer)"]),
+        ("Democrats miss Clinton, and blame President Bush.", [DEMOCRATS]),
+        ("They met Bill and Hillary Clinton.", ["Bill Clinton", "Hillary Clinton"]),
+        ("Kim Jong Un wrote to the UN.", ["Kim Jong Un", "United Nations"]),
+        ("The Intercontinental Exchange (ICE) shut. Later ICE reopened.", []),
+        ("Pupils in AP classes sat the AP exam.", []),
+        ("Fires spread in the Amazon basin, and the Amazon is drier each year.", []),
+        ("Nigeria's Senate met. Then the Senate rose.", []),
+        ("Seoul's ruling Democratic Party passed the bill.", []),
+        ("A spokesman for QARP said no, and QARP means it.", ["QARP"] * 2),
+        ("Velvet Anvil changed its logo. Velvet Anvil said sorry.", []),
+    ],
+)
+def test_the_article_outranks_a_words_usual_meaning(text, expected):
+    assert [mention.entity for mention in read(text, annotator()).mentions] == expected
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("Charles E. Schumer", "Chuck Schumer", "Senator Schumer"),
+        ("Volodymyr Zelenskyy", "Zelensky"),
+        ("J.D. Vance", "JD Vance", "Vice President Vance"),
+        ("James R. Clapper Jr.", "James Clapper"),
+        ("Mayor Inés R. Quintrell", "Mayor Ines Quintrell"),
+    ],
+)
+def test_one_person_has_one_name_across_articles(spellings):
+    found = [counts(f"They wrote to {name} on Monday.", annotator()) for name in spellings]
+    assert [len(names) for names in found] == [1] * len(spellings)
+    assert len(set().union(*found)) == 1
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_known_entities_reach_their_vectors(model):
+    with_vectors = json.loads((READY / model / "aspects.json").read_bytes())["entities"]
+    text = "They saw Trump, the FBI, the GOP, Stephen Bannon, the IRS and George W. Bush."
+    found = counts(text, annotator(model))
+    assert len(found) == 6
+    assert set(found) <= set(with_vectors)
+    assert {annotator(model).side_of(name) for name in found} == {"right", None}
+
+
+def test_a_users_names_outrank_the_rest(tmp_path):
+    (tmp_path / "mine.csv").write_text(
+        "title,aliases,type,side\n"
+        "Orla Trump,Trump,person,left\n"
+        "Pelosi,,other,\n"
+        "Chuck Schumer,Chucky,person,\n"
+        "Elon Musk,,person,right\n"
+        "Joe Biden,,person,none\n"
+    )
+    annotate = annotator("leaning", str(tmp_path / "mine.csv"))
+    found = counts("They saw Trump in Pelosi, with Chucky, Elon Musk and Biden.", annotate)
+    sides = {name: annotate.side_of(name) for name in found}
+    expected = {"Orla Trump": "left", "Chuck Schumer": "left", "Elon Musk": "right"}
+    assert sides == expected | {"Joe Biden": None}
+    assert annotator("leaning").side_of("Joe Biden") == "left"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Angela Merkel left. She said that she was tired.", ["Angela Merkel"] * 2),
+        ("Angela Merkel met Nancy Pelosi. She was late.", []),
+        ("Angela Merkel left. He stayed.", []),
+        ("Angela Merkel met a reporter. She was late.", []),
+        ("“She is kind,” Angela Merkel said.", []),
+        ("Joe Biden praised him.", []),
+    ],
+)
+def test_a_pronoun_is_resolved_only_where_it_is_safe(text, expected):
+    document = read(text, annotator())
+    assert [pronoun.entity for pronoun in document.pronouns] == expected
+    assert not set(document.pronouns) & set(document.mentions)
