@@ -7,6 +7,8 @@ from mean_ray.entities.lexicon import PARTY_WORDS, TITLES
 from mean_ray.entities.names import fold
 from mean_ray.entities.pronouns import PRONOUNS
 
+_LONGEST_LIST = 40
+_PLURAL_TITLES = frozenset(("governors", "govs", "representatives", "reps", "senators", "sens"))
 POSSESSIVES = ("'s", "’s")
 _GENDERS = PRONOUNS | dict.fromkeys(lexicon.MALE_TITLES, "male")
 _GENDERS |= dict.fromkeys(lexicon.FEMALE_TITLES, "female")
@@ -49,9 +51,20 @@ def title_before(sentence: Sentence, start: int) -> str:
     return key if key in TITLES else ""
 
 
+def _title_of_list(sentence: Sentence, start: int) -> str:
+    """The title that a later name in "Sens. A B (D-Ohio), C D and E F" shares."""
+    if sentence.word(start - 1) in ("and", ","):
+        for word in reversed(sentence.words[max(start - _LONGEST_LIST, 0) : start]):
+            if fold(word) in _PLURAL_TITLES:
+                return fold(word)
+            if word.islower() and word not in ("and", "of"):
+                break
+    return ""
+
+
 def cues_of(sentence: Sentence, start: int, end: int) -> set[str]:
     """What the words around a person's name say of them: titles, offices and PARTISAN."""
-    title = title_before(sentence, start)
+    title = title_before(sentence, start) or _title_of_list(sentence, start)
     cues = {lexicon.OFFICES.get(title, title)} if title else set()
     before = sentence.words[max(start - 3, 0) : start]
     after = sentence.words[end : end + 7]

@@ -16,6 +16,7 @@ OFFICES = {
         "senator": "senator senators sen sens",
         "representative": "representative representatives rep reps congressman congresswoman",
         "governor": "governor governors gov govs",
+        "speaker": "speaker",
         "state officer": "ltgov",
         "mayor": "mayor councilman councilwoman councillor councilor councilmember alderman",
         "judge": "judge justice justices magistrate",

@@ -18,7 +18,7 @@ from mean_ray.text.tokens import Tokens
 
 _MOST_NAMESAKES = 8
 # So few hold these that a title and a surname can name one of them.
-_HIGH_OFFICES = ("president", "vice president", "governor", "senator")
+_HIGH_OFFICES = ("president", "vice president", "governor", "senator", "speaker")
 _ROYAL_TITLES = ("king", "lady", "pope", "prince", "princess", "queen")
 _COURTESY_TITLES = lexicon.MALE_TITLES | lexicon.FEMALE_TITLES
 
@@ -258,6 +258,10 @@ class _Reading:
         if not (usual or is_named or title) or context.is_inside_name(sentence, word, known):
             return None
         if not bearers and (title or not is_ordinary) and (given := article.by_given_name(key)):
+            # "Gilda's Club".
+            is_owner = sentence.word(word.end) in context.POSSESSIVES
+            if is_owner and has_capital(sentence.word(word.end + 1)) and not sentence.is_headline:
+                return None
             return given if title or context.is_personal(sentence, word, known) else None
         return self._person(sentence, word, title, usual)
 

@@ -1,5 +1,6 @@
 """Recognises whole names: those in the gazetteer, and new ones that an article introduces."""
 
+import re
 import sys
 from bisect import bisect_left
 from collections import Counter
@@ -26,6 +27,10 @@ _WORDS_LIKE_NAMES = frozenset(("will", "bill", "grant", "hope", "chip", "grace",
 # The end of "Editor-in-Chief" or "Co-Founder".
 _POSTS = TITLES | lexicon.ROLES - {"son", "man"}
 _AFTER_BODIES = TITLES - {"justice", "general"}
+# A word that a page's markup ran into the next: "Smithsaid", "Mondaythe".
+_RUN_ON = re.compile(
+    f"(....({'|'.join(sorted(lexicon.SPEECH))}|reported|reports)|day(the|that))$|[?!“”]"
+)
 _COMPANIES = ("co", "corp", "corporation", "inc", "llc", "ltd", "plc")
 _BEFORE_THINGS = lexicon.PLACE_PREPOSITIONS | {"the", "a", "an"}
 
@@ -282,6 +287,8 @@ class Recogniser:
 
     def _can_begin_name(self, name: Run, is_titled: bool) -> bool:
         word = name[0]
+        if _RUN_ON.search(word.text):
+            return False
         if word.text.isupper():
             is_initials = word.text.endswith(".") or (len(word.key) == 2 == len(name))
             return (
@@ -301,6 +308,8 @@ class Recogniser:
 
 
 def _can_end_name(word: Word) -> bool:
+    if _RUN_ON.search(word.text):
+        return False
     return not (
         word.text.endswith("‘s")
         or word.text.isupper()
