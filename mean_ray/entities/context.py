@@ -23,6 +23,8 @@ US_BODIES = {
     "navy": "Navy",
     "party": "Democratic Party (United States)",
     "senate": "Senate",
+    "service": "Secret Service",
+    "force": "Air Force",
 }
 # "The Georgia Senate race" is for the US Senate.
 _CONTESTS = {"candidate", "campaign", "district", "election", "primary", "race", "runoff", "seat"}
@@ -94,16 +96,18 @@ def foreign_body(sentence: Sentence, start: int, end: int, known: Gazetteer) -> 
     body = next((key for key in map(fold, words) if key in US_BODIES), "")
     start -= 3 * (sentence.word(start - 1) in ("controlled", "dominated", "led"))
     before = sentence.word(start - 1 - (sentence.word(start - 1) in POSSESSIVES))
-    if sentence.is_headline or "White" in words or (body == "court" and "Supreme" not in words):
+    if sentence.is_headline or "White" in words:
+        return None
+    if body not in US_BODIES or US_BODIES[body].split()[0] not in words:
         return None
     if body == "party":
-        is_foreign = before in ("ruling", "opposition") and "Democratic" in words
+        is_foreign = before in ("ruling", "opposition")
     else:
         owners = (before, words[0], words[-1], sentence.word(end + 1) if after == "of" else "")
         is_foreign = any(map(known.is_place, owners)) and after not in _CONTESTS
         is_foreign |= before.lower() == "state"
         is_foreign |= body == "congress" and after in ("party", "leader", "mp", "mla")
-    return US_BODIES.get(body) if is_foreign else None
+    return US_BODIES[body] if is_foreign else None
 
 
 def shows_organisation(sentence: Sentence, word: Word) -> bool:

@@ -83,10 +83,10 @@ ORGANISATION_HEADS = _words("""
 OTHER_HEADS = _words("""
     accord accords act agreement airport amendment arena avenue award bay beach boulevard bridge
     building canyon championship city conference convention county creek cup day district doctrine
-    festival fort gulf heights highway hotel index island islands library memorial mountain
-    mountains ocean parkway peninsula plaza prize province report republic river road sea shoal show
-    square stadium state states station strait street summit theater theatre tower township treaty
-    valley war
+    elementary expressway festival fort freeway governorate gulf heights highway hotel index island
+    islands junction library memorial mountain mountains municipality ocean parkway peninsula plaza
+    prefecture prize province report republic river road sea shoal show square stadium state states
+    station strait street summit territory theater theatre tower township treaty valley war
 """)
 HEADS = ORGANISATION_HEADS | OTHER_HEADS
 PLACE_OPENERS = _words("""

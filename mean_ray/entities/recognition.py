@@ -23,13 +23,14 @@ _NO_SURNAMES |= STOP_WORDS - {"may", "still"}
 _NO_MIDDLES = HEADS | STOP_WORDS - {"may", "will", "an", "do", "he", "so"}
 _NO_GIVEN_NAMES = PARTY_WORDS | lexicon.PLACE_OPENERS
 _NO_INITIALS = TITLES | {"us", "uk", "un", "dc", "eu", "ny", "la", "tv", "ai", "am", "et", "fc"}
+_NO_INITIALS |= {"bc", "nc", "sf", "uc", "ut"}
 _WORDS_LIKE_NAMES = frozenset(("will", "bill", "grant", "hope", "chip", "grace", "rich", "pat"))
 # The end of "Editor-in-Chief" or "Co-Founder".
 _POSTS = TITLES | lexicon.ROLES - {"son", "man"}
 _AFTER_BODIES = TITLES - {"justice", "general"}
 # A word that a page's markup ran into the next: "Smithsaid", "Mondaythe".
 _RUN_ON = re.compile(
-    f"(....({'|'.join(sorted(lexicon.SPEECH))}|reported|reports)|day(the|that))$|[?!“”]"
+    f"(....({'|'.join(sorted(lexicon.SPEECH))}|reported|reports)|day(the|that))$|[?!“”\\\\]"
 )
 _COMPANIES = ("co", "corp", "corporation", "inc", "llc", "ltd", "plc")
 _BEFORE_THINGS = lexicon.PLACE_PREPOSITIONS | {"the", "a", "an"}
@@ -287,7 +288,7 @@ class Recogniser:
 
     def _can_begin_name(self, name: Run, is_titled: bool) -> bool:
         word = name[0]
-        if _RUN_ON.search(word.text):
+        if _RUN_ON.search(word.text) or GLUED.search(word.text):
             return False
         if word.text.isupper():
             is_initials = word.text.endswith(".") or (len(word.key) == 2 == len(name))

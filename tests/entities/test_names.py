@@ -62,6 +62,8 @@ def test_case(case):
         ("They met Sens. Ted Cruz of Texas and Michael Lee.", ["Ted Cruz", "Mike Lee"]),
         ("Senators heard from Ann Roe and Michael Lee.", ["Ann Roe", "Michael Lee"]),
         ("They heard CEO Mark Okaforannounced the sale.", []),
+        ("Staff at Andrew Jackson Elementary and UC Davis fell ill.", []),
+        ("He left Ukraine's Secret Service.", []),
         ("Kim Jong Un wrote to the UN.", ["Kim Jong Un", "United Nations"]),
         ("The Intercontinental Exchange (ICE) shut. Later ICE reopened.", []),
         ("Pupils in AP classes sat the AP exam.", []),
