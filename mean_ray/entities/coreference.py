@@ -13,6 +13,7 @@ from mean_ray.entities.pronouns import gender_of
 from mean_ray.entities.recognition import Name
 
 _KIN = frozenset(("dad", "elder", "father", "son", "Sr", "Sr.", "younger"))
+_LONGEST_SURNAME = 20
 # About the length of two sentences.
 _NEARBY_TOKENS = 50
 
@@ -40,6 +41,8 @@ class Coreference:
             self.cues[name.entity] |= cues_of(sentence, name.start, name.end)
         self._join_spellings([name for _, name in people])
         self._join_juniors(people)
+        self._drop_run_ons([name for _, name in people])
+        people = [pair for pair in people if self.entity_of(pair[1]).kind == "person"]
         for sentence, name in people:
             self._index(name.text, self.entity_of(name), sentence.offset + name.start)
         for _, name in names:
@@ -100,6 +103,17 @@ class Coreference:
                 )
             elif not known and plain in everyone and not self.cues[plain]:
                 self._same_as[name.entity] = plain
+
+    def _drop_run_ons(self, names: list[Name]) -> None:
+        """Beside Joe Biden, "Joe Bidenspoke" is nobody: a page's markup has swallowed a space."""
+        parts = {name.text: PersonName.of(name.text) for name in names}
+        written = {(part.given, part.surname) for part in parts.values()}
+        for name in names:
+            given, _, surname, _ = parts[name.text]
+            cuts = range(4, min(len(surname) - 1, _LONGEST_SURNAME)) if name.is_new else ()
+            if "-" not in name.text and any((given, surname[:cut]) in written for cut in cuts):
+                self._same_as[name.entity] = Entity(name.text, "other")
+                self.by_words.pop(fold(name.text), None)
 
     def _other_calling(self, person: Entity) -> str:
         """Sgt. Mike Johnson is not the Speaker, and must not be given his side."""

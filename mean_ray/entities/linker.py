@@ -340,4 +340,7 @@ class _Reading:
         if title in _ROYAL_TITLES:
             return Entity(f"{title.title()} {word.text}", "person")
         is_shared = word.key in known.common_surnames or known.holders("", word.key)
-        return None if is_shared else Entity(word.text, "person")
+        # "Mr. Bidenis", where a page's markup has swallowed a space.
+        stems = (word.key[:cut] for cut in range(4, min(len(word.key), 20)))
+        is_run_on = any(stem in self._article.words or stem in known.telling for stem in stems)
+        return None if is_shared or is_run_on else Entity(word.text, "person")

@@ -28,9 +28,11 @@ _WORDS_LIKE_NAMES = frozenset(("will", "bill", "grant", "hope", "chip", "grace",
 # The end of "Editor-in-Chief" or "Co-Founder".
 _POSTS = TITLES | lexicon.ROLES - {"son", "man"}
 _AFTER_BODIES = TITLES - {"justice", "general"}
-# A word that a page's markup ran into the next: "Smithsaid", "Mondaythe".
+# Words that a page's markup ran together: "Smithsaid", "Mondaythe", "SandersWhy", "Ukraine.)The".
+_VERBS = "|".join(sorted(lexicon.SPEECH | {"reported", "reports"}))
 _RUN_ON = re.compile(
-    f"(....({'|'.join(sorted(lexicon.SPEECH))}|reported|reports)|day(the|that))$|[?!“”\\\\]"
+    rf"(....({_VERBS})|day(the|that)|[a-z]{{11}}ed|‘s)$|{GLUED.pattern}"
+    r"|['’]s[A-Z]|[a-z]\.\w|[^\w .'’‘\u2010\u2011-]"
 )
 _COMPANIES = ("co", "corp", "corporation", "inc", "llc", "ltd", "plc")
 _BEFORE_THINGS = lexicon.PLACE_PREPOSITIONS | {"the", "a", "an"}
@@ -157,7 +159,7 @@ class Recogniser:
         text = sentence.text(start, end)
         words = [word for word in sentence.words[start:end] if has_capital(word)]
         is_named = len(words) > 2 or end > head + 1 or fold(words[0]) not in self._ordinary
-        is_whole = sentence.word(end) != "of"
+        is_whole = sentence.word(end) != "of" and not (end > head + 1 and _RUN_ON.search(words[-1]))
         is_organisation = is_named and is_whole and key in ORGANISATION_HEADS
         entity = self._entities.get(alias_key(text))
         if key in _COMPANIES and (
@@ -225,6 +227,8 @@ class Recogniser:
         core = [word for word in name if word.key not in lexicon.SUFFIXES]
         if not 2 <= len(core) <= _LONGEST_PERSON or not _can_end_name(core[-1]):
             return None
+        if any(_RUN_ON.search(word.text) for word in core):
+            return None
         if any(word.key in _NO_MIDDLES and len(word.key) > 1 for word in core[1:-1]):
             return None
         text, start, end = spell(name), name[0].start, name[-1].end
@@ -288,7 +292,7 @@ class Recogniser:
 
     def _can_begin_name(self, name: Run, is_titled: bool) -> bool:
         word = name[0]
-        if _RUN_ON.search(word.text) or GLUED.search(word.text):
+        if _RUN_ON.search(word.text):
             return False
         if word.text.isupper():
             is_initials = word.text.endswith(".") or (len(word.key) == 2 == len(name))
@@ -309,11 +313,4 @@ class Recogniser:
 
 
 def _can_end_name(word: Word) -> bool:
-    if _RUN_ON.search(word.text):
-        return False
-    return not (
-        word.text.endswith("‘s")
-        or word.text.isupper()
-        or word.key in _NO_SURNAMES
-        or GLUED.search(word.text)
-    )
+    return not (word.text.isupper() or word.key in _NO_SURNAMES)

@@ -64,6 +64,7 @@ def test_case(case):
         ("They heard CEO Mark Okaforannounced the sale.", []),
         ("Staff at Andrew Jackson Elementary and UC Davis fell ill.", []),
         ("He left Ukraine's Secret Service.", []),
+        ("Joe Biden left, and Joe Bidenlooked tired. What Mr. Bidenis doing?", ["Joe Biden"]),
         ("Kim Jong Un wrote to the UN.", ["Kim Jong Un", "United Nations"]),
         ("The Intercontinental Exchange (ICE) shut. Later ICE reopened.", []),
         ("Pupils in AP classes sat the AP exam.", []),
