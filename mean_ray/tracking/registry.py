@@ -16,6 +16,7 @@ from mlflow.types.schema import AnyType, ColSpec, Schema
 import mean_ray
 from mean_ray.bundle import Bundle
 from mean_ray.errors import MeanRayError
+from mean_ray.resources.ready import READY_MADE
 from mean_ray.storage import Location
 from mean_ray.tracking.runs import Run
 from mean_ray.tracking.store import connect, plain_errors, store_name, unless_it_exists
@@ -66,7 +67,7 @@ def log_bundle(run: Run, bundle: Bundle) -> str:
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         bundle.save(Location.of(folder) / "bundle")
         # The package travels along, as no index has it.
-        package, unused = Path(mean_ray.__file__).parent, shutil.ignore_patterns("ready")
+        package, unused = Path(mean_ray.__file__).parent, shutil.ignore_patterns(*READY_MADE)
         mlflow.pyfunc.save_model(
             f"{folder}/model",
             python_model=str(Path(__file__).with_name("pyfunc.py")),
