@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+import numpy as np
 from spacy.lang.en.stop_words import STOP_WORDS
 
 from mean_ray.entities.lexicon import (
@@ -149,18 +150,29 @@ class Sentence:
 
 
 def read_sentences(tokens: Tokens) -> Iterator[Sentence]:
-    all_words = tokens.words
-    offset = 0
-    for length in tokens.sentence_lengths.tolist():
-        words = all_words[offset : offset + length]
-        capitals = [n for n, word in enumerate(words) if not word.islower() and _is_telling(word)]
+    """Those in which a name can lie."""
+    all_words, bounds = tokens.words, tokens.sentence_bounds.tolist()
+    found = [n for n in _maybe_capitals(tokens) if _is_telling(all_words[n])]
+    cuts = np.searchsorted(found, bounds).tolist()
+    for (offset, end), (first, last) in zip(pairwise(bounds), pairwise(cuts), strict=True):
+        if first == last:
+            continue
+        words, capitals = all_words[offset:end], [n - offset for n in found[first:last]]
         if "." in words[:-2]:
             # The stop of "Sgt." can be a token of its own, which then stands for the title.
             for n in capitals:
                 if words[n + 1 : n + 2] == ["."] and fold(words[n]) in TITLES:
                     words[n + 1] = words[n]
         yield Sentence(words, offset, capitals, _is_headline(words, len(capitals)), tokens)
-        offset += length
+
+
+def _maybe_capitals(tokens: Tokens) -> list[int]:
+    """The tokens with A to Z, or anything beyond ASCII, among their first two characters."""
+    codes = np.frombuffer(tokens.text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    pairs = codes[np.stack([tokens.starts, np.minimum(tokens.starts + 1, tokens.ends - 1)])]
+    is_capital = ((pairs >= ord("A")) & (pairs <= ord("Z"))) | (pairs > ord("~"))
+    positions: list[int] = np.flatnonzero(is_capital.any(axis=0)).tolist()
+    return positions
 
 
 def _has_capital(word: str) -> bool:

@@ -82,12 +82,15 @@ def cues_of(sentence: Sentence, start: int, end: int) -> set[str]:
 
 def gender_shown(sentence: Sentence, title: str, end: int) -> str:
     """By "Mrs." before a surname, or by "said she" or "and her" after it."""
-    verb, pronoun = sentence.word(end), sentence.word(end + 1 + (sentence.word(end + 1) == "that"))
-    is_subject = verb in lexicon.SPEECH and verb not in ("told", "asked") and pronoun != "her"
+    verb = sentence.word(end)
+    if title in _GENDERS or not (verb == "and" or verb in lexicon.SPEECH):
+        return _GENDERS.get(title, "")
+    pronoun = sentence.word(end + 1 + (sentence.word(end + 1) == "that"))
+    is_subject = verb not in ("and", "told", "asked")
     is_own = (is_subject and pronoun in ("he", "she")) or (
         verb == "and" and pronoun in ("his", "her")
     )
-    return _GENDERS.get(title) or (_GENDERS[pronoun] if is_own else "")
+    return _GENDERS[pronoun] if is_own else ""
 
 
 def foreign_body(sentence: Sentence, start: int, end: int, known: Gazetteer) -> str | None:
@@ -140,7 +143,12 @@ def _goes_on(sentence: Sentence, word: Word, known: Gazetteer, is_body: bool) ->
     after, is_party = sentence.word(word.end), word.key in PARTY_WORDS
     if after == "of" and is_body and not (word.text.isupper() or is_party):
         return has_capital(sentence.word(word.end + 1))
-    if not has_capital(after) or fold(after) in _AFTER or word.end in sentence.named:
+    if (
+        after.islower()
+        or not has_capital(after)
+        or fold(after) in _AFTER
+        or word.end in sentence.named
+    ):
         return False
     if is_body and sentence.key(word.end + 1) in TITLES:
         return False
@@ -150,7 +158,12 @@ def _goes_on(sentence: Sentence, word: Word, known: Gazetteer, is_body: bool) ->
 
 def _began_earlier(sentence: Sentence, word: Word, known: Gazetteer, is_body: bool) -> bool:
     before = sentence.word(word.start - 1)
-    if not has_capital(before) or before in lexicon.FUNCTION_WORDS or fold(before) in _BEFORE:
+    if (
+        before.islower()
+        or not has_capital(before)
+        or before in lexicon.FUNCTION_WORDS
+        or fold(before) in _BEFORE
+    ):
         return False
     if word.key in PARTY_WORDS:
         return fold(before) in lexicon.PARTY_PREFIXES

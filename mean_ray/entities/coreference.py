@@ -45,7 +45,7 @@ class Coreference:
         people = [pair for pair in people if self.entity_of(pair[1]).kind == "person"]
         for sentence, name in people:
             self._index(name.text, self.entity_of(name), sentence.offset + name.start)
-        for _, name in names:
+        for name in {name.text: name for _, name in names}.values():
             if name.entity.kind == "organisation":
                 for acronym in initials(name.text):
                     self._acronyms.setdefault(acronym, name.entity)
@@ -108,9 +108,9 @@ class Coreference:
         """Beside Joe Biden, "Joe Bidenspoke" is nobody: a page's markup has swallowed a space."""
         parts = {name.text: PersonName.of(name.text) for name in names}
         written = {(part.given, part.surname) for part in parts.values()}
-        for name in names:
+        for name in {name.text: name for name in names if name.is_new}.values():
             given, _, surname, _ = parts[name.text]
-            cuts = range(4, min(len(surname) - 1, _LONGEST_SURNAME)) if name.is_new else ()
+            cuts = range(4, min(len(surname) - 1, _LONGEST_SURNAME))
             if "-" not in name.text and any((given, surname[:cut]) in written for cut in cuts):
                 self._same_as[name.entity] = Entity(name.text, "other")
                 self.by_words.pop(fold(name.text), None)

@@ -47,6 +47,7 @@ class Gazetteer:
         self._add_learnt(learnt.entities, is_curated)
         if knowledge:
             self._add_knowledge(knowledge)
+        self.plain_words = self.ordinary.difference(self.entities, self.claimants, self.given_names)
         # The single words that say who an article is about.
         self.telling = self.claimants.keys() | {
             key.lower()

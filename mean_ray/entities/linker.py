@@ -41,10 +41,8 @@ class AliasLinker:
         names: Names = []
         runs: Runs = []
         for sentence in read_sentences(tokens):
-            if sentence.capitals:
-                for name in self._recogniser.names(sentence):
-                    names.append(_noted(sentence, name))
-                runs += [(sentence, run) for run in sentence.runs()]
+            names += [_noted(sentence, name) for name in self._recogniser.names(sentence)]
+            runs += [(sentence, run) for run in sentence.runs()]
         person, usage = self._recogniser.person, self._usage(runs)
         found = [person(sentence, run, usage) if run[1:] else None for sentence, run in runs]
         everyone = [*(name for _, name in names), *filter(None, found)]
@@ -92,8 +90,18 @@ class _Reading:
     """The linking of one article's short forms."""
 
     def __init__(self, names: Names, leftovers: Runs, known: Gazetteer) -> None:
-        self._names, self._leftovers, self._known = names, leftovers, known
+        self._names, self._known = names, known
         self._article = Coreference(names, known)
+        # Many runs are one plain word, which can refer to nothing.
+        plain, named = known.plain_words, self._article.words
+        self._leftovers = [
+            pair
+            for pair in leftovers
+            if len(run := pair[1]) > 1
+            or run[0].key not in plain
+            or run[0].key in named
+            or run[0].text.isupper()
+        ]
         self._ends = {sentence.offset + name.end: name for sentence, name in names}
         self._is_political = any(known.sides.get(name.entity.title) for _, name in names)
         # Ordinary words whose capital cannot be put down to their place or to a headline.
@@ -112,7 +120,7 @@ class _Reading:
             for sentence, name in names
             if sentence.key(name.end - 1) in context.US_BODIES or "Court of" in name.text
         }
-        for sentence, run in leftovers:
+        for sentence, run in self._leftovers:
             self._survey(sentence, run)
 
     def _survey(self, sentence: Sentence, run: Run) -> None:
@@ -124,7 +132,7 @@ class _Reading:
                 self._survey_famous(sentence, word)
             if sentence.is_headline:
                 continue
-            if sentence.word(word.end) in context.PLACE_NOUNS and key in known.entities:
+            if key in known.entities and sentence.word(word.end) in context.PLACE_NOUNS:
                 body = known.entities[key]
                 self._foreign.add(body.title if body.kind == "organisation" else None)
             elif key in context.US_BODIES:
@@ -230,8 +238,11 @@ class _Reading:
         known, article, key = self._known, self._article, word.key
         if key in known.given_names and (spouse := self._spouse(sentence, word)):
             return spouse
-        usual = known.lookup(word.text) or self._bodies.get(key)
-        is_named = key in article.words or key in known.claimants or word.text.isupper()
+        is_upper = word.text.isupper()
+        usual = (
+            known.lookup(word.text) if is_upper else known.entities.get(key)
+        ) or self._bodies.get(key)
+        is_named = is_upper or key in article.words or key in known.claimants
         if not (is_named or (usual and usual.kind != "other")):
             if key in known.ordinary or sentence.key(word.start - 1) not in TITLES:
                 return None
@@ -239,9 +250,9 @@ class _Reading:
             return None
 
         bearers, is_ordinary = article.bearers(key), key in known.ordinary
-        if word.text.isupper() and letters(word.text) in known.entities:
+        if is_upper and letters(word.text) in known.entities:
             bearers = {}  # The UN is not Kim Jong Un.
-        if word.text.isupper() and not (bearers or (sentence.is_headline and is_ordinary)):
+        if is_upper and not (bearers or (sentence.is_headline and is_ordinary)):
             usual = article.by_acronym(word.text, usual)
         elif is_ordinary and key not in self._capitalised:
             is_opener = key in lexicon.OPENERS and not sentence.is_headline
@@ -282,7 +293,7 @@ class _Reading:
         if len(bearers) > _MOST_NAMESAKES:
             return None
         gender = context.gender_shown(sentence, title, word.end)
-        people = [one for one in bearers if may_be(one.title, gender)]
+        people = [one for one in bearers if may_be(one.title, gender)] if gender else list(bearers)
         if (suffix := sentence.key(word.end)) in ("jr", "sr"):
             fitting = ("jr",) if suffix == "jr" else ("sr", "")
             people = [one for one in people if PersonName.of(one.title).suffix in fitting]

@@ -15,6 +15,7 @@ from mean_ray.entities.context import title_before
 from mean_ray.entities.gazetteer import Gazetteer
 from mean_ray.entities.lexicon import HEADS, ORGANISATION_HEADS, PARTY_WORDS, TITLES
 from mean_ray.entities.names import GLUED, alias_key, fold
+from mean_ray.text.memo import Memo
 
 _INSIDE_NAMES = frozenset("-\u2010\u2011&.,'’\"“”()/")
 _LONGEST_PERSON, _LONGEST_BODY = 4, 8
@@ -34,6 +35,7 @@ _RUN_ON = re.compile(
     rf"(....({_VERBS})|day(the|that)|[a-z]{{11}}ed|‘s)$|{GLUED.pattern}"
     r"|['’]s[A-Z]|[a-z]\.\w|[^\w .'’‘\u2010\u2011-]"
 )
+_is_run_on = Memo(_RUN_ON.search).__getitem__
 _COMPANIES = ("co", "corp", "corporation", "inc", "llc", "ltd", "plc")
 _BEFORE_THINGS = lexicon.PLACE_PREPOSITIONS | {"the", "a", "an"}
 
@@ -77,7 +79,9 @@ class Recogniser:
             if start < reached or start == last:
                 continue
             # Most capitals are ruled out by the very next word.
-            opening = key + fold(words[start + 1])
+            opening = key + (
+                fold(words[start + 1]) or (sentence.key(start + 2) if start + 1 < last else " ")
+            )
             if keys[bisect_left(keys, opening)].startswith(opening) and (
                 name := self._longest_phrase(sentence, start, key)
             ):
@@ -138,6 +142,12 @@ class Recogniser:
         """The name around a word such as "Union" or "Airport", unless it is a known one."""
         key, following = sentence.key(head), sentence.key(head + 1)
         is_last = not has_capital(sentence.word(head + 1)) or following in lexicon.CALENDAR
+        if (
+            head - 1 not in sentence.capitals
+            and following not in ("of", "for", "on")
+            and sentence.word(head - 1).isalpha()
+        ):
+            return None
         is_shouted = sentence.words[head].isupper() and key not in ("llc", "plc")
         if is_shouted or not (is_last or (following in TITLES and key != "press")):
             return None
@@ -159,7 +169,7 @@ class Recogniser:
         text = sentence.text(start, end)
         words = [word for word in sentence.words[start:end] if has_capital(word)]
         is_named = len(words) > 2 or end > head + 1 or fold(words[0]) not in self._ordinary
-        is_whole = sentence.word(end) != "of" and not (end > head + 1 and _RUN_ON.search(words[-1]))
+        is_whole = sentence.word(end) != "of" and not (end > head + 1 and _is_run_on(words[-1]))
         is_organisation = is_named and is_whole and key in ORGANISATION_HEADS
         entity = self._entities.get(alias_key(text))
         if key in _COMPANIES and (
@@ -193,7 +203,7 @@ class Recogniser:
 
     def _complement(self, sentence: Sentence, end: int) -> int:
         """The end of any "of Rail Safety and Standards" that follows."""
-        connectors = ("of", "for", "on")
+        connectors: tuple[str, ...] = ("of", "for", "on")
         while sentence.word(end) in connectors:
             first = last = end + 1 + (sentence.word(end + 1) == "the" and "of" in connectors)
             while has_capital(sentence.word(last)) and sentence.key(last) not in lexicon.CALENDAR:
@@ -220,14 +230,14 @@ class Recogniser:
 
     def person(self, sentence: Sentence, run: Run, usage: Usage) -> Name | None:
         """The person's name that ends this run, if its form or setting shows it to be one."""
-        if len(run) < 2 or sentence.is_headline:
+        if sentence.is_headline or not (_can_end_name(run[-1]) or run[-1].key in lexicon.SUFFIXES):
             return None
         untitled = after_titles(run)
         name = self._without_lead_in(sentence, untitled, is_titled=len(untitled) < len(run))
         core = [word for word in name if word.key not in lexicon.SUFFIXES]
         if not 2 <= len(core) <= _LONGEST_PERSON or not _can_end_name(core[-1]):
             return None
-        if any(_RUN_ON.search(word.text) for word in core):
+        if any(_is_run_on(word.text) for word in core):
             return None
         if any(word.key in _NO_MIDDLES and len(word.key) > 1 for word in core[1:-1]):
             return None
@@ -292,7 +302,7 @@ class Recogniser:
 
     def _can_begin_name(self, name: Run, is_titled: bool) -> bool:
         word = name[0]
-        if _RUN_ON.search(word.text):
+        if _is_run_on(word.text):
             return False
         if word.text.isupper():
             is_initials = word.text.endswith(".") or (len(word.key) == 2 == len(name))
