@@ -1,8 +1,9 @@
 """Finds the runs of capitalised words in which names can lie."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 from spacy.lang.en.stop_words import STOP_WORDS
@@ -22,6 +23,8 @@ from mean_ray.text.tokens import INVISIBLE, Tokens
 
 _HYPHENS = ("-", "\u2010", "\u2011")
 _JOINING = PARTICLES.union(_HYPHENS)
+# Beyond the punctuation that ends here, any character may be one.
+_MAY_BE_CAPITAL = np.array([*(chr(code).isupper() for code in range(0x2030)), True])
 _DATES = CALENDAR | MONTHS_LIKE_NAMES | {"jan"}
 _BEFORE_MONTHS = ("in", "last", "next", "since", "until", "early", "late")
 
@@ -69,6 +72,8 @@ class Sentence:
         """These tokens as written, with plain spaces between them."""
         first, last = self.offset + start, self.offset + end - 1
         written = self.tokens.text[self.tokens.starts[first] : self.tokens.ends[last]]
+        if written.isascii() and written.isprintable() and "  " not in written:
+            return written
         return " ".join(INVISIBLE.sub("", written).split())
 
     def opens_clause(self, position: int) -> bool:
@@ -92,12 +97,9 @@ class Sentence:
         words, taken, reached = self.words, self.named, 0
         has_joins = not _JOINING.isdisjoint(words)
         for position in self.capitals:
-            key = fold(words[position])
-            if (
-                position < reached
-                or position in taken
-                or (key in _DATES and self._is_date(position))
-            ):
+            if position < reached or position in taken:
+                continue
+            if (key := fold(words[position])) in _DATES and self._is_date(position):
                 continue
             if has_joins and not _JOINING.isdisjoint(words[max(position - 1, 0) : position + 2]):
                 word = self._compound_at(position, reached)
@@ -152,8 +154,9 @@ class Sentence:
 def read_sentences(tokens: Tokens) -> Iterator[Sentence]:
     """Those in which a name can lie."""
     all_words, bounds = tokens.words, tokens.sentence_bounds.tolist()
-    found = [n for n in _maybe_capitals(tokens) if _is_telling(all_words[n])]
-    cuts = np.searchsorted(found, bounds).tolist()
+    maybe = _maybe_capitals(tokens)
+    found = list(compress(maybe, map(_is_telling, map(all_words.__getitem__, maybe))))
+    cuts = [bisect_left(found, bound) for bound in bounds]
     for (offset, end), (first, last) in zip(pairwise(bounds), pairwise(cuts), strict=True):
         if first == last:
             continue
@@ -167,11 +170,13 @@ def read_sentences(tokens: Tokens) -> Iterator[Sentence]:
 
 
 def _maybe_capitals(tokens: Tokens) -> list[int]:
-    """The tokens with A to Z, or anything beyond ASCII, among their first two characters."""
+    """The tokens that may have a capital among their first two characters."""
     codes = np.frombuffer(tokens.text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    pairs = codes[np.stack([tokens.starts, np.minimum(tokens.starts + 1, tokens.ends - 1)])]
-    is_capital = ((pairs >= ord("A")) & (pairs <= ord("Z"))) | (pairs > ord("~"))
-    positions: list[int] = np.flatnonzero(is_capital.any(axis=0)).tolist()
+    firsts, seconds = codes[tokens.starts], codes[np.minimum(tokens.starts + 1, tokens.ends - 1)]
+    is_capital = _MAY_BE_CAPITAL.take(firsts, mode="clip") | _MAY_BE_CAPITAL.take(
+        seconds, mode="clip"
+    )
+    positions: list[int] = is_capital.nonzero()[0].tolist()
     return positions
 
 

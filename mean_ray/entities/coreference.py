@@ -40,8 +40,9 @@ class Coreference:
         for sentence, name in people:
             self.cues[name.entity] |= cues_of(sentence, name.start, name.end)
         self._join_spellings([name for _, name in people])
-        self._join_juniors(people)
-        self._drop_run_ons([name for _, name in people])
+        if self._same_as:
+            self._join_juniors(people)
+            self._drop_run_ons([name for _, name in people])
         people = [pair for pair in people if self.entity_of(pair[1]).kind == "person"]
         for sentence, name in people:
             self._index(name.text, self.entity_of(name), sentence.offset + name.start)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, repeat
 
 from mean_ray.entities import context, lexicon
 from mean_ray.entities.aliases import AliasTable, Entity
@@ -41,10 +41,11 @@ class AliasLinker:
         names: Names = []
         runs: Runs = []
         for sentence in read_sentences(tokens):
-            names += [_noted(sentence, name) for name in self._recogniser.names(sentence)]
-            runs += [(sentence, run) for run in sentence.runs()]
+            for name in self._recogniser.names(sentence):
+                names.append(_noted(sentence, name))
+            runs += zip(repeat(sentence), sentence.runs())
         person, usage = self._recogniser.person, self._usage(runs)
-        found = [person(sentence, run, usage) if run[1:] else None for sentence, run in runs]
+        found = [person(sentence, run, usage) if len(run) > 1 else None for sentence, run in runs]
         everyone = [*(name for _, name in names), *filter(None, found)]
         leftovers: Runs = []
         for (sentence, run), new in zip(runs, found, strict=True):
@@ -58,14 +59,18 @@ class AliasLinker:
     def _usage(self, runs: Runs) -> Usage:
         endings = Counter((run[-2].key, run[-1].key) for _, run in runs if len(run) > 1)
         parts = set(chain.from_iterable(endings))
-        candidates = ((sentence, run) for sentence, run in runs if run[-1].key in parts)
-        return Usage({pair[1][-1].key for pair in candidates if self._is_lone(*pair)}, endings)
+        lone_words = set()
+        for sentence, run in runs:
+            if (key := run[-1].key) in parts and self._is_lone(sentence, run):
+                lone_words.add(key)
+                parts.remove(key)
+        return Usage(lone_words, endings)
 
     def _is_lone(self, sentence: Sentence, run: Run) -> bool:
         """Whether the run's last word stands as a surname would."""
-        word, before = run[-1], sentence.key(run[0].start - 1)
         if sentence.is_headline or (len(run) > 1 and run[-2].key not in TITLES):
             return False
+        word, before = run[-1], sentence.key(run[0].start - 1)
         if word.key in self.known.ordinary and sentence.opens_clause(word.start):
             return sentence.word(word.end) in lexicon.SPEECH
         return before != "the" and before not in lexicon.PLACE_PREPOSITIONS
@@ -82,7 +87,8 @@ class AliasLinker:
 
 
 def _noted(sentence: Sentence, name: Name) -> tuple[Sentence, Name]:
-    sentence.named.update(dict.fromkeys(range(name.start, name.end), name.entity.kind))
+    for position in range(name.start, name.end):
+        sentence.named[position] = name.entity.kind
     return sentence, name
 
 
@@ -238,6 +244,8 @@ class _Reading:
         known, article, key = self._known, self._article, word.key
         if key in known.given_names and (spouse := self._spouse(sentence, word)):
             return spouse
+        if key in known.plain_words and key not in article.words and not word.text.isupper():
+            return None
         is_upper = word.text.isupper()
         usual = (
             known.lookup(word.text) if is_upper else known.entities.get(key)

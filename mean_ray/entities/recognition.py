@@ -18,6 +18,7 @@ from mean_ray.entities.names import GLUED, alias_key, fold
 from mean_ray.text.memo import Memo
 
 _INSIDE_NAMES = frozenset("-\u2010\u2011&.,'’\"“”()/")
+_OPENING = 12
 _LONGEST_PERSON, _LONGEST_BODY = 4, 8
 _NO_SURNAMES = PARTY_WORDS | lexicon.RETINUE | TITLES - {"king", "bishop", "pope", "prince"}
 _NO_SURNAMES |= STOP_WORDS - {"may", "still"}
@@ -65,13 +66,14 @@ class Recogniser:
         self._entities = gazetteer.entities
         # The last key lies beyond every name, so that a search always ends on one.
         self._keys = [*sorted(gazetteer.entities), chr(sys.maxunicode)]
+        self._openings = {key[:n] for key in gazetteer.entities for n in range(1, _OPENING + 1)}
         self._given = gazetteer.given_names
         self._ordinary = gazetteer.ordinary
 
     def names(self, sentence: Sentence) -> list[Name]:
         """The known names of more than one token, and new ones that end as an institution's do."""
         names, heads, reached = [], [], 0
-        words, keys, last = sentence.words, self._keys, len(sentence.words) - 1
+        words, openings, last = sentence.words, self._openings, len(sentence.words) - 1
         for start in sentence.capitals:
             key = fold(words[start])
             if key in HEADS:
@@ -82,13 +84,15 @@ class Recogniser:
             opening = key + (
                 fold(words[start + 1]) or (sentence.key(start + 2) if start + 1 < last else " ")
             )
-            if keys[bisect_left(keys, opening)].startswith(opening) and (
+            if opening[:_OPENING] in openings and (
                 name := self._longest_phrase(sentence, start, key)
             ):
                 reached = name.end
                 names.append(name)
+        if sentence.is_headline or not heads:
+            return names
         reached = 0
-        for head in () if sentence.is_headline else heads:
+        for head in heads:
             if head >= reached and (name := self._institution(sentence, head, names)):
                 reached = name.end
                 names = [one for one in names if one.end <= name.start or name.end <= one.start]
