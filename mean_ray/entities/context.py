@@ -96,11 +96,11 @@ def gender_shown(sentence: Sentence, title: str, end: int) -> str:
 def foreign_body(sentence: Sentence, start: int, end: int, known: Gazetteer) -> str | None:
     """The US body that is not meant in "Nigeria's Senate" or "the ruling Democratic Party"."""
     words, after = sentence.words[start:end], sentence.word(end).lower()
+    if sentence.is_headline or "White" in words:
+        return None
     body = next((key for key in map(fold, words) if key in US_BODIES), "")
     start -= 3 * (sentence.word(start - 1) in ("controlled", "dominated", "led"))
     before = sentence.word(start - 1 - (sentence.word(start - 1) in POSSESSIVES))
-    if sentence.is_headline or "White" in words:
-        return None
     if body not in US_BODIES or US_BODIES[body].split()[0] not in words:
         return None
     if body == "party":

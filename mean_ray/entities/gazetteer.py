@@ -74,6 +74,8 @@ class Gazetteer:
         key, name = alias_key(text), PersonName.of(text)
         if (known := self.entities.get(key)) and known.kind == "person":
             return known
+        if key not in self.claimants and name.surname not in self._by_surname:
+            return None
         found = [person for person in self.claimants.get(key, ()) if self._fits(person, cues)]
         is_rare = name.surname not in self.common_surnames
         for person in () if found else self._by_surname.get(name.surname, ()):

@@ -124,7 +124,8 @@ class _Reading:
         self._foreign = {
             context.foreign_body(sentence, name.start, name.end, known)
             for sentence, name in names
-            if sentence.key(name.end - 1) in context.US_BODIES or "Court of" in name.text
+            if name.entity.kind != "person"
+            and (sentence.key(name.end - 1) in context.US_BODIES or "Court of" in name.text)
         }
         for sentence, run in self._leftovers:
             self._survey(sentence, run)
@@ -149,12 +150,14 @@ class _Reading:
             if key in known.ordinary:
                 if not sentence.opens_clause(word.start):
                     self._capitalised.add(key)
-            elif key not in known.entities and self._is_body(sentence, word, run):
+            elif not (key in known.entities or key in self._article.words) and self._is_body(
+                sentence, word, run
+            ):
                 title = letters(word.text) if is_acronym else word.text
                 self._bodies[key] = Entity(title, "organisation")
 
     def _is_body(self, sentence: Sentence, word: Word, run: Run) -> bool:
-        if word.key in self._article.words or len(word.key) < 3:
+        if len(word.key) < 3:
             return False
         is_whole = word.text.isupper() or (
             word is run[0] and word.key not in self._known.given_names
@@ -163,6 +166,8 @@ class _Reading:
 
     def _survey_famous(self, sentence: Sentence, word: Word) -> None:
         known, article, position = self._known, self._article, sentence.offset + word.start
+        if self._is_political and word.key in self._met:
+            return
         usual = known.lookup(word.text)
         self._is_political |= bool(usual and known.sides.get(usual.title))
         if word.key in self._met or (usual and usual.kind != "person"):
@@ -170,6 +175,7 @@ class _Reading:
         surname = PersonName.of(usual.title).surname if usual else word.key
         bearers = article.bearers(surname)
         if usual in bearers or (bearers and not usual):
+            self._met.add(word.key)
             return
         if not (bearers or sentence.is_headline) and word.key == surname:
             self._met.add(word.key)

@@ -59,13 +59,16 @@ def without_initial(name: str) -> str:
     return _INITIAL.sub("", name)
 
 
-def initials(name: str) -> set[str]:
+def _initials(name: str) -> set[str]:
     """The acronyms that a name may have: "DOJ" and "DJ" for "Department of Justice"."""
     words = name.split()
     if len(words) < 2:
         return set()
     capitals = "".join(word[0] for word in words if word[0].isupper())
     return {capitals, "".join(word[0] for word in words).upper()}
+
+
+initials = Memo(_initials).__getitem__
 
 
 class PersonName(NamedTuple):
