@@ -50,8 +50,8 @@ def test_a_gap_in_a_series_is_refused(predictor, gap):
 
 
 def test_a_string_of_html_gets_its_texts_answer(predictor):
-    for given in (str, mean_ray.Article):
-        assert_same_answers(predictor.predict(given(f"<p>{PLAIN}</p>")), predictor.predict(PLAIN))
+    for form in (str, mean_ray.Article):
+        assert_same_answers(predictor.predict(form(f"<p>{PLAIN}</p>")), predictor.predict(PLAIN))
 
 
 @pytest.mark.parametrize("name", ["hyperpartisian", "Hyperpartisan"])

@@ -5,8 +5,7 @@ from functools import partial
 from typing import NoReturn
 
 import mean_ray
-from mean_ray.papers.budgets import BUDGETS
-from mean_ray.papers.tables import TABLES
+from mean_ray.papers.tables import BUDGETS, TABLES
 from mean_ray.resources.ready import READY_MADE
 
 MODEL = f"{', '.join(READY_MADE)}, a model's folder or storage URI, or models:/NAME@ALIAS"

@@ -171,8 +171,8 @@ def reproduce(arguments: Namespace) -> None:
     if out.exists() and not out.is_dir():
         raise MeanRayError(f"{out} is a file; --out takes a folder")
     corpus, test = (list(open_corpus(table.corpus + split)) for split in ("", ":test"))
-    from mean_ray.papers.budgets import BUDGETS
     from mean_ray.papers.plan import Plan
+    from mean_ray.papers.tables import BUDGETS
     from mean_ray.workflows.reproduce import Reproduction
 
     allowance = BUDGETS[arguments.budget][table.corpus]

@@ -7,8 +7,7 @@ from typing import Any
 import ray
 from ray.data import ActorPoolStrategy
 
-from mean_ray.cluster.failures import plain
-from mean_ray.cluster.session import silence
+from mean_ray.cluster.session import plain, silence
 from mean_ray.errors import MeanRayError
 from mean_ray.training.executor import Convert, Shard
 

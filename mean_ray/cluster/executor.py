@@ -7,12 +7,11 @@ from typing import Any
 import ray
 
 from mean_ray.cluster.capacity import plan_workers, total_cpus, total_gpus
-from mean_ray.cluster.failures import plain
+from mean_ray.cluster.session import plain
 from mean_ray.config.schema import Device
 from mean_ray.storage import Location
-from mean_ray.training.checkpoint import Checkpoint
 from mean_ray.training.executor import Convert, News, Result, Shard
-from mean_ray.training.loop import Task
+from mean_ray.training.loop import Checkpoint, Task
 
 
 @ray.remote

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -118,3 +119,13 @@ def _for_new_processes(variables: dict[str, str], group: int) -> Iterator[None]:
                 del os.environ[name]
             else:
                 os.environ[name] = value
+
+
+_RAISED = re.compile(r"^[\w.]*(?:Error|Exception): .*", re.MULTILINE)
+
+
+def plain(error: BaseException, what: str) -> MeanRayError:
+    """Ray's messages hold tracebacks, in which the first error raised is the cause."""
+    raised = _RAISED.search(str(error))
+    cause = raised[0] if raised else str(error).strip().partition("\n")[0]
+    return MeanRayError(f"{what} failed: {cause.removeprefix('mean_ray.errors.MeanRayError: ')}")

@@ -16,14 +16,12 @@ from ray.train.torch import TorchTrainer, get_device
 from ray.util.queue import Empty, Queue
 
 from mean_ray.cluster.capacity import Workers
-from mean_ray.cluster.failures import plain
-from mean_ray.cluster.session import silence
+from mean_ray.cluster.session import plain, silence
 from mean_ray.errors import MeanRayError
 from mean_ray.progress import note
 from mean_ray.storage import Location
-from mean_ray.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Metrics
 from mean_ray.training.executor import News, epochs_of
-from mean_ray.training.loop import ProcessGroup, Task
+from mean_ray.training.loop import CHECKPOINT_FILE, Checkpoint, Metrics, ProcessGroup, Task
 
 RESTARTS = 3
 PATIENCE_SECONDS = 120

@@ -17,16 +17,14 @@ from ray.tune.search.optuna import OptunaSearch
 from ray.util.placement_group import PlacementGroup, remove_placement_group
 
 from mean_ray.cluster.capacity import Workers, plan_workers, total_cpus, total_gpus
-from mean_ray.cluster.failures import plain
-from mean_ray.cluster.session import silence
+from mean_ray.cluster.session import plain, silence
 from mean_ray.cluster.train import RESTARTS, fit, work
 from mean_ray.config.schema import Config, Device
 from mean_ray.config.settings import Settings, settings_of
 from mean_ray.config.space import Range, Space
 from mean_ray.storage import Location
-from mean_ray.training.checkpoint import Metrics
 from mean_ray.training.executor import News
-from mean_ray.training.loop import ProcessGroup, Task
+from mean_ray.training.loop import Metrics, ProcessGroup, Task
 
 # Optuna's own default, ten, would leave a small sweep nearly all random.
 RANDOM_TRIALS = 5

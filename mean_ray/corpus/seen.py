@@ -1,4 +1,4 @@
-"""Which outlets and articles a model has met, as hashes from which no text can be read."""
+"""Which outlets and articles a model has met, as hashes."""
 
 import hashlib
 import re

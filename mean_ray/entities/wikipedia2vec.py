@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mean_ray.errors import MeanRayError
-from mean_ray.text.vector_file import parse_header, parse_vector
+from mean_ray.text.vectors import parse_header, parse_vector
 
 _ENTITY = "ENTITY/"
 

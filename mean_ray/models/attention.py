@@ -5,8 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mean_ray.models.additive import additive_scores
+from mean_ray.models.lstm import CELLS, round_up
 from mean_ray.models.precision import autocast, working_dtype
-from mean_ray.models.tiles import CELLS, round_up
 
 
 class AspectAttention(nn.Module):

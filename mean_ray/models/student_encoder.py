@@ -5,8 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu
 
 from mean_ray.models.batch import Repeats
-from mean_ray.models.lstm import BiLSTM
-from mean_ray.models.tiles import CELLS
+from mean_ray.models.lstm import CELLS, BiLSTM
 
 # Static vectors give many spellings one row, and rare ones none. So each is also hashed to one of
 # these, which the network learns.

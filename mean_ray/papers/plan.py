@@ -13,8 +13,7 @@ from mean_ray.config.schema import Config
 from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.corpus.article import Article
 from mean_ray.manifest import fingerprint
-from mean_ray.papers.budgets import Allowance, Cut
-from mean_ray.papers.tables import Row, Table
+from mean_ray.papers.tables import Allowance, Cut, Row, Table
 from mean_ray.storage import Location
 from mean_ray.systems import pinned, profile_of
 from mean_ray.text.cleaning import TEXT_RULES

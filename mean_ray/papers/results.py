@@ -13,7 +13,7 @@ from mean_ray.evaluation.metrics import evaluate
 from mean_ray.evaluation.plots import png
 from mean_ray.papers.plan import Line
 from mean_ray.papers.tables import Column, Part, Table
-from mean_ray.training.checkpoint import Metrics
+from mean_ray.training.loop import Metrics
 
 POSITIVE = "hyperpartisan"
 

@@ -15,9 +15,9 @@ from mean_ray.papers.tables import Part
 from mean_ray.predictor import Predictor
 from mean_ray.storage import Location
 from mean_ray.systems import System
-from mean_ray.training.checkpoint import Metrics
 from mean_ray.training.executor import InProcess
 from mean_ray.training.job import Job
+from mean_ray.training.loop import Metrics
 from mean_ray.training.recipe import Recipe, recipe_for
 
 

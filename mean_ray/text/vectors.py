@@ -1,9 +1,13 @@
-"""Frozen word vectors. Using them takes numpy alone; the rest is imported where it is needed."""
+"""Frozen word vectors, from a spaCy pipeline or from GloVe's or word2vec's text format.
+
+Using them takes numpy alone; the rest is imported where it is needed.
+"""
 
 import hashlib
 import io
 import json
-from collections.abc import Mapping, Sequence
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,9 +17,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mean_ray.errors import MeanRayError
+from mean_ray.manifest import fingerprint
 from mean_ray.text.memo import Memo
-from mean_ray.text.pipeline_vectors import HashedIndex, read_index, read_table, stamp_of
-from mean_ray.text.vector_file import read_vector_file
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -126,3 +129,109 @@ def _load_pipeline(pipeline: Path, indexes: Path) -> WordVectors:
         Location.of(digest).write_bytes(vectors.digest.encode())
         Location.of(entries).write_bytes(content.getvalue())
     return vectors
+
+
+def read_table(pipeline: Path) -> NDArray[np.float32]:
+    """Memory-mapped, so that only the rows in use are read, and processes share them."""
+    table: NDArray[np.float32] = np.load(pipeline / "vocab/vectors", mmap_mode="r")
+    return table
+
+
+def read_index(pipeline: Path) -> dict[str, int]:
+    """spaCy stores each row under a word's hash, and the words apart."""
+    import srsly
+    from spacy.strings import get_string_id
+
+    rows = srsly.read_msgpack(pipeline / "vocab/key2row")
+    words = json.loads((pipeline / "vocab/strings.json").read_bytes())
+    return {word: rows[key] for word in words if (key := get_string_id(word)) in rows}
+
+
+class HashedIndex(Mapping[str, int]):
+    """A pipeline's index as one array, which can be memory-mapped where a dictionary cannot.
+
+    As in spaCy, a word is known by a 64-bit hash. Only listing the words needs the pipeline.
+    """
+
+    def __init__(self, pipeline: Path, entries: NDArray[np.int64]) -> None:
+        self._pipeline = pipeline
+        self._hashes, self._rows = np.asarray(entries)
+
+    @staticmethod
+    def entries_of(index: Mapping[str, int]) -> NDArray[np.int64]:
+        """[2, words]: the hashes in order, and their rows."""
+        entries = np.array([list(map(_hash, index)), list(index.values())], np.int64)
+        return entries.take(entries[0].argsort(), axis=1)
+
+    def __getitem__(self, word: str) -> int:
+        key = _hash(word)
+        place = self._hashes.searchsorted(key)
+        if place == len(self._hashes) or self._hashes.item(place) != key:
+            raise KeyError(word)
+        return self._rows.item(place)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(read_index(self._pipeline))
+
+    def __len__(self) -> int:
+        return len(self._hashes)
+
+
+def _hash(word: str) -> int:
+    digest = hashlib.blake2b(word.encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def stamp_of(pipeline: Path) -> str:
+    """Changes when the pipeline's vectors are moved or replaced; it reads none of them."""
+    file = pipeline / "vocab/vectors"
+    status = file.stat()
+    return fingerprint(str(file), status.st_size, status.st_mtime_ns)
+
+
+def read_vector_file(path: Path) -> tuple[list[str], NDArray[np.float32]]:
+    """The words, and their vectors as [words, width]."""
+    words: list[str] = []
+    numbers = array("f")  # Grows in place, so the table is never held twice.
+    promised = width = 0
+    try:
+        with path.open(encoding="utf-8-sig") as lines:
+            for number, line in enumerate(lines, 1):
+                line = line.rstrip(" \t\n")
+                if number == 1 and (header := parse_header(line)):
+                    promised, width = header
+                elif line:
+                    # Some of GloVe's words hold other white space, such as a no-break space.
+                    word, *fields = line.replace("\t", " ").split(" ")
+                    width = width or len(fields)
+                    numbers.frombytes(parse_vector(fields, width, path, number).tobytes())
+                    words.append(word)
+    except (OSError, UnicodeDecodeError) as error:
+        raise MeanRayError(
+            f"cannot read {path} as a UTF-8 text file of vectors: {error}"
+        ) from error
+    if promised and promised != len(words):
+        raise MeanRayError(f"{path} promises {promised} vectors but holds {len(words)}")
+    if not words:
+        raise MeanRayError(f"{path} holds no vectors")
+    return words, np.frombuffer(numbers, np.float32).reshape(len(words), width)
+
+
+def parse_header(line: str) -> tuple[int, int] | None:
+    """word2vec's first line gives the count and the width; GloVe has no such line."""
+    match line.split():
+        case [count, width] if count.isdecimal() and width.isdecimal():
+            return int(count), int(width)
+    return None
+
+
+def parse_vector(fields: list[str], width: int, path: Path, line: int) -> NDArray[np.float32]:
+    problem = f"line {line} of {path} is not a name followed by {width or 'some'} finite numbers"
+    try:
+        with np.errstate(over="ignore"):
+            vector = np.array(fields, np.float32)
+    except ValueError as error:
+        raise MeanRayError(problem) from error
+    if not width or len(vector) != width or not np.isfinite(vector).all():
+        raise MeanRayError(problem)
+    return vector

@@ -11,8 +11,7 @@ import torch
 from mean_ray.config.schema import Device
 from mean_ray.models.devices import CPU, choose_device, useful_threads
 from mean_ray.storage import Location
-from mean_ray.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Metrics
-from mean_ray.training.loop import Loop, ProcessGroup, Task
+from mean_ray.training.loop import CHECKPOINT_FILE, Checkpoint, Loop, Metrics, ProcessGroup, Task
 
 SECONDS_BETWEEN_NEWS = 0.5
 

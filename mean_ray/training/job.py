@@ -9,9 +9,8 @@ from mean_ray.corpus.shards import write_shards
 from mean_ray.progress import note, stage
 from mean_ray.storage import Location
 from mean_ray.systems import System
-from mean_ray.training.checkpoint import Checkpoint, Metrics
 from mean_ray.training.executor import Convert, Executor, News, Shard
-from mean_ray.training.loop import Task
+from mean_ray.training.loop import Checkpoint, Metrics, Task
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
 """The one training loop: data-parallel, resumable, with early stopping for each member."""
 
+import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import numpy as np
+import safetensors.torch
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
@@ -14,11 +17,40 @@ from torch import Tensor, nn
 from mean_ray.config.schema import TrainingArguments
 from mean_ray.entities.documents import Document
 from mean_ray.errors import MeanRayError
-from mean_ray.models.batch import under
+from mean_ray.models.batch import Weights, under
 from mean_ray.models.devices import CPU
 from mean_ray.models.precision import autocast, choose_dtype
-from mean_ray.training.checkpoint import Checkpoint, Metrics
 from mean_ray.training.data_loader import DataLoader, Share
+
+CHECKPOINT_FILE = "checkpoint.safetensors"
+
+Metrics = dict[str, float]
+
+
+@dataclass
+class Checkpoint:
+    """Everything needed to go on after an epoch, as one safetensors file."""
+
+    history: list[Metrics] = field(default_factory=list)
+    weights: Weights = field(default_factory=dict)
+    best: Weights = field(default_factory=dict)
+    optimizer: Weights = field(default_factory=dict)
+
+    def to_bytes(self) -> bytes:
+        history = bytearray(json.dumps(self.history).encode())
+        tensors = {"history": torch.frombuffer(history, dtype=torch.uint8)}
+        for part in ("weights", "best", "optimizer"):
+            for name, tensor in getattr(self, part).items():
+                tensors[f"{part}/{name}"] = tensor.cpu().contiguous()
+        return safetensors.torch.save(tensors)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        tensors = safetensors.torch.load(data)
+        history = json.loads(tensors["history"].numpy().tobytes())
+        parts = (under(f"{part}/", tensors) for part in ("weights", "best", "optimizer"))
+        return cls(history, *parts)
+
 
 GRADIENT_NORM = 5.0
 VALIDATION_BATCH = 32

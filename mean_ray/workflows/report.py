@@ -12,11 +12,10 @@ from mean_ray.corpus.options import Data
 from mean_ray.corpus.sources import Corpus, open_corpus
 from mean_ray.corpus.tables import Row, never_a_formula
 from mean_ray.errors import MeanRayError
-from mean_ray.explain.report.findings import Findings
 from mean_ray.explain.report.lemmas import Lemmas
 from mean_ray.explain.report.page import render
 from mean_ray.explain.report.tables import article_row, tables_of
-from mean_ray.explain.report.tally import Tally
+from mean_ray.explain.report.tally import Findings, Tally
 from mean_ray.manifest import require_free
 from mean_ray.predictor import Predictor
 from mean_ray.progress import note, stage

@@ -18,8 +18,7 @@ from ray.serve.handle import DeploymentHandle
 from mean_ray.address import is_alias, pinned
 from mean_ray.cluster.capacity import total_cpus
 from mean_ray.cluster.environment import cluster_address
-from mean_ray.cluster.failures import plain
-from mean_ray.cluster.session import ray_session, silence
+from mean_ray.cluster.session import plain, ray_session, silence
 from mean_ray.config.schema import Precision
 from mean_ray.entities.choice import SPOTLIGHT_URL
 from mean_ray.errors import MeanRayError

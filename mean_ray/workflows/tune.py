@@ -20,9 +20,8 @@ from mean_ray.manifest import Format, fingerprint, require_free
 from mean_ray.progress import Advance, note, stage
 from mean_ray.storage import Location
 from mean_ray.tracking.runs import Run, tracked
-from mean_ray.training.checkpoint import Metrics
 from mean_ray.training.job import Job
-from mean_ray.training.loop import Task
+from mean_ray.training.loop import Metrics, Task
 from mean_ray.training.preparation import Input
 from mean_ray.training.recipe import Tunable, recipe_for
 from mean_ray.work_folder import work_folder

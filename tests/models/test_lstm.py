@@ -4,8 +4,7 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from mean_ray.models.batch import Repeats
-from mean_ray.models.lstm import BiLSTM
-from mean_ray.models.tiles import BUCKET, CELLS, cut_into_tiles
+from mean_ray.models.lstm import BUCKET, CELLS, BiLSTM, cut_into_tiles
 
 LENGTHS = st.lists(st.integers(1, 70), min_size=1, max_size=100)
 

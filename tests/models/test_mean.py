@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from mean_ray.models import additive, attention, mean, tiles
+from mean_ray.models import additive, attention, lstm, mean
 from mean_ray.models.mean import Mean, Shape
 from mean_ray.models.network import aspect_loss
 from mean_ray.models.precision import autocast
@@ -32,9 +32,9 @@ def gradients(model, loss):
 def pieces(request, monkeypatch):
     """Shrinks every block size, so that small articles cross all the seams that long ones do."""
     if request.param == "in pieces":
-        monkeypatch.setattr(tiles, "BUCKET", 4)
-        monkeypatch.setattr(tiles, "CELLS", 8)
-        monkeypatch.setattr(tiles, "CALL_COST", 1)
+        monkeypatch.setattr(lstm, "BUCKET", 4)
+        monkeypatch.setattr(lstm, "CELLS", 8)
+        monkeypatch.setattr(lstm, "CALL_COST", 1)
         monkeypatch.setattr(attention, "CELLS", 7)
         monkeypatch.setattr(additive, "CACHED_NUMBERS", 70)
         monkeypatch.setattr(mean, "SENTENCES_AT_ONCE", 50)

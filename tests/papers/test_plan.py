@@ -5,10 +5,9 @@ import pytest
 from sklearn.model_selection import StratifiedKFold
 
 from mean_ray.corpus.sample import sample_articles
-from mean_ray.papers.budgets import BUDGETS
 from mean_ray.papers.plan import Plan
 from mean_ray.papers.results import WHOLE, Outcome, Result, figures, markdown, plot
-from mean_ray.papers.tables import TABLES
+from mean_ray.papers.tables import BUDGETS, TABLES
 
 CORPUS, TEST = (list(sample_articles(split)) for split in ("train", "test"))
 

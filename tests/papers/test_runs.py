@@ -1,10 +1,9 @@
 from dataclasses import replace
 
 from mean_ray.papers import runs
-from mean_ray.papers.budgets import BUDGETS
 from mean_ray.papers.plan import Plan
 from mean_ray.papers.results import WHOLE, accuracy
-from mean_ray.papers.tables import TABLES, Row
+from mean_ray.papers.tables import BUDGETS, TABLES, Row
 from mean_ray.storage import Location
 from tests.systems.regression.articles import articles
 

@@ -18,13 +18,12 @@ from mean_ray.systems.networks.collator import Collator
 from mean_ray.systems.networks.contextual import Contextual, Projection
 from mean_ray.systems.networks.embeddings import Pretrained
 from mean_ray.text.encoder import Encoder
-from mean_ray.training.checkpoint import Checkpoint
 from mean_ray.training.data_loader import loaders_of
 from mean_ray.training.distillation.logit_distillation import LogitDistillation
 from mean_ray.training.distillation.soft_labels import key_of, passages
 from mean_ray.training.distillation.student_encoder import EncoderDistillation
 from mean_ray.training.executor import InProcess
-from mean_ray.training.loop import Loop, ProcessGroup
+from mean_ray.training.loop import Checkpoint, Loop, ProcessGroup
 from mean_ray.training.networks.classification import Classification
 from mean_ray.training.networks.pretraining import Pretraining
 

@@ -8,8 +8,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from mean_ray.training.checkpoint import Checkpoint, under
-from mean_ray.training.loop import Loop, ProcessGroup, best_epoch
+from mean_ray.training.loop import Checkpoint, Loop, ProcessGroup, best_epoch, under
 from mean_ray.training.networks.classification import TEMPERATURES
 from tests.small import finish
 from tests.training import one_step

@@ -12,8 +12,7 @@ from mean_ray.config.settings import configure
 from mean_ray.corpus.hosts import is_url
 from mean_ray.corpus.tables import storable
 from mean_ray.explain.palette import colours
-from mean_ray.explain.report.findings import Findings, Outlet
-from mean_ray.explain.report.tally import CLOSE_CALL
+from mean_ray.explain.report.tally import CLOSE_CALL, Findings, Outlet
 from mean_ray.systems import profile_of
 
 _SHOWN = {"outlets": 20, "entities": 15, "lemma_rows": 8, "lemmas": 5, "extremes": 5}

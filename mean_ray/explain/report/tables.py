@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from mean_ray.answers import Prediction
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.tables import Row
-from mean_ray.explain.report.findings import Findings
-from mean_ray.explain.report.tally import Subject
+from mean_ray.explain.report.tally import Findings, Subject
 
 _DECIMALS = 4
 

@@ -1,16 +1,19 @@
-"""What a report counts, an article at a time."""
+"""What a report counts, an article at a time, and the ranked findings that result."""
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from heapq import nlargest
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.seen import Seen, outlet_name
+from mean_ray.evaluation.tally import wilson_interval
 from mean_ray.explain.explanation import Explainer
-from mean_ray.explain.report.dates import Calendar
+from mean_ray.explain.report.dates import Calendar, Timeline
+from mean_ray.explain.report.lemmas import Lemmas, Rankings
 from mean_ray.systems.attribution import Attribution
 
 EXTREMES = 20
@@ -119,3 +122,46 @@ class Tally:
             )
             kept.sort(key=lambda one: -one.probability)
             del kept[EXTREMES:]
+
+
+SUBJECTS_WITH_LEMMAS = 100
+
+
+class Outlet(NamedTuple):
+    name: str
+    labels: Counter[str]
+
+    @property
+    def articles(self) -> int:
+        return self.labels.total()
+
+    def share(self, label: str) -> float:
+        return self.labels[label] / self.articles
+
+    def interval(self, label: str) -> tuple[float, float]:
+        return wilson_interval(self.share(label), self.articles)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Outlets, entities and pairs run from the most articles to the fewest."""
+
+    tally: Tally
+    outlets: list[Outlet]
+    timeline: Timeline
+    entities: list[Subject]
+    pairs: list[Subject]
+    lemmas: Rankings
+
+    @classmethod
+    def of(cls, tally: Tally, lemmas: Lemmas) -> Self:
+        outlets = [Outlet(*outlet) for outlet in tally.outlets.items()]
+        outlets.sort(key=lambda one: (-one.articles, one.name))
+        entities, pairs = _ranked(tally.entities.values()), _ranked(tally.pairs.values())
+        leading = entities[:SUBJECTS_WITH_LEMMAS] + pairs[:SUBJECTS_WITH_LEMMAS]
+        rankings = lemmas.rankings({subject.name for subject in leading})
+        return cls(tally, outlets, tally.calendar.timeline(), entities, pairs, rankings)
+
+
+def _ranked(subjects: Iterable[Subject]) -> list[Subject]:
+    return sorted(subjects, key=lambda one: (-one.articles, -one.mentions, one.name))

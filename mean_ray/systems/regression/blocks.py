@@ -6,9 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from mean_ray.systems.regression.contractions import Expanded
 from mean_ray.systems.regression.doc2vec import Doc2Vec
-from mean_ray.systems.regression.groups import COUNTS, HANDCRAFTED, Array, Measure
+from mean_ray.systems.regression.groups import COUNTS, HANDCRAFTED, Array, Expanded, Measure
 from mean_ray.text.ngrams import Tfidf, commonest, ngram_keys
 
 # A vector counts as much as 36 handcrafted features, whatever its width.

@@ -17,8 +17,7 @@ from spacy.tokens import Doc
 from mean_ray.errors import MeanRayError
 from mean_ray.resources.locate import locate
 from mean_ray.resources.sources import SOURCES
-from mean_ray.systems.regression.contractions import Expanded
-from mean_ray.systems.regression.groups import Part
+from mean_ray.systems.regression.groups import Expanded, Part
 from mean_ray.systems.regression.modality import cues_in
 
 Marks = NDArray[np.float64]

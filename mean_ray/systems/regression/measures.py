@@ -16,8 +16,7 @@ from mean_ray.models.batch import WORDS_AT_ONCE
 from mean_ray.resources.locate import PIPELINES
 from mean_ray.storage import Location
 from mean_ray.systems.regression import handcrafted
-from mean_ray.systems.regression.contractions import Expanded
-from mean_ray.systems.regression.groups import HANDCRAFTED, LEARNT, Array, Measure, Part
+from mean_ray.systems.regression.groups import HANDCRAFTED, LEARNT, Array, Expanded, Measure, Part
 from mean_ray.systems.regression.handcrafted import LEXICONS
 from mean_ray.systems.regression.sentence_encoder import SentenceEncoder
 from mean_ray.text.cleaning import TEXT_RULES, Cleaner

@@ -19,8 +19,7 @@ from mean_ray.storage import Location, from_parquet, to_parquet
 from mean_ray.systems import Description, Profile, as_code
 from mean_ray.systems.attribution import Attribution, prediction_of
 from mean_ray.systems.regression.blocks import Block
-from mean_ray.systems.regression.contractions import Expanded
-from mean_ray.systems.regression.groups import HANDCRAFTED, VECTORS, Array, Measure
+from mean_ray.systems.regression.groups import HANDCRAFTED, VECTORS, Array, Expanded, Measure
 from mean_ray.systems.regression.measures import FeatureCache, Sources, values_of
 from mean_ray.text.tokens import Tokens
 from mean_ray.text.vectors import WordVectors

@@ -9,8 +9,8 @@ from torch.nn.functional import cross_entropy, kl_div
 
 from mean_ray.entities.documents import Document
 from mean_ray.models.network import ensemble_logits
-from mean_ray.training.checkpoint import Metrics
 from mean_ray.training.distillation.soft_labels import LONG, Passage, SoftLabels, cut, key_of
+from mean_ray.training.loop import Metrics
 from mean_ray.training.networks.classification import MembersTask
 
 

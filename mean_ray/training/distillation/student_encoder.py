@@ -23,9 +23,8 @@ from mean_ray.systems.networks.contextual import (
 )
 from mean_ray.systems.networks.embeddings import Embedder
 from mean_ray.systems.networks.linear import Lexical, Pooled, mean_vector
-from mean_ray.training.checkpoint import Metrics
 from mean_ray.training.data_loader import DataLoader
-from mean_ray.training.loop import Task
+from mean_ray.training.loop import Metrics, Task
 
 if TYPE_CHECKING:
     from mean_ray.systems.networks.system import Networks

@@ -17,8 +17,7 @@ from mean_ray.entities.mentions import Mention
 from mean_ray.models.batch import under
 from mean_ray.models.masks import MaskedAspects, MaskedSentences, negative_sampling_loss
 from mean_ray.systems.networks.embeddings import AspectVectors, Embedder
-from mean_ray.training.checkpoint import Checkpoint, Metrics
-from mean_ray.training.loop import Task
+from mean_ray.training.loop import Checkpoint, Metrics, Task
 
 MEMBER = "masks"
 TASKS = ("entity", "pair")

@@ -27,10 +27,9 @@ from mean_ray.systems import System, pins_of, profile_of
 from mean_ray.systems.networks.embeddings import PRETRAINED, Embedder, Pretrained
 from mean_ray.systems.networks.system import Networks
 from mean_ray.text.vectors import load_vectors
-from mean_ray.training.checkpoint import Checkpoint
 from mean_ray.training.data_loader import DataLoader, loaders_of
 from mean_ray.training.job import Job
-from mean_ray.training.loop import VALIDATION_BATCH, best_epoch
+from mean_ray.training.loop import VALIDATION_BATCH, Checkpoint, best_epoch
 from mean_ray.training.networks.classification import Classification
 from mean_ray.training.networks.encoding import encode_articles, with_encoder
 from mean_ray.training.networks.linear import fit_linear

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from mean_ray.config.settings import configure
 from mean_ray.errors import MeanRayError
-from mean_ray.systems.regression.contractions import Expanded
+from mean_ray.systems.regression.groups import Expanded
 from mean_ray.systems.regression.handcrafted import bias_words, polar_words
 from mean_ray.systems.regression.measures import Sources, values_of
 from mean_ray.text.tokenizer import Tokenizer

@@ -13,8 +13,8 @@ from mean_ray.corpus.article import Article
 from mean_ray.errors import MeanRayError
 from mean_ray.predictor import Predictor
 from mean_ray.storage import Location
-from mean_ray.systems.regression.contractions import Expanded
 from mean_ray.systems.regression.doc2vec import Doc2Vec
+from mean_ray.systems.regression.groups import Expanded
 from mean_ray.training.executor import InProcess
 from mean_ray.training.job import Job
 from mean_ray.training.regression import RegressionRecipe
