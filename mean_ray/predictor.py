@@ -135,9 +135,12 @@ def _is_row(item: Any) -> bool:
         return True
     if not hasattr(item, "iloc") or item.ndim != 1 or not len(item):
         return False
-    if not all(isinstance(name, str) for name in item.index):
+    if isinstance(item.name, str) and is_text_column(item.name):
         return False
-    return not isinstance(item.name, str | None) or any(map(is_text_column, item.index))
+    names = [name for name in item.index if isinstance(name, str)]
+    return any(map(is_text_column, names)) or (
+        bool(names) and not isinstance(item.name, str | None)
+    )
 
 
 def _as_article(item: Any, default_id: str) -> Article:
@@ -145,9 +148,7 @@ def _as_article(item: Any, default_id: str) -> Article:
         return as_plain_text(item if item.id else replace(item, id=default_id))
     if isinstance(item, str):
         return article_from_text(item, default_id)
-    if isinstance(item, Mapping):
-        return article_from_row(item, default_id)
-    if _is_row(item):
+    if isinstance(item, Mapping) or _is_row(item):
         return article_from_row(
             item._asdict() if hasattr(item, "_asdict") else dict(item), default_id
         )

@@ -61,6 +61,18 @@ def test_a_row_is_one_article_and_a_column_is_many(predictor, frame):
         predictor.explain(frame)
 
 
+def test_odd_labels_do_not_turn_a_row_into_a_column_or_back(predictor):
+    assert len(predictor.predict(pd.DataFrame({"text": TEXTS, 2020: "x"}).iloc[0])) == 1
+    assert len(predictor.predict(pd.Series(TEXTS, ["intro", "body", "end"], name="text"))) == 3
+
+
+def test_training_leaves_mlflow_pointing_where_it_did(monkeypatch):
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
+    mean_ray.train(articles(48, seed=0), "model", preset="tfidf")
+    assert Path("mlflow.db").exists()
+    assert "MLFLOW_TRACKING_URI" not in os.environ
+
+
 def test_an_explanation_is_a_dict_that_draws_itself(predictor):
     explanation = predictor.explain({"text": TEXTS[0], "title": '"><script>alert(1)</script>'})
     assert json.loads(json.dumps(explanation)) == pickle.loads(pickle.dumps(explanation))

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NoReturn
 
 import mean_ray
+from mean_ray.corpus.options import FORMAT_OF_SUFFIX
 from mean_ray.papers.tables import BUDGETS, TABLES
 from mean_ray.resources.ready import READY_MADE
 
@@ -14,7 +15,6 @@ DATA = (
     "a file, a folder, a URL, - for standard input, a storage URI, a prepared corpus, "
     "or sample, semeval, semeval:test, ..."
 )
-FORMATS = ("txt", "html", "csv", "tsv", "xlsx", "json", "jsonl", "parquet", "xml")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -61,7 +61,11 @@ def _reading() -> _Parser:
     option("--sheet", metavar="NAME", help="default: the one sheet that holds articles")
     option("--separator", metavar="MARK", type=_separator, help="default: as the header shows")
     option("--encoding", metavar="NAME", type=_encoding, help="such as cp1252 (default: UTF-8)")
-    option("--format", choices=FORMATS, help="default: as the file's content and name say")
+    option(
+        "--format",
+        choices=sorted({*FORMAT_OF_SUFFIX.values()}),
+        help="default: as the file's content and name say",
+    )
     return reading
 
 

@@ -18,7 +18,7 @@ import pyarrow as pa
 
 from mean_ray.corpus.columns import is_text_column
 from mean_ray.corpus.exports import exported_rows
-from mean_ray.corpus.options import ReadOptions
+from mean_ray.corpus.options import FORMAT_OF_SUFFIX, ReadOptions
 from mean_ray.corpus.tables import ROWS_SEARCHED_FOR_HEADER
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
@@ -31,12 +31,6 @@ _GZIP = b"\x1f\x8b"
 # Real Word, Excel and Parquet files unpack to well under a hundred times their size.
 MOST_PACKING, _SMALL_PART = 200, 5_000_000
 
-FORMAT_OF_SUFFIX = {
-    **{f".{name}": name for name in ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")},
-    **{f".{name}": name for name in ("txt", "html", "docx", "pdf", "xml")},
-    **{".ndjson": "jsonl", ".xlsm": "xlsx", ".md": "txt", ".htm": "html"},
-    **{".rss": "xml", ".atom": "xml"},
-}
 _NOT_READ = {
     "xls xlsb ods doc odt office": "old Office and OpenDocument files, and those with a password, "
     "are not read; save it as .xlsx or .docx",

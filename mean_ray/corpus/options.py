@@ -2,6 +2,13 @@
 
 from dataclasses import dataclass
 
+FORMAT_OF_SUFFIX = {
+    **{f".{name}": name for name in ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")},
+    **{f".{name}": name for name in ("txt", "html", "docx", "pdf", "xml")},
+    **{".ndjson": "jsonl", ".xlsm": "xlsx", ".md": "txt", ".htm": "html"},
+    **{".rss": "xml", ".atom": "xml"},
+}
+
 
 @dataclass(frozen=True)
 class ReadOptions:

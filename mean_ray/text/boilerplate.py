@@ -205,8 +205,8 @@ def is_boilerplate(sentence: str) -> bool:
     if sentence.count(" ") >= LONGEST_WORDS:
         return False
     lower = f" {sentence.lower()}"
-    if _IS_BYLINE(sentence) or _HAS_OPENING(lower):
+    if _IS_BYLINE(sentence):
         return True
-    if _HAS_NOTICE(lower) and not _REPORTS_SPEECH(sentence):
+    if (_HAS_OPENING(lower) or _HAS_NOTICE(lower)) and not _REPORTS_SPEECH(sentence):
         return True
     return not has_stop(sentence) and bool(_HAS_SIGN(lower))

@@ -17,7 +17,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mean_ray.errors import MeanRayError
-from mean_ray.manifest import fingerprint
 from mean_ray.text.memo import Memo
 
 if TYPE_CHECKING:
@@ -117,7 +116,7 @@ def _load_pipeline(pipeline: Path, indexes: Path) -> WordVectors:
     table = read_table(pipeline)
     if not table.size:
         raise MeanRayError(f"{pipeline.name} has no word vectors; use en_core_web_lg or _md")
-    kept = indexes / stamp_of(pipeline)
+    kept = indexes / fingerprint(pipeline)
     entries, digest = kept.with_suffix(".npy"), kept.with_suffix(".digest")
     with suppress(OSError, ValueError, EOFError):
         vectors = WordVectors(HashedIndex(pipeline, np.load(entries, mmap_mode="r")), table)
@@ -182,11 +181,12 @@ def _hash(word: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
-def stamp_of(pipeline: Path) -> str:
+def fingerprint(pipeline: Path) -> str:
     """Changes when the pipeline's vectors are moved or replaced; it reads none of them."""
     file = pipeline / "vocab/vectors"
     status = file.stat()
-    return fingerprint(str(file), status.st_size, status.st_mtime_ns)
+    identity = json.dumps([str(file), status.st_size, status.st_mtime_ns])
+    return hashlib.sha256(identity.encode()).hexdigest()[:16]
 
 
 def read_vector_file(path: Path) -> tuple[list[str], NDArray[np.float32]]:

@@ -19,7 +19,7 @@ from mean_ray.errors import MeanRayError
 from mean_ray.resources.ready import READY_MADE
 from mean_ray.storage import Location
 from mean_ray.tracking.runs import Run
-from mean_ray.tracking.store import connect, plain_errors, store_name, unless_it_exists
+from mean_ray.tracking.store import connect, store_name, unless_it_exists, using_mlflow
 
 CHAMPION = "champion"
 _NAME = r"\w[\w.-]*"
@@ -99,7 +99,7 @@ def resolve(address: str) -> str:
     """The `models:/NAME/VERSION` that an address means now."""
     if not (parts := _ADDRESS.fullmatch(address)):
         raise MeanRayError(f"write models:/NAME@ALIAS or models:/NAME/VERSION, not {address}")
-    with plain_errors():
+    with using_mlflow():
         client = connect(create=False)
         try:
             if parts["alias"]:
@@ -115,7 +115,7 @@ def resolve(address: str) -> str:
 
 def download_bundle(address: str, folder: str) -> str:
     """Fetches the bundle alone, so no code from the registry ever runs."""
-    with plain_errors():
+    with using_mlflow():
         return str(
             mlflow.artifacts.download_artifacts(f"{address}/artifacts/bundle", dst_path=folder)
         )

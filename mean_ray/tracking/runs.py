@@ -13,7 +13,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
-from mean_ray.tracking.store import artifact_folder, connect, plain_errors, unless_it_exists
+from mean_ray.tracking.store import artifact_folder, connect, unless_it_exists, using_mlflow
 
 KEY_TAG = "mean_ray.key"
 
@@ -62,7 +62,7 @@ class Run:
 @contextmanager
 def tracked(name: str, key: str) -> Iterator[Run]:
     """A new run, or the unfinished one with this key."""
-    with plain_errors():
+    with using_mlflow():
         client = connect(create=True)
         run = _open(client, _experiment_id(client), name, key, {})
         try:

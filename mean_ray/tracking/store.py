@@ -41,8 +41,7 @@ def artifact_folder() -> str | None:
 
 
 def connect(create: bool) -> MlflowClient:
-    mlflow.set_tracking_uri(uri := tracking_uri())
-    database = _database()
+    uri, database = tracking_uri(), _database()
     if database and create:
         # Processes that set up a new SQLite store at the same time all fail.
         with FileLock(cache_folder() / "mlflow.lock"):
@@ -56,12 +55,17 @@ def connect(create: bool) -> MlflowClient:
 
 
 @contextmanager
-def plain_errors() -> Iterator[None]:
+def using_mlflow() -> Iterator[None]:
+    """All use of MLflow goes in this block, outside which its address is the host program's."""
+    given = os.environ.get(TRACKING_URI)
+    mlflow.set_tracking_uri(tracking_uri())
     try:
         yield
     except (MlflowException, SQLAlchemyError) as error:
         cause = without_credentials(str(error).partition("\n")[0])
         raise MeanRayError(f"MLflow at {store_name()}: {cause}") from None
+    finally:
+        mlflow.set_tracking_uri(given or None)  # type: ignore[arg-type]
 
 
 @contextmanager

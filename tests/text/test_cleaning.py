@@ -119,3 +119,14 @@ def test_kept_tokens_read_as_they_will_from_a_prepared_corpus(middle):
 def test_unread_is_the_share_of_words_left_out():
     assert clean(STORY).unread == Tokenizer()("").unread == 0
     assert clean(f"{STORY}\n\n— Click here for more.").unread == 4 / (len(STORY.split()) + 4)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Sign up now, the governor told veterans, or lose your benefits forever.",
+        "Donate today, the senator wrote, and the money followed.",
+    ],
+)
+def test_an_appeal_that_the_article_reports_is_read(sentence):
+    assert Cleaner(Tokenizer())("\n\n".join([*BODY, sentence])).unread == 0
