@@ -152,10 +152,9 @@ def serve(arguments: Namespace) -> None:
     from mean_ray.serving.work import Limits
     from mean_ray.workflows.serve import serving
 
-    place, size = (arguments.host, arguments.port), (arguments.min_replicas, arguments.max_replicas)
+    names = ("model", "host", "port", "precision", "min_replicas", "max_replicas", "knowledge")
     limits = Limits(arguments.queue_seconds, arguments.timeout_seconds)
-    rest = (*size, limits, arguments.knowledge)
-    with serving(arguments.model, *place, arguments.precision, *rest) as url:
+    with serving(limits=limits, **{name: getattr(arguments, name) for name in names}) as url:
         print(f"Serving at {url} (open it, or {url}/docs). Ctrl-C stops it.", flush=True)
         with suppress(KeyboardInterrupt):
             while True:

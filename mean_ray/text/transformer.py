@@ -73,8 +73,9 @@ class Transformer:
             config.num_hidden_layers = layers or config.num_hidden_layers
             if not with_weights:
                 return transformers.AutoModel.from_config(config, **options).eval()
+            # On CUDA it would otherwise fetch kernels from the Hub.
             return transformers.AutoModel.from_pretrained(
-                self.folder, config=config, use_safetensors=True, **options
+                self.folder, config=config, use_safetensors=True, use_kernels=False, **options
             ).eval()
 
     @contextmanager

@@ -8,6 +8,7 @@ from threading import Event, Thread
 from typing import Any
 
 import mean_ray.cluster  # noqa: F401 (makes Ray private before it is imported)
+from mean_ray.address import REGISTRY
 
 # isort: split
 from ray import serve
@@ -30,7 +31,7 @@ from mean_ray.serving.monitoring import log, start_logging
 from mean_ray.serving.replica import Model
 from mean_ray.serving.work import Limits
 
-_FOR_REPLICAS = (TOKEN, SPOTLIGHT_URL, "MLFLOW_TRACKING_URI")
+_FOR_REPLICAS = (TOKEN, SPOTLIGHT_URL)
 
 
 @contextmanager
@@ -65,7 +66,18 @@ def serving(
         with stage("Starting Ray Serve"):
             if cluster_address():
                 given = {name: os.environ[name] for name in _FOR_REPLICAS if name in os.environ}
-                app = application(model, *size, environment=given, **options, **vars(limits))
+                if model.startswith(REGISTRY):
+                    from mean_ray.tracking.store import TRACKING_URI, tracking_uri
+
+                    given[TRACKING_URI] = tracking_uri()
+                app = application(
+                    model,
+                    min_replicas=size[0],
+                    max_replicas=size[1],
+                    environment=given,
+                    **options,
+                    **vars(limits),
+                )
                 gateway = _start(app, "/", http_options={"host": host, "port": port})
                 # Serve would take the replicas away from under the open requests.
                 cleanup.callback(_drain, gateway)

@@ -79,3 +79,11 @@ def test_a_changed_missing_or_too_shallow_encoder_is_named(small, tmp_path):
         locate_encoder(folder, revision)
     with pytest.raises(MeanRayError, match="holds no encoder"):
         locate_encoder(str(tmp_path))
+
+
+def test_no_kernels_are_asked_of_the_hub(small, monkeypatch):
+    asked = []
+    target = "transformers.PreTrainedModel.set_use_kernels"
+    monkeypatch.setattr(target, lambda _, use_kernels, *__: asked.append(use_kernels))
+    Encoder(EncoderConfig(str(small.encoder)))
+    assert asked == [False]
