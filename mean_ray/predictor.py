@@ -16,6 +16,7 @@ from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row, is_missing, is_text_column
 from mean_ray.corpus.markup import article_from_text, as_plain_text
 from mean_ray.corpus.shards import in_groups
+from mean_ray.entities.knowledge import read_knowledge
 from mean_ray.errors import MeanRayError
 from mean_ray.explain.explanation import Explainer
 from mean_ray.manifest import fingerprint
@@ -51,8 +52,9 @@ class Predictor:
         self.labels, self.seen = system.labels, bundle.seen
         self.profile = system.profile(system.config)
         # Changes with all that an answer depends on, so that no stored one outlives its cause.
-        stamps = [(path, Location.of(path).stamp()) for path in knowledge]
-        self.key = fingerprint(bundle.digest, precision, TEXT_RULES, stamps)
+        self.key = fingerprint(
+            bundle.digest, precision, TEXT_RULES, read_knowledge(knowledge).digest
+        )
         self.description: dict[str, Any] = {
             "labels": system.labels,
             "digest": bundle.digest,

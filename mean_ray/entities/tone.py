@@ -16,6 +16,7 @@ from mean_ray.answers import ToneLabel
 from mean_ray.entities.aspects import Aspect
 from mean_ray.entities.documents import Document
 from mean_ray.entities.mentions import Mention
+from mean_ray.entities.pronouns import PRONOUNS, may_be
 
 NEUTRAL_BAND = 0.2
 # Much of what VADER counts as positive ("support", "help", "win") is routine in political news.
@@ -25,7 +26,6 @@ PRIOR_SENTENCES = 10
 
 _NEGATIONS = frozenset((*NEGATE, "n't", "no"))
 _NEGATION_REACH = 3
-_PRONOUNS = frozenset(("he", "him", "his", "himself", "she", "her", "herself"))
 
 # Model-written corrections to VADER for political news, on its scale of -4 to 4.
 _CORRECTIONS = {
@@ -75,7 +75,7 @@ class Tones:
         in_title = int(document.tokens.starts.searchsorted(len(document.article.title)))
         self._totals: dict[str, dict[int, float]] = defaultdict(dict)
 
-        references = _references(words, named)
+        references = _references(document, named)
         for sentence, bounds in enumerate(pairwise(document.tokens.sentence_bounds.tolist())):
             here = {token: references[token] for token in range(*bounds) if token in references}
             if not here:
@@ -126,15 +126,19 @@ def _inflections(word: str, verbs_too: bool) -> list[str]:
     return forms
 
 
-def _references(words: list[str], named: dict[int, Mention]) -> dict[int, str]:
-    """The entity that each token refers to. "He" and "she" are the person last named."""
-    references, person = {}, None
-    for token, word in enumerate(words):
+def _references(document: Document, named: dict[int, Mention]) -> dict[int, str]:
+    """The entity that each token refers to.
+
+    A pronoun that is not resolved goes to the person last named, unless the gender is another.
+    Leaving those out makes the tone agree less with BASIL's annotators.
+    """
+    references, person = {one.start: one.entity for one in document.pronouns}, None
+    for token, word in enumerate(document.tokens.words):
         if mention := named.get(token):
             references[token] = mention.entity
             person = mention.entity if mention.kind == "person" else person
-        elif person and word.lower() in _PRONOUNS:
-            references[token] = person
+        elif person and (gender := PRONOUNS.get(word.lower())) and may_be(person, gender):
+            references.setdefault(token, person)
     return references
 
 

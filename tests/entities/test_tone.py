@@ -53,6 +53,7 @@ def test_a_word_goes_to_the_nearest_entity(read):
 def test_a_pronoun_is_the_person_last_named(read):
     document = read("He misled the council.")
     assert toward(document, KETTERIDGE).score < 0 == toward(document, VOSS).score
+    assert toward(read("John Okoro spoke. She misled the council."), "John Okoro").score == 0
 
 
 @pytest.mark.parametrize("denial", ["is not", "isn’t", "was never"])

@@ -199,7 +199,7 @@ def test_an_installed_pipeline_wins(server, tmp_path, monkeypatch):
         ("bert", "en_core_web_sm en_core_web_lg google-bert/bert-base-cased"),
         ("vernon-glove", "en_core_web_sm bias-lexicon mpqa en_core_web_lg"),
         ("skip-thought", "en_core_web_sm sentence-transformers/all-MiniLM-L6-v2"),
-        ("own.yaml", "en_core_web_sm legislators"),
+        ("own.yaml", "en_core_web_sm"),
     ],
 )
 def test_fetching_a_preset_gets_all_that_it_needs(preset, needs, tmp_path, monkeypatch):

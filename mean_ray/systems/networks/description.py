@@ -28,7 +28,7 @@ def profile(config: Config) -> Profile:
     return Profile(
         " + ".join(TITLES[name] for name in members),
         tuple(filter(transformers.get, transformers)) or ("vectors",),
-        (config.linking.pipeline, config.vectors, *config.linking.knowledge),
+        (config.linking.pipeline, config.vectors),
         links_names=True,
         has_aspects=not ASPECT_KINDS.keys().isdisjoint(members),
         encoding_seconds=layers * _ENCODER_LAYER_FLOPS / _FLOPS_A_SECOND,
