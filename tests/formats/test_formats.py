@@ -33,4 +33,5 @@ def test_a_stored_corpus_and_its_vectors_are_ready_to_train_on(folder, tmp_path)
     assert len(validation) == sum(stored["validation"].values())
     assert len(training + validation) == recipe.summary.articles == 480
     mentioned = {mention.entity for one in training + validation for mention in one.mentions}
-    assert mentioned == set(recipe.start.pretrained.aspects.entities)
+    described = set(corpus.descriptions_file.read_json())
+    assert mentioned | described == set(recipe.start.pretrained.aspects.entities)
