@@ -1,5 +1,7 @@
 """What the words around a name say about it."""
 
+from itertools import takewhile
+
 from mean_ray.entities import lexicon
 from mean_ray.entities.capitals import Sentence, Word, has_capital
 from mean_ray.entities.gazetteer import PARTISAN, Gazetteer
@@ -7,7 +9,11 @@ from mean_ray.entities.lexicon import PARTY_WORDS, TITLES
 from mean_ray.entities.names import fold
 from mean_ray.entities.pronouns import PRONOUNS
 
-_LONGEST_LIST = 40
+_LONGEST_LIST, _LONGEST_DESCRIPTION = 40, 8
+_OWNING = frozenset(("her", "his", "my", "our", "their"))
+_DETERMINERS = _OWNING | {"a", "an", "the"}
+_PUBLIC = lexicon.PUBLIC_LIFE | PARTY_WORDS | {"congress", "presidential", "secretary", "senate"}
+_PUBLIC |= {"congressman", "congresswoman", "governor", "president", "senator", "speaker"}
 _PLURAL_TITLES = frozenset(("governors", "govs", "representatives", "reps", "senators", "sens"))
 POSSESSIVES = ("'s", "’s")
 _GENDERS = PRONOUNS | dict.fromkeys(lexicon.MALE_TITLES, "male")
@@ -15,6 +21,9 @@ _GENDERS |= dict.fromkeys(lexicon.FEMALE_TITLES, "female")
 PLACE_NOUNS = frozenset(("basin", "forest", "jungle", "rainforest", "region", "river", "valley"))
 # What only a firm has.
 FIRM_WORDS = frozenset(("CEO", "Inc", "Inc.", "executives", "founder", "shareholders"))
+_BRAND_WORDS = FIRM_WORDS | {"customers", "employees", "locations", "restaurants", "stores"}
+_PLATFORMS = frozenset(("facebook", "instagram", "tiktok", "twitter", "youtube"))
+_POSTINGS = frozenset(("account", "feed", "message", "page", "post", "posts", "thread", "video"))
 # What other countries and the states have too, by the word that ends its name.
 US_BODIES = {
     "congress": "Congress",
@@ -80,6 +89,37 @@ def cues_of(sentence: Sentence, start: int, end: int) -> set[str]:
     return cues
 
 
+def is_private(sentence: Sentence, word: Word) -> bool:
+    """Whether a surname is described as no public figure's: "Mrs. Roe, a librarian"."""
+    title = title_before(sentence, word.start)
+    if title and title not in _GENDERS:
+        return False
+    link, opening = sentence.word(word.end), sentence.word(word.end + 1)
+    start = word.start - bool(title)
+    if link in (",", "is", "was") and (opening in _DETERMINERS or (title and opening == "who")):
+        # In "They thanked Roe, a rare step", it is not Roe who is described.
+        is_subject = sentence.opens_clause(start) or sentence.word(start - 1) in lexicon.SPEECH
+        if not (title or (is_subject and link == ",")):
+            return False
+        following = sentence.words[word.end + 2 : word.end + 2 + _LONGEST_DESCRIPTION]
+        description = list(takewhile(lambda one: one not in (",", "."), following))
+    else:
+        start -= sentence.word(start - 1) == ","
+        if not (
+            title and sentence.key(start - 2) in _OWNING and sentence.word(start - 1).islower()
+        ):
+            return False
+        description = [sentence.word(start - 1)]
+    return bool(description) and _PUBLIC.isdisjoint(map(fold, description))
+
+
+def is_medium(sentence: Sentence, word: Word) -> bool:
+    """Words written "on Twitter", or in "a Facebook post", do not speak of the company."""
+    if word.key not in _PLATFORMS or (after := sentence.word(word.end)) in POSSESSIVES:
+        return False
+    return sentence.word(word.start - 1) in ("on", "via") or after in _POSTINGS
+
+
 def gender_shown(sentence: Sentence, title: str, end: int) -> str:
     """By "Mrs." before a surname, or by "said she" or "and her" after it."""
     verb = sentence.word(end)
@@ -122,6 +162,7 @@ def shows_organisation(sentence: Sentence, word: Word) -> bool:
     after = sentence.words[end : end + (3 if end > word.end else 1)]
     has_staff = not lexicon.STAFF.isdisjoint(map(fold, after))
     has_staff |= bool(before & lexicon.STAFF and before & {"at", "for", "of"})
+    has_staff |= "-" in word.text and sentence.word(end) in _BRAND_WORDS
     return word.key.isalpha() and (
         has_staff or (word.text.isupper() and sentence.word(word.end) in lexicon.SPEECH)
     )

@@ -5,13 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from mean_ray.entities.aliases import Entity
-from mean_ray.entities.capitals import Sentence, has_capital
-from mean_ray.entities.context import cues_of
+from mean_ray.entities.capitals import Sentence, Word, has_capital
+from mean_ray.entities.context import cues_of, is_personal, title_before
 from mean_ray.entities.gazetteer import Gazetteer
+from mean_ray.entities.lexicon import HIGH_OFFICES, OFFICES, SOLE_OFFICES
 from mean_ray.entities.names import PersonName, fold, initials, letters, plainly, without_initial
 from mean_ray.entities.pronouns import gender_of
 from mean_ray.entities.recognition import Name
 
+MOST_NAMESAKES = 8
 _KIN = frozenset(("dad", "elder", "father", "son", "Sr", "Sr.", "younger"))
 _LONGEST_SURNAME = 20
 # About the length of two sentences.
@@ -28,6 +30,8 @@ class Coreference:
         self.by_words: dict[str, Entity] = {}
         # Every word by which one of the article's people can go.
         self.words: set[str] = set()
+        # The first of "Bill and Hillary Clinton", by its token.
+        self.partners: dict[int, Entity] = {}
         self._acronyms: dict[str, Entity] = {}
         self._defined: dict[str, Entity] = {}
         # Where each bearer of a surname is named beyond doubt, as (token, person) in order.
@@ -46,6 +50,8 @@ class Coreference:
         people = [pair for pair in people if self.entity_of(pair[1]).kind == "person"]
         for sentence, name in people:
             self._index(name.text, self.entity_of(name), sentence.offset + name.start)
+            if sentence.word(name.start - 1) == "and":
+                self._add_partner(sentence, name)
         for name in {name.text: name for _, name in names}.values():
             if name.entity.kind == "organisation":
                 for acronym in initials(name.text):
@@ -102,7 +108,7 @@ class Coreference:
                 self._same_as[name.entity] = known or self._stranger(
                     without_initial(name.text.rsplit(" ", 1)[0])
                 )
-            elif not known and plain in everyone and not self.cues[plain]:
+            elif not (known or (plain in everyone and self.cues[plain])):
                 self._same_as[name.entity] = plain
 
     def _drop_run_ons(self, names: list[Name]) -> None:
@@ -128,6 +134,15 @@ class Coreference:
         plain = without_initial(text)
         return Entity(text if plain == text or self._known.find_person(plain) else plain, "person")
 
+    def _add_partner(self, sentence: Sentence, name: Name) -> None:
+        given, position = sentence.word(name.start - 2), sentence.offset + name.start - 2
+        if has_capital(given) and name.start - 2 not in sentence.named:
+            person = self._known.entities.get(fold(given) + sentence.key(name.end - 1))
+            if person and person.kind == "person":
+                self.partners[position] = person
+                self._by_given_name[fold(given)].add(person)
+                self.words.add(fold(given))
+
     def _index(self, text: str, person: Entity, position: int) -> None:
         written, own = PersonName.of(text), PersonName.of(person.title)
         last = fold(text.split()[-1 - bool(written.suffix)])
@@ -151,6 +166,29 @@ class Coreference:
     def bearers(self, surname: str) -> dict[Entity, int]:
         """Those of this surname, each with the token at which the article first names them."""
         return self._bearers.get(surname) or {}
+
+    def may_hold(self, person: Entity, office: str) -> bool:
+        """Unless the article gives them another office, and no table gives them this one."""
+        if office not in SOLE_OFFICES or office in self._known.offices.get(person, ()):
+            return True
+        return office in self.cues[person] or SOLE_OFFICES.isdisjoint(self.cues[person])
+
+    def note_title(self, sentence: Sentence, word: Word) -> None:
+        """Beside Sen. Ann Roe, "Secretary Roe" is someone else, who may be a bare "Roe" too."""
+        known, bearers = self._known, self.bearers(word.key)
+        title = title_before(sentence, word.start)
+        office = OFFICES.get(title, title)
+        if not 0 < len(bearers) <= MOST_NAMESAKES:
+            return
+        if any(self.may_hold(one, office) for one in bearers) or not is_personal(
+            sentence, word, known
+        ):
+            return
+        is_public = office in HIGH_OFFICES and any(one in known.offices for one in bearers)
+        holders = known.holders(office, word.key) if is_public else []
+        person = holders[0] if len(holders) == 1 else Entity(f"{office} {word.text}", "other")
+        self.cues[person].add(office)
+        self.admit(word.key, person, sentence.offset + word.start)
 
     def by_given_name(self, given: str) -> Entity | None:
         bearers = self._by_given_name.get(given)

@@ -39,6 +39,17 @@ TITLES = (
     sec secretary sheikh speaker spokesman spokesperson spokeswoman treasurer whip
     """)
 )
+# So few hold these that a title and a surname can name one of them.
+HIGH_OFFICES = ("president", "vice president", "governor", "secretary", "senator", "speaker")
+# Nobody holds two of these at once.
+SOLE_OFFICES = _words("administrator ambassador secretary").union(OFFICES.values())
+SOLE_OFFICES -= {"cleric", "doctor", "speaker"}
+# What describes a public figure, beside an office or a party.
+PUBLIC_LIFE = _words("""
+    ally billionaire candidate challenger conservative critic frontrunner incumbent independent lady
+    lawmaker leader liberal moderate mogul nominee opponent politician populist predecessor
+    progressive rival socialist successor
+""")
 # Nouns that come before a person's name, or stand for a person.
 ROLES = _words("""
     activist actor actress agent aide analyst anchor artist author billionaire boy brother

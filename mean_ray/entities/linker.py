@@ -7,18 +7,15 @@ from itertools import chain, repeat
 from mean_ray.entities import context, lexicon
 from mean_ray.entities.aliases import AliasTable, Entity
 from mean_ray.entities.capitals import Run, Sentence, Word, has_capital, read_sentences
-from mean_ray.entities.coreference import Coreference
+from mean_ray.entities.coreference import MOST_NAMESAKES, Coreference
 from mean_ray.entities.gazetteer import Gazetteer
-from mean_ray.entities.lexicon import OFFICES, TITLES
+from mean_ray.entities.lexicon import HIGH_OFFICES, OFFICES, TITLES
 from mean_ray.entities.mentions import Mention
 from mean_ray.entities.names import PersonName, fold, letters
 from mean_ray.entities.pronouns import may_be
 from mean_ray.entities.recognition import Name, Recogniser, Usage
 from mean_ray.text.tokens import Tokens
 
-_MOST_NAMESAKES = 8
-# So few hold these that a title and a surname can name one of them.
-_HIGH_OFFICES = ("president", "vice president", "governor", "senator", "speaker")
 _ROYAL_TITLES = ("king", "lady", "pope", "prince", "princess", "queen")
 _COURTESY_TITLES = lexicon.MALE_TITLES | lexicon.FEMALE_TITLES
 
@@ -134,11 +131,13 @@ class _Reading:
         """Notes what one use of some words says about their other uses."""
         known = self._known
         for word in run:
-            key, is_acronym = word.key, word.text.isupper() and len(word.key) > 2
-            if key in known.telling:
+            if (key := word.key) in known.telling:
                 self._survey_famous(sentence, word)
             if sentence.is_headline:
                 continue
+            if word is not run[0] and key in self._article.words:
+                self._article.note_title(sentence, word)
+            is_acronym = word.text.isupper() and len(key) > 2
             if key in known.entities and sentence.word(word.end) in context.PLACE_NOUNS:
                 body = known.entities[key]
                 self._foreign.add(body.title if body.kind == "organisation" else None)
@@ -169,7 +168,19 @@ class _Reading:
         if self._is_political and word.key in self._met:
             return
         usual = known.lookup(word.text)
-        self._is_political |= bool(usual and known.sides.get(usual.title))
+        is_first = not (word.key in self._met or word.key in article.words or sentence.is_headline)
+        stranger = Entity(word.text, "other")
+        if (
+            is_first
+            and (not usual or usual.kind == "person")
+            and context.is_private(sentence, word)
+        ):
+            article.admit(word.key, stranger, position)
+            self._met.add(word.key)
+        if usual and not self._is_political and known.sides.get(usual.title):
+            office = OFFICES.get(context.title_before(sentence, word.start))
+            is_other = office and office not in known.offices.get(usual, ())
+            self._is_political = not (is_other or stranger in article.bearers(word.key))
         if word.key in self._met or (usual and usual.kind != "person"):
             return
         surname = PersonName.of(usual.title).surname if usual else word.key
@@ -248,8 +259,8 @@ class _Reading:
 
     def _resolve(self, sentence: Sentence, word: Word) -> Entity | None:
         known, article, key = self._known, self._article, word.key
-        if key in known.given_names and (spouse := self._spouse(sentence, word)):
-            return spouse
+        if word.start + sentence.offset in article.partners:
+            return article.partners[word.start + sentence.offset]
         if key in known.plain_words and key not in article.words and not word.text.isupper():
             return None
         is_upper = word.text.isupper()
@@ -276,6 +287,8 @@ class _Reading:
         title = context.title_before(sentence, word.start) if may_be_titled else ""
         if usual and usual.kind != "person":
             before = sentence.key(word.start - 1)
+            if context.is_medium(sentence, word):
+                return None
             is_thing = before == "the" or before in lexicon.PLACE_PREPOSITIONS
             if is_thing or not (bearers or title in _COURTESY_TITLES):
                 return None if context.is_inside_name(sentence, word, known, True) else usual
@@ -290,21 +303,13 @@ class _Reading:
             return given if title or context.is_personal(sentence, word, known) else None
         return self._person(sentence, word, title, usual)
 
-    def _spouse(self, sentence: Sentence, word: Word) -> Entity | None:
-        """The first of "Bill and Hillary Clinton", if there is such a person."""
-        surname = sentence.word(word.end + 2)
-        if sentence.word(word.end) != "and" or not has_capital(surname):
-            return None
-        person = self._known.entities.get(word.key + fold(surname))
-        return person if person and person.kind == "person" else None
-
     def _person(
         self, sentence: Sentence, word: Word, title: str, usual: Entity | None
     ) -> Entity | None:
         """What the article says outranks a surname's usual meaning."""
         known, article, key = self._known, self._article, word.key
         bearers, office = article.bearers(key), OFFICES.get(title, "")
-        if len(bearers) > _MOST_NAMESAKES:
+        if len(bearers) > MOST_NAMESAKES:
             return None
         gender = context.gender_shown(sentence, title, word.end)
         people = [one for one in bearers if may_be(one.title, gender)] if gender else list(bearers)
@@ -312,7 +317,9 @@ class _Reading:
             fitting = ("jr",) if suffix == "jr" else ("sr", "")
             people = [one for one in people if PersonName.of(one.title).suffix in fitting]
             return people[0] if len(people) == 1 else None
-        is_telling = office in _HIGH_OFFICES or (office and key not in known.common_surnames)
+        if title:
+            people = [one for one in people if article.may_hold(one, office or title)]
+        is_telling = office in HIGH_OFFICES or (office and key not in known.common_surnames)
         holders = known.holders(office, key) if is_telling else []
         if office:
             titled = [one for one in people if office in article.cues.get(one, ())]
@@ -321,6 +328,8 @@ class _Reading:
             people = titled or [one for one in people if not (holders or known.offices.get(one))]
         position = sentence.offset + word.start
         if people:
+            if len(people) > 1 and people[0].kind == "other" and context.is_private(sentence, word):
+                return None
             person = people[0] if len(people) == 1 else usual if usual in people else None
             person = person or article.choose(key, people, position)
             if person and len(bearers) > 1 and not office:

@@ -17,6 +17,7 @@ from mean_ray.entities.choice import build_annotator
 READY = Path(mean_ray.__file__).with_name("ready")
 MODELS = ["hyperpartisan", "hyperpartisan-fast", "leaning", "leaning-fast"]
 SARAH, DEMOCRATS = "Sarah Huckabee Sanders", "Democratic Party (United States)"
+RFK, SENATOR = "Robert F. Kennedy Jr.", "John Kennedy (Louisiana politician)"
 CASES = list(map(json.loads, Path(__file__).with_name("names.jsonl").read_bytes().splitlines()))
 
 
@@ -79,6 +80,36 @@ def test_the_article_outranks_a_words_usual_meaning(text, expected):
     assert [mention.entity for mention in read(text, annotator()).mentions] == expected
 
 
+@pytest.mark.parametrize("model", [None, "leaning-fast"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "Kennedy defends firings\n\nHealth Secretary Kennedy told Democrats he would stay. "
+            "Sen. John Kennedy of Louisiana was troubled.",
+            [RFK, RFK, DEMOCRATS, SENATOR],
+        ),
+        ("Ambassador Roe left. Later Roe wrote to Sen. Ann Roe.", ["Ann Roe"]),
+        ("Mayor Ann Roe spoke. Officer Roe did not, but Mayor Roe waited.", ["Ann Roe"] * 2),
+        ("Sen. Ann Roe spoke. Chairwoman Roe, or Dr. Roe, then left.", ["Ann Roe"] * 3),
+        ("Sen. Marco Rubio has moved on. Secretary Rubio flew home.", ["Marco Rubio"] * 2),
+        ("Democrats met Mrs. Warren, a librarian. Later Warren left.", [DEMOCRATS]),
+        ("Mrs. Warren, a librarian, wrote to Senator Warren.", ["Elizabeth Warren"]),
+        ("Mr. Sanders, a plumber, and Mrs. Pelosi, his neighbour, fell out.", []),
+        ("He asked his neighbour, Mrs. Pelosi, for help.", []),
+        ("Mrs. Pelosi, who teaches piano, was out.", []),
+        ("Pelosi, the school's caretaker, locked up.", []),
+        ("Officer Biden stopped Mrs. Warren.", []),
+        ("They met Mrs. Pelosi, a former speaker.", ["Nancy Pelosi"]),
+        ("They thanked Pelosi, a rare step.", ["Nancy Pelosi"]),
+        ("She wrote on Twitter, and in a Facebook post, that Facebook had lied.", ["Facebook"]),
+        ("Queues grew at Wok-n-Roll restaurants, and Wok-n-Roll ran out.", ["Wok-n-Roll"] * 2),
+    ],
+)
+def test_a_title_or_description_shows_who_is_meant(text, expected, model):
+    assert [mention.entity for mention in read(text, annotator(model)).mentions] == expected
+
+
 @pytest.mark.parametrize(
     "spellings",
     [
@@ -86,6 +117,7 @@ def test_the_article_outranks_a_words_usual_meaning(text, expected):
         ("Volodymyr Zelenskyy", "Zelensky"),
         ("J.D. Vance", "JD Vance", "Vice President Vance"),
         ("James R. Clapper Jr.", "James Clapper"),
+        ("Mayor Walter Quintrell Jr.", "Mayor Walter Quintrell"),
         ("Mayor Inés R. Quintrell", "Mayor Ines Quintrell"),
     ],
 )
