@@ -1,11 +1,11 @@
 """Finds the runs of capitalised words in which names can lie."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, pairwise
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 from spacy.lang.en.stop_words import STOP_WORDS
 
 from mean_ray.entities.lexicon import (
@@ -95,13 +95,12 @@ class Sentence:
         """Capitalised words that follow one another, outside the names found so far."""
         runs: list[list[Word]] = []
         words, taken, reached = self.words, self.named, 0
-        has_joins = not _JOINING.isdisjoint(words)
         for position in self.capitals:
             if position < reached or position in taken:
                 continue
             if (key := fold(words[position])) in _DATES and self._is_date(position):
                 continue
-            if has_joins and not _JOINING.isdisjoint(words[max(position - 1, 0) : position + 2]):
+            if not _JOINING.isdisjoint(words[position and position - 1 : position + 2]):
                 word = self._compound_at(position, reached)
             else:
                 word = Word(words[position], key, position, position + 1)
@@ -155,12 +154,13 @@ def read_sentences(tokens: Tokens) -> Iterator[Sentence]:
     """Those in which a name can lie."""
     all_words, bounds = tokens.words, tokens.sentence_bounds.tolist()
     maybe = _maybe_capitals(tokens)
-    found = list(compress(maybe, map(_is_telling, map(all_words.__getitem__, maybe))))
-    cuts = [bisect_left(found, bound) for bound in bounds]
-    for (offset, end), (first, last) in zip(pairwise(bounds), pairwise(cuts), strict=True):
+    found = maybe.compress([_is_telling(all_words[n]) for n in maybe.tolist()])
+    cuts = found.searchsorted(bounds)
+    places = (found - tokens.sentence_bounds[:-1].repeat(np.diff(cuts))).tolist()
+    for (offset, end), (first, last) in zip(pairwise(bounds), pairwise(cuts.tolist()), strict=True):
         if first == last:
             continue
-        words, capitals = all_words[offset:end], [n - offset for n in found[first:last]]
+        words, capitals = all_words[offset:end], places[first:last]
         if "." in words[:-2]:
             # The stop of "Sgt." can be a token of its own, which then stands for the title.
             for n in capitals:
@@ -169,15 +169,14 @@ def read_sentences(tokens: Tokens) -> Iterator[Sentence]:
         yield Sentence(words, offset, capitals, _is_headline(words, len(capitals)), tokens)
 
 
-def _maybe_capitals(tokens: Tokens) -> list[int]:
+def _maybe_capitals(tokens: Tokens) -> NDArray[np.intp]:
     """The tokens that may have a capital among their first two characters."""
     codes = np.frombuffer(tokens.text.encode("utf-32-le", "surrogatepass"), np.uint32)
     firsts, seconds = codes[tokens.starts], codes[np.minimum(tokens.starts + 1, tokens.ends - 1)]
     is_capital = _MAY_BE_CAPITAL.take(firsts, mode="clip") | _MAY_BE_CAPITAL.take(
         seconds, mode="clip"
     )
-    positions: list[int] = is_capital.nonzero()[0].tolist()
-    return positions
+    return np.flatnonzero(is_capital)
 
 
 def _has_capital(word: str) -> bool:

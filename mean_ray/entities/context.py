@@ -175,9 +175,10 @@ def is_inside_name(sentence: Sentence, word: Word, known: Gazetteer, is_body: bo
         is_thing = after in lexicon.OTHER_HEADS and after not in lexicon.VERB_HEADS
         is_given = before in lexicon.GIVEN_NAMES and before not in known.ordinary and not is_body
         return is_thing or is_given or (before in lexicon.PLACE_OPENERS and before != "new")
-    return _goes_on(sentence, word, known, is_body) or _began_earlier(
-        sentence, word, known, is_body
-    )
+    after, before = sentence.word(word.end), sentence.word(word.start - 1)
+    if (has_capital(after) or after == "of") and _goes_on(sentence, word, known, is_body):
+        return True
+    return has_capital(before) and _began_earlier(sentence, word, known, is_body)
 
 
 def _goes_on(sentence: Sentence, word: Word, known: Gazetteer, is_body: bool) -> bool:
@@ -199,12 +200,7 @@ def _goes_on(sentence: Sentence, word: Word, known: Gazetteer, is_body: bool) ->
 
 def _began_earlier(sentence: Sentence, word: Word, known: Gazetteer, is_body: bool) -> bool:
     before = sentence.word(word.start - 1)
-    if (
-        before.islower()
-        or not has_capital(before)
-        or before in lexicon.FUNCTION_WORDS
-        or fold(before) in _BEFORE
-    ):
+    if before in lexicon.FUNCTION_WORDS or fold(before) in _BEFORE:
         return False
     if word.key in PARTY_WORDS:
         return fold(before) in lexicon.PARTY_PREFIXES

@@ -259,11 +259,11 @@ class _Reading:
 
     def _resolve(self, sentence: Sentence, word: Word) -> Entity | None:
         known, article, key = self._known, self._article, word.key
-        if word.start + sentence.offset in article.partners:
-            return article.partners[word.start + sentence.offset]
-        if key in known.plain_words and key not in article.words and not word.text.isupper():
-            return None
+        if article.partners and (partner := article.partners.get(sentence.offset + word.start)):
+            return partner
         is_upper = word.text.isupper()
+        if key in known.plain_words and key not in article.words and not is_upper:
+            return None
         usual = (
             known.lookup(word.text) if is_upper else known.entities.get(key)
         ) or self._bodies.get(key)
@@ -311,9 +311,11 @@ class _Reading:
         bearers, office = article.bearers(key), OFFICES.get(title, "")
         if len(bearers) > MOST_NAMESAKES:
             return None
-        gender = context.gender_shown(sentence, title, word.end)
+        gender, suffix = context.gender_shown(sentence, title, word.end), sentence.key(word.end)
+        if len(bearers) == 1 and not (title or gender or suffix in ("jr", "sr")):
+            return next(iter(bearers))
         people = [one for one in bearers if may_be(one.title, gender)] if gender else list(bearers)
-        if (suffix := sentence.key(word.end)) in ("jr", "sr"):
+        if suffix in ("jr", "sr"):
             fitting = ("jr",) if suffix == "jr" else ("sr", "")
             people = [one for one in people if PersonName.of(one.title).suffix in fitting]
             return people[0] if len(people) == 1 else None
