@@ -18,7 +18,6 @@ from mean_ray.entities.lexicon import (
     TITLES,
 )
 from mean_ray.entities.names import fold
-from mean_ray.text.memo import Memo
 from mean_ray.text.tokens import INVISIBLE, Tokens
 
 _HYPHENS = ("-", "\u2010", "\u2011")
@@ -93,26 +92,28 @@ class Sentence:
 
     def runs(self) -> list[Run]:
         """Capitalised words that follow one another, outside the names found so far."""
-        runs: list[list[Word]] = []
+        runs: list[Run] = []
+        run: list[Word] = []
         words, taken, reached = self.words, self.named, 0
+        has_joins = not _JOINING.isdisjoint(words)
         for position in self.capitals:
             if position < reached or position in taken:
                 continue
             if (key := fold(words[position])) in _DATES and self._is_date(position):
                 continue
-            if not _JOINING.isdisjoint(words[position and position - 1 : position + 2]):
+            if has_joins and not _JOINING.isdisjoint(words[max(position - 1, 0) : position + 2]):
                 word = self._compound_at(position, reached)
             else:
                 word = Word(words[position], key, position, position + 1)
             if not word.key:
                 continue
             is_suffix = key in ("jr", "sr") and words[reached : word.start] == [","]
-            if runs and (reached == word.start or is_suffix):
-                runs[-1].append(word)
+            if run and (reached == word.start or is_suffix):
+                run.append(word)
             else:
-                runs.append([word])
+                runs.append(run := [word])
             reached = word.end
-        return [*runs]
+        return runs
 
     def _is_date(self, position: int) -> bool:
         word = self.words[position].lower()
@@ -154,7 +155,10 @@ def read_sentences(tokens: Tokens) -> Iterator[Sentence]:
     """Those in which a name can lie."""
     all_words, bounds = tokens.words, tokens.sentence_bounds.tolist()
     maybe = _maybe_capitals(tokens)
-    found = maybe.compress([_is_telling(all_words[n]) for n in maybe.tolist()])
+    candidates = map(all_words.__getitem__, maybe.tolist())
+    found = maybe.compress(
+        [word not in FUNCTION_WORDS and has_capital(word) for word in candidates]
+    )
     cuts = found.searchsorted(bounds)
     places = (found - tokens.sentence_bounds[:-1].repeat(np.diff(cuts))).tolist()
     for (offset, end), (first, last) in zip(pairwise(bounds), pairwise(cuts.tolist()), strict=True):
@@ -179,17 +183,11 @@ def _maybe_capitals(tokens: Tokens) -> NDArray[np.intp]:
     return np.flatnonzero(is_capital)
 
 
-def _has_capital(word: str) -> bool:
+def has_capital(word: str) -> bool:
     """At its start, or just after as in "eBay"; and all of it can be written to a file."""
+    if word.islower():
+        return False
     return (word[:1].isupper() or word[1:2].isupper()) and word[0].isalpha() and word.isprintable()
-
-
-def _may_be_in_name(word: str) -> bool:
-    return _has_capital(word) and word not in FUNCTION_WORDS
-
-
-has_capital = Memo(_has_capital).__getitem__
-_is_telling = Memo(_may_be_in_name).__getitem__
 
 
 def _is_headline(words: list[str], capitals: int) -> bool:

@@ -48,6 +48,9 @@ class Gazetteer:
         if knowledge:
             self._add_knowledge(knowledge)
         self.plain_words = self.ordinary.difference(self.entities, self.claimants, self.given_names)
+        others = {key for key, one in self.entities.items() if one.kind == "other"}
+        # What refers to nothing where it stands alone, unless the article has someone so named.
+        self.idle_words = self.plain_words | others.difference(self.claimants)
         # The single words that say who an article is about.
         self.telling = self.claimants.keys() | {
             key.lower()

@@ -95,13 +95,13 @@ class _Reading:
     def __init__(self, names: Names, leftovers: Runs, known: Gazetteer) -> None:
         self._names, self._known = names, known
         self._article = Coreference(names, known)
-        # Many runs are one plain word, which can refer to nothing.
-        plain, named = known.plain_words, self._article.words
+        # Many runs are one plain word or a place.
+        idle, named = known.idle_words, self._article.words
         self._leftovers = [
             pair
             for pair in leftovers
             if len(run := pair[1]) > 1
-            or run[0].key not in plain
+            or run[0].key not in idle
             or run[0].key in named
             or run[0].text.isupper()
         ]

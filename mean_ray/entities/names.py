@@ -27,7 +27,7 @@ def letters(text: str) -> str:
 
 def _fold(text: str) -> str:
     """The same for any spacing, punctuation and case, and so for any way of cutting tokens."""
-    return letters(text).casefold()
+    return (text if text.isascii() and text.isalnum() else letters(text)).casefold()
 
 
 fold = Memo(_fold).__getitem__
@@ -93,7 +93,9 @@ class PersonName(NamedTuple):
 
 
 def _person_name(name: str) -> PersonName:
-    words = _PARTICLE.sub(r"\1-", _ARTICLE.sub(" ", unqualified(name))).split()
+    words = _PARTICLE.sub(
+        lambda found: f"{found[1]}-", _ARTICLE.sub(" ", unqualified(name))
+    ).split()
     parts = [part for part in map(fold, words) if part] or [""]
     suffix = parts.pop() if len(parts) > 1 and parts[-1] in SUFFIXES else ""
     return PersonName(parts[0], tuple(parts[1:-1]), parts[-1], suffix)
