@@ -10,6 +10,7 @@ import torch
 
 import mean_ray
 from mean_ray.bundle import Bundle
+from mean_ray.cli.main import main
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.corpus.shards import table_of
 from mean_ray.storage import Location
@@ -18,12 +19,16 @@ from tests.answers import assert_same_answers
 from tests.on_ray.processes import bare_environment, run
 from tests.small import with_random_weights
 
-WITH_LINEAR = {"linear.members": "lexical,pooled"}
+BRIEF = ["--set=understudy.width=8", "--set=understudy.epochs=1", "--set=train.epochs=1"]
+MODELS = {
+    "fast": ["distil", "teacher", "text.parquet", "--preset=understudy", *BRIEF],
+    "tfidf": ["train", "sample:test", "--preset=tfidf"],
+}
 
 
 @pytest.fixture(scope="module")
 def done(small, tmp_path_factory):
-    """The sample stands in for AllSides. On one Ray: a table in two goes, and three models."""
+    """The sample stands in for AllSides. On one Ray: a table in two goes, and two models."""
     folder = tmp_path_factory.mktemp("papers")
     for split in ("train", "test"):
         table = table_of(list(sample_articles(split)))
@@ -36,13 +41,10 @@ def done(small, tmp_path_factory):
     Bundle(with_random_weights(teacher), provenance).save(Location.of(folder / "teacher"))
     reproduce = ["reproduce", "mean-allsides", "--budget=trial", "--set=linking.ner_words=0"]
     reproduce += [f"--set=vectors={small.settings['vectors']}"]
-    brief = ["--set=understudy.width=8", "--set=understudy.epochs=1", "--set=train.epochs=1"]
     commands = [
         [*reproduce, "--systems=mean"],
         [*reproduce, "--systems=mean,majority", "--seeds=2"],
-        ["distil", "teacher", "text.parquet", "--out=fast", "--preset=understudy", *brief],
-        ["train", "sample:test", "--out=tfidf", "--preset=tfidf"],
-        ["train", "sample:test", "--out=networks", *small.options(WITH_LINEAR)],
+        *([*command, f"--out={name}"] for name, command in MODELS.items()),
     ]
     environment = bare_environment(folder) | {"MEAN_RAY_DATA": str(folder / "data")}
     script = Path(__file__).with_name("verbs_on_one_ray.py")
@@ -91,12 +93,13 @@ def test_a_student_learns_from_text_without_labels(done):
 
 
 @pytest.mark.usefixtures("in_a_new_folder")
-def test_this_process_trains_the_model_that_ray_does(done, small):
+@pytest.mark.parametrize("name", MODELS)
+def test_this_process_trains_the_model_that_ray_does(done, name):
+    for given in ("teacher", "text.parquet"):
+        Path(given).symlink_to(done.folder / given)
+    assert main([*MODELS[name], "--out=here"]) == 0
     articles = list(sample_articles("train"))[:8]
-    jobs = {"tfidf": {"preset": "tfidf"}, "networks": {"settings": small.settings | WITH_LINEAR}}
-    for name, options in jobs.items():
-        here, on_ray = (
-            mean_ray.train("sample:test", name, **options),
-            mean_ray.load(done.folder / name),
-        )
-        assert_same_answers(here.predict(articles), on_ray.predict(articles))
+    here, on_ray = (
+        mean_ray.load(model).predict(articles) for model in ("here", done.folder / name)
+    )
+    assert_same_answers(here, on_ray)
