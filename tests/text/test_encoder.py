@@ -35,7 +35,7 @@ def test_windows_cover_everything_and_cut_only_sentences_that_cannot_fit(lengths
 def test_a_word_is_the_mean_of_its_subwords_in_the_chosen_layer(encoder, small):
     from transformers import AutoModel
 
-    ids = encoder.splitter.tokenizer("go on.", return_tensors="pt")
+    ids = encoder.tokenizer.tokenizer("go on.", return_tensors="pt")
     whole = AutoModel.from_pretrained(small.encoder)(**ids, output_hidden_states=True)
     _, g, o, o2, n, stop, _ = whole.hidden_states[1][0]
     expected = torch.stack([(g + o) / 2, (o2 + n) / 2, stop])
@@ -58,7 +58,7 @@ def test_padded_windows_give_the_same_vectors(encoder):
 def test_odd_characters_and_special_tokens_are_only_text(encoder):
     tokens = tokenize("[SEP] said \ud83d 😀 \x00 so.")
     assert encoder(tokens).isfinite().all()
-    assert encoder.splitter.tokenizer.sep_token_id not in encoder.splitter(tokens.pieces)[0]
+    assert encoder.tokenizer.tokenizer.sep_token_id not in encoder.splitter(tokens.pieces)[0]
 
 
 def test_a_text_is_encoded_once_and_a_worker_needs_no_files(encoder, tmp_path):
