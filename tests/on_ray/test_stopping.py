@@ -12,6 +12,7 @@ from tests.on_ray.processes import Command, bare_environment, wait_until
 def test_ctrl_c_while_training_puts_the_private_ray_away(small, tmp_path):
     endless = small.options({"pretrain.epochs": 999, "pretrain.patience": 999})
     arguments = ["mean-ray", "pretrain", small.corpus.folder, "--out", "vectors", *endless]
+    arguments.append("--workers=1")  # Asks for Ray.
     # pytest's folders are too deep for Ray's sockets.
     with (
         tempfile.TemporaryDirectory(dir="/tmp") as short,
