@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, Self
 
+import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
@@ -50,10 +51,10 @@ class Embedder:
 
     def __call__(self, words: Sequence[str]) -> Tensor:
         """[words, width], with zeros for an unknown word."""
-        rows = self.vectors.rows(words)
-        embedded = torch.from_numpy(self.vectors.table[rows]).sub_(self.mean).mul_(self.scale)
-        embedded[torch.from_numpy(rows == UNKNOWN)] = 0
-        return embedded
+        rows, places = np.unique(self.vectors.rows(words), return_inverse=True)
+        distinct = torch.from_numpy(self.vectors.table[rows]).sub_(self.mean).mul_(self.scale)
+        distinct[torch.from_numpy(rows == UNKNOWN)] = 0
+        return distinct.index_select(0, torch.from_numpy(places))
 
 
 def phrase_vectors(phrases: Sequence[str], words: Embedder) -> Tensor:
