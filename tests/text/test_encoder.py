@@ -58,7 +58,7 @@ def test_padded_windows_give_the_same_vectors(encoder):
 def test_odd_characters_and_special_tokens_are_only_text(encoder):
     tokens = tokenize("[SEP] said \ud83d 😀 \x00 so.")
     assert encoder(tokens).isfinite().all()
-    assert encoder.tokenizer.tokenizer.sep_token_id not in encoder.splitter(tokens.pieces)[0]
+    assert encoder.tokenizer.tokenizer.sep_token_id not in encoder.tokenizer(tokens.pieces)[0]
 
 
 def test_a_text_is_encoded_once_and_a_worker_needs_no_files(encoder, tmp_path):
