@@ -15,7 +15,6 @@ from mean_ray.corpus.sample import sample_articles
 from mean_ray.corpus.shards import table_of
 from mean_ray.storage import Location
 from mean_ray.systems.networks.contextual import Projection
-from tests.answers import assert_same_answers
 from tests.on_ray.processes import bare_environment, run
 from tests.small import with_random_weights
 
@@ -99,7 +98,5 @@ def test_this_process_trains_the_model_that_ray_does(done, name):
         Path(given).symlink_to(done.folder / given)
     assert main([*MODELS[name], "--out=here"]) == 0
     articles = list(sample_articles("train"))[:8]
-    here, on_ray = (
-        mean_ray.load(model).predict(articles) for model in ("here", done.folder / name)
-    )
-    assert_same_answers(here, on_ray)
+    here, on_ray = mean_ray.load("here"), mean_ray.load(done.folder / name)
+    assert here.predict_proba(articles) == pytest.approx(on_ray.predict_proba(articles), abs=1e-4)

@@ -26,7 +26,9 @@ def principal_directions(rows: Tensor, sample: Tensor, count: int) -> Tensor:
     """[width, count]: PCA of `rows`, with each dimension in units of its deviation in `sample`."""
     deviation = sample.std(dim=0, correction=0).clamp(min=1e-3)
     _, directions = torch.linalg.eigh((rows / deviation).T.cov(correction=0))
-    return directions[:, -count:] / deviation[:, None]
+    # A direction's sign is arbitrary, and would change with the number of threads.
+    signs = directions.gather(0, directions.abs().argmax(0, keepdim=True)).sign()
+    return (directions * signs)[:, -count:] / deviation[:, None]
 
 
 @dataclass(frozen=True)
