@@ -4,9 +4,9 @@ import time
 from typing import Any
 
 from benchmarks.alias_tables import PIPELINE, learn_table, shuffled_allsides
+from mean_ray.entities.candidates import load_ner
 from mean_ray.entities.linker import AliasLinker
 from mean_ray.text.cleaning import Cleaner
-from mean_ray.text.pipelines import load_ner
 from mean_ray.text.tokenizer import Tokenizer
 
 _LEARNT_FROM = 500

@@ -5,13 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import spacy
 from spacy.lang.en.stop_words import STOP_WORDS
+from spacy.language import Language
 from spacy.tokens import Doc
 
 from mean_ray.entities.capitals import Run, Sentence, after_titles, read_sentences
 from mean_ray.entities.lexicon import CONNECTORS, ORGANISATION_HEADS, SPEECH, TITLES
 from mean_ray.entities.names import alias_key, fold
-from mean_ray.text.pipelines import load_ner
+from mean_ray.errors import MeanRayError
+from mean_ray.resources.locate import PIPELINES, locate
 from mean_ray.text.tokens import Tokens
 
 _EXAMPLES = 5
@@ -170,3 +173,14 @@ def _kind(doc: Doc, example: Example) -> str:
         if overlaps and fold(span.text) in (name, f"the{name}", f"{name}s", f"the{name}s"):
             return _KINDS.get(span.label_, "other")
     return _NOT_A_NAME
+
+
+# The entity recogniser has an encoder of its own, so it needs none of these.
+_UNUSED = ("tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer")
+
+
+def load_ner(name: str) -> Language:
+    """The pipeline's tokeniser and entity recogniser, and nothing else."""
+    if name not in PIPELINES:
+        raise MeanRayError(f"{name!r} is not a spaCy pipeline; choose from {', '.join(PIPELINES)}")
+    return spacy.load(locate(name), exclude=_UNUSED)

@@ -1,16 +1,16 @@
-"""The page and the saved explanation: each one HTML document that loads nothing else."""
+"""The page and the saved explanation, each one HTML document, and the labels' colours."""
 
 import base64
 import hashlib
 from collections.abc import Sequence
 from importlib.resources import files
+from itertools import cycle
 from typing import Any
 
 from jinja2 import Environment, FunctionLoader
 
 from mean_ray.answers import Explanation
 from mean_ray.corpus.pages import MAX_PAGE_BYTES
-from mean_ray.explain.palette import colours
 
 
 def page() -> str:
@@ -50,3 +50,25 @@ def _asset(name: str) -> str:
 
 def _hash(inline: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()}'"
+
+
+# Hues chosen for colour-blind readers, mid-toned so that they show on light and dark paper.
+_BLUE, _VERMILION, _GREY = "#2f7cc4", "#d5512b", "#8b8d92"
+_COLOURS = (_BLUE, _VERMILION, "#169c78", "#c76fa3", "#d9a013", "#62b6e8", "#7356b8", _GREY)
+
+_CUSTOMARY = {
+    "left": _BLUE,
+    "right": _VERMILION,
+    "center": _GREY,
+    "centre": _GREY,
+    # Neither red nor blue, which would suggest a side.
+    "hyperpartisan": "#d98511",
+    "mainstream": "#2b8a9e",
+}
+
+
+def colours(labels: Sequence[str]) -> dict[str, str]:
+    """As `#rrggbb`. Beyond eight labels they repeat, so always show a label's name as well."""
+    taken = {_CUSTOMARY.get(label.lower()) for label in labels}
+    free = cycle([colour for colour in _COLOURS if colour not in taken])
+    return {label: _CUSTOMARY.get(label.lower()) or next(free) for label in labels}

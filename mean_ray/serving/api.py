@@ -14,8 +14,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.exceptions import HTTPException
 
 import mean_ray
-from mean_ray.explain.documents import page
-from mean_ray.explain.palette import colours
+from mean_ray.explain.documents import colours, page
 from mean_ray.serving.batching import Dispatcher
 from mean_ray.serving.guard import DOCS_ASSETS, Guard, Traffic
 from mean_ray.serving.monitoring import Health, Metrics, Monitored, log

@@ -43,8 +43,8 @@ class Job:
         tables: Iterable[pa.Table],
         out: Location | None = None,
         on_gpus: bool = False,
-    ) -> bool:
-        """Whether there were any. Without `out`, `convert` must store what it makes by itself."""
+    ) -> None:
+        """Without `out`, `convert` must store what it makes by itself."""
         staging = (self.work / "staging").draft()
         try:
             sources, folder = write_shards(tables, staging), out or staging / "done"
@@ -52,7 +52,6 @@ class Job:
                 self.convert(title, convert, shards, on_gpus)
         finally:
             staging.remove()
-        return bool(shards)
 
     def fit(
         self,

@@ -1,6 +1,6 @@
 import pytest
 
-from mean_ray.explain.palette import colours
+from mean_ray.explain.documents import colours
 
 
 @pytest.mark.parametrize(

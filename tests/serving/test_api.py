@@ -12,7 +12,7 @@ import requests
 from starlette.responses import Response
 
 from mean_ray.corpus.sample import sample_articles
-from mean_ray.explain.palette import colours
+from mean_ray.explain.documents import colours
 from mean_ray.serving import guard, listener
 from mean_ray.serving.work import Limits
 from tests.answers import assert_same_answers

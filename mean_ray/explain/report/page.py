@@ -11,7 +11,7 @@ from mean_ray import __version__
 from mean_ray.config.settings import configure
 from mean_ray.corpus.hosts import is_url
 from mean_ray.corpus.tables import storable
-from mean_ray.explain.palette import colours
+from mean_ray.explain.documents import colours
 from mean_ray.explain.report.tally import CLOSE_CALL, Findings, Outlet
 from mean_ray.systems import profile_of
 

@@ -1,6 +1,6 @@
-"""The members together: from linked documents to predictions, and to and from files."""
+"""The members together: their predictions, their files, and what their settings tell of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, cast
@@ -18,15 +18,15 @@ from mean_ray.entities.documents import Annotator, Document
 from mean_ray.manifest import Files
 from mean_ray.models.batch import Reading, Scores, Weights, under
 from mean_ray.models.devices import CPU
+from mean_ray.models.members import ASPECT_KINDS, TITLES
 from mean_ray.models.network import Network, ensemble_logits
 from mean_ray.models.precision import autocast, choose_dtype
 from mean_ray.storage import Location
-from mean_ray.systems import Description, Profile
+from mean_ray.systems import Description, Profile, as_code
 from mean_ray.systems.attribution import Array, Attribution, prediction_of
 from mean_ray.systems.networks.bert import BertMember
 from mean_ray.systems.networks.collator import Collator
 from mean_ray.systems.networks.contextual import Contextual, Projection, StudentEncode
-from mean_ray.systems.networks.description import describe, profile
 from mean_ray.systems.networks.embeddings import Pretrained
 from mean_ray.systems.networks.linear import Linear, Words
 from mean_ray.text.encoder import Encode, Encoder
@@ -192,3 +192,62 @@ class Networks:
             tensors("understudy"),
             BertMember.files_among(files),
         )
+
+
+# For a token, from counts of arithmetic and the rate of one fp32 core.
+_FLOPS_A_SECOND = 60e9
+_BERT_FLOPS = 170e6
+_ENCODER_LAYER_FLOPS = 14e6
+_OVERHEAD_FLOPS = 120e3
+_USUAL_TOKENS = 1000
+# Early stopping usually comes before this.
+_USUAL_EPOCHS = 10
+
+_OPTIMISTIC = (
+    "These articles also chose the networks' epoch and temperature, and whether to keep any linear "
+    "members, so the figures are optimistic. Linear members were then fitted again with them."
+)
+
+
+def profile(config: Config) -> Profile:
+    members, encoder = config.model.members, config.encoder
+    transformers = {"bert.name": "bert" in members, "encoder.name": encoder.name}
+    layers = (encoder.layers or 12) if encoder.name else 0
+    return Profile(
+        " + ".join(TITLES[name] for name in members),
+        tuple(filter(transformers.get, transformers)) or ("vectors",),
+        (config.linking.pipeline, config.vectors),
+        links_names=True,
+        has_aspects=not ASPECT_KINDS.keys().isdisjoint(members),
+        encoding_seconds=layers * _ENCODER_LAYER_FLOPS / _FLOPS_A_SECOND,
+        forward_seconds=sum(_forward_flops(name, config) for name in members) / _FLOPS_A_SECOND,
+        epochs=min(config.train.epochs, _USUAL_EPOCHS),
+    )
+
+
+def _forward_flops(member: str, config: Config) -> float:
+    if member == "bert":
+        return _BERT_FLOPS * config.bert.length / _USUAL_TOKENS
+    if member == "cnn":
+        return _OVERHEAD_FLOPS
+    model = config.model
+    word_width = config.encoder.width if config.encoder.name else 300
+    flops = model.width * (16 * (word_width + model.width) + 4 * model.width * model.word_heads)
+    return (_OVERHEAD_FLOPS + flops) * (model.aspects if member == "hlstm_embed" else 1)
+
+
+def describe(config: Config, linear_members: Iterable[str]) -> Description:
+    encoder, bert = config.encoder, config.bert
+    members = [*(TITLES[name] for name in config.model.members), *linear_members]
+    facts = [f"Members: {', '.join(members)}", f"Static word vectors: {as_code(config.vectors)}"]
+    if encoder.name:
+        layers = f"the lowest {encoder.layers} layers of " if encoder.layers else ""
+        facts.append(f"Encoder: {layers}{as_code(encoder.name)} at `{encoder.revision}`, frozen")
+    if config.understudy.width:
+        facts.append("A student encoder reads those vectors in place of the teacher's encoder")
+    if "bert" in config.model.members:
+        facts.append(
+            f"BERT: {as_code(bert.name)} at `{bert.revision}`, fine-tuned. "
+            f"It reads only an article's first {bert.length:,} subwords"
+        )
+    return Description(facts, _OPTIMISTIC)

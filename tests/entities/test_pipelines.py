@@ -1,7 +1,7 @@
 import pytest
 
+from mean_ray.entities.candidates import load_ner
 from mean_ray.errors import MeanRayError
-from mean_ray.text.pipelines import load_ner
 
 
 def test_only_the_entity_recogniser_is_loaded():
