@@ -86,7 +86,11 @@ class InProcess:
         return replace(state, best={name: tensor.cpu() for name, tensor in state.best.items()})
 
     def call(self, function: Callable[[], Result], what: str) -> Result:
-        return function()
+        from threadpoolctl import threadpool_limits  # Comes with scikit-learn; tasks need neither.
+
+        # As on a Ray worker. A second thread only slows a regression's many small products.
+        with threadpool_limits(1):
+            return function()
 
     def map(self, calls: Mapping[str, Callable[[], Result]]) -> Iterator[tuple[str, Result]]:
         return ((name, function()) for name, function in calls.items())
