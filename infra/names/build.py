@@ -54,7 +54,13 @@ def read(path: Path) -> list[dict[str, str]]:
 
 
 def spellings(title: str, first: str, middle: str, last: str, nickname: str) -> set[str]:
-    given = [first, nickname, *([f"{first} {middle}", f"{first} {middle[0]}."] if middle else [])]
+    # The source repeats the middle name of someone who goes by it.
+    has_middle = middle and middle != first
+    given = [
+        first,
+        nickname,
+        *((f"{first} {middle}", f"{first} {middle[0]}.") if has_middle else ()),
+    ]
     # Jesse Jackson Jr. must not take his father's name.
     suffix = " Jr." if PersonName.of(title).suffix == "jr" else ""
     return {f"{form} {last}{suffix}" for form in given if len(fold(form)) > 1}

@@ -6,7 +6,7 @@ from mean_ray.entities import lexicon
 from mean_ray.entities.capitals import Sentence, Word, has_capital
 from mean_ray.entities.gazetteer import PARTISAN, Gazetteer
 from mean_ray.entities.lexicon import PARTY_WORDS, TITLES
-from mean_ray.entities.names import fold
+from mean_ray.entities.names import alias_key, fold
 from mean_ray.entities.pronouns import PRONOUNS
 
 _LONGEST_LIST, _LONGEST_DESCRIPTION = 40, 8
@@ -19,6 +19,16 @@ POSSESSIVES = ("'s", "’s")
 _GENDERS = PRONOUNS | dict.fromkeys(lexicon.MALE_TITLES, "male")
 _GENDERS |= dict.fromkeys(lexicon.FEMALE_TITLES, "female")
 PLACE_NOUNS = frozenset(("basin", "forest", "jungle", "rainforest", "region", "river", "valley"))
+# What follows a name to make it a thing's: "the Pheu Thai party", "Prince George's County".
+_THINGS = PLACE_NOUNS | {
+    "airport",
+    "district",
+    "neighborhood",
+    "neighbourhood",
+    "party",
+    "province",
+}
+_NAMED_AFTER = frozenset(("Basilica", "Cathedral", "County", "Island", "Parish", "Square"))
 # What only a firm has.
 FIRM_WORDS = frozenset(("CEO", "Inc", "Inc.", "executives", "founder", "shareholders"))
 _BRAND_WORDS = FIRM_WORDS | {"customers", "employees", "locations", "restaurants", "stores"}
@@ -96,7 +106,9 @@ def is_private(sentence: Sentence, word: Word) -> bool:
         return False
     link, opening = sentence.word(word.end), sentence.word(word.end + 1)
     start = word.start - bool(title)
-    if link in (",", "is", "was") and (opening in _DETERMINERS or (title and opening == "who")):
+    if title and link == "," and opening.isdigit() and len(opening) < 3:
+        description = sentence.words[word.end + 1 : word.end + 3 + _LONGEST_DESCRIPTION]
+    elif link in (",", "is", "was") and (opening in _DETERMINERS or (title and opening == "who")):
         # In "They thanked Roe, a rare step", it is not Roe who is described.
         is_subject = sentence.opens_clause(start) or sentence.word(start - 1) in lexicon.SPEECH
         if not (title or (is_subject and link == ",")):
@@ -151,6 +163,27 @@ def foreign_body(sentence: Sentence, start: int, end: int, known: Gazetteer) -> 
         is_foreign |= before.lower() == "state"
         is_foreign |= body == "congress" and after in ("party", "leader", "mp", "mla")
     return US_BODIES[body] if is_foreign else None
+
+
+def local_department(sentence: Sentence, start: int, end: int, known: Gazetteer) -> str | None:
+    """The federal department that is not meant in "Ohio's Department of Education"."""
+    owner = sentence.word(start - 1 - (sentence.word(start - 1) in POSSESSIVES))
+    if known.is_place(sentence.words[start]) and end - start > 2:
+        start += 1
+    elif not (owner in ("city", "county", "state") or known.is_place(owner)):
+        return None
+    federal = known.entities.get(alias_key(sentence.text(start, end)))
+    return federal.title if federal and federal.title in known.sides else None
+
+
+def is_thing(sentence: Sentence, start: int, end: int) -> bool:
+    """Whether what looks like a person's name is a place's, a party's or a band's."""
+    after, before = sentence.word(end), sentence.word(start - 1)
+    if after in POSSESSIVES and sentence.word(end + 1) in _NAMED_AFTER:
+        return not sentence.is_headline
+    if before == "The" and end - start > 1:
+        return not (sentence.is_headline or sentence.opens_clause(start - 1))
+    return after in _THINGS and (end - start > 1 or fold(before) in TITLES)
 
 
 def shows_organisation(sentence: Sentence, word: Word) -> bool:

@@ -211,6 +211,8 @@ class Coreference:
         if spelt_out and len(acronym) < 3 and spelt_out.title not in self._known.sides:
             spelt_out = None
         is_bare = usual is None or (usual.title == word and word not in self._known.sides)
+        # Beside the Bureau of Land Management, "BLM" is not Black Lives Matter.
+        is_bare |= len(acronym) > 2 and bool(spelt_out and spelt_out.title in self._known.sides)
         return self._defined.get(acronym) or (is_bare and spelt_out) or usual
 
     def choose(self, surname: str, people: list[Entity], position: int) -> Entity | None:

@@ -68,6 +68,9 @@ class Gazetteer:
         entity = self.lookup(word) if word[:1].isupper() else None
         return entity is not None and entity.kind == "other" and fold(word) not in lexicon.OWNERS
 
+    def is_surname(self, key: str) -> bool:
+        return key in self.common_surnames or key in self._by_surname
+
     def find_person(self, text: str, cues: Set[str] = frozenset()) -> Entity | None:
         """Looks past middle names, and past nicknames where the surname is rare.
 
@@ -153,7 +156,7 @@ class Gazetteer:
             return is_shared or bool(claimants) or entity in self.offices
         if " " in entity.title:
             return False
-        is_personal = key in self._by_surname or key in self.common_surnames
+        is_personal = self.is_surname(key)
         is_pairing = "-" in entity.title and self.lookup(entity.title.split("-")[0]) is not None
         return len(key) < 3 or is_personal or key in self.given_names or is_pairing
 

@@ -33,7 +33,8 @@ TITLES = (
     | FEMALE_TITLES
     | frozenset(OFFICES)
     | _words("""
-    adm administrator admiral adviser advisor ag amb ambassador attorney ayatollah cardinal ceo
+    adm administrator admiral adviser advisor ag amb ambassador assemblyman assemblymember
+    assemblywoman attorney ayatollah cardinal ceo fr
     chair chairman chairperson chairwoman chancellor chief cm commander commissioner counsel
     director envoy gen general leader messrs minister mla mp pm pope premier presidents prosecutor
     sec secretary sheikh speaker spokesman spokesperson spokeswoman treasurer whip

@@ -13,11 +13,12 @@ from mean_ray.entities.lexicon import HIGH_OFFICES, OFFICES, TITLES
 from mean_ray.entities.mentions import Mention
 from mean_ray.entities.names import PersonName, fold, letters
 from mean_ray.entities.pronouns import may_be
-from mean_ray.entities.recognition import Name, Recogniser, Usage
+from mean_ray.entities.recognition import Name, Recogniser, Usage, is_run_on
 from mean_ray.text.tokens import Tokens
 
 _ROYAL_TITLES = ("king", "lady", "pope", "prince", "princess", "queen")
 _COURTESY_TITLES = lexicon.MALE_TITLES | lexicon.FEMALE_TITLES
+_NATIONAL = ("federal", "us")
 
 Names = list[tuple[Sentence, Name]]
 Runs = list[tuple[Sentence, Run]]
@@ -124,6 +125,11 @@ class _Reading:
             if name.entity.kind != "person"
             and (sentence.key(name.end - 1) in context.US_BODIES or "Court of" in name.text)
         }
+        self._foreign.update(
+            context.local_department(sentence, name.start, name.end, known)
+            for sentence, name in names
+            if "Department" in name.text
+        )
         for sentence, run in self._leftovers:
             self._survey(sentence, run)
 
@@ -223,11 +229,18 @@ class _Reading:
                 spans += [(sentence, *found) for found in self._short_forms(sentence, run)]
             elif entity := self._resolve(sentence, word):
                 spans.append((sentence, entity, word.start, word.end))
+        self._foreign.update(
+            entity.title
+            for sentence, entity, start, end in spans
+            if entity.kind == "person"
+            and entity not in self._known.offices
+            and context.is_thing(sentence, start, end)
+        )
         mentions = [
             Mention(entity.title, entity.kind, sentence.offset + start, sentence.offset + end)
             for sentence, entity, start, end in spans
             if entity.kind != "other"
-            and (entity.title not in self._foreign or sentence.key(start - 1) == "us")
+            and (entity.title not in self._foreign or sentence.key(start - 1) in _NATIONAL)
         ]
         return sorted(mentions, key=lambda mention: mention.start)
 
@@ -378,5 +391,6 @@ class _Reading:
         is_shared = word.key in known.common_surnames or known.holders("", word.key)
         # "Mr. Bidenis", where a page's markup has swallowed a space.
         stems = (word.key[:cut] for cut in range(4, min(len(word.key), 20)))
-        is_run_on = any(stem in self._article.words or stem in known.telling for stem in stems)
-        return None if is_shared or is_run_on else Entity(word.text, "person")
+        is_garbled = any(stem in self._article.words or stem in known.telling for stem in stems)
+        is_garbled |= word.key in known.given_names or bool(is_run_on(word.text))
+        return None if is_shared or is_garbled else Entity(word.text, "person")

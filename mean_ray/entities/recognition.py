@@ -19,7 +19,7 @@ from mean_ray.text.memo import Memo
 
 _INSIDE_NAMES = frozenset("-\u2010\u2011&.,'’\"“”()/")
 _OPENING = 12
-_LONGEST_PERSON, _LONGEST_BODY = 4, 8
+_LONGEST_PERSON, _LONGEST_BODY, _LONGEST_SURNAME = 4, 8, 20
 _NO_SURNAMES = PARTY_WORDS | lexicon.RETINUE | TITLES - {"king", "bishop", "pope", "prince"}
 _NO_SURNAMES |= STOP_WORDS - {"may", "still"}
 _NO_MIDDLES = HEADS | STOP_WORDS - {"may", "will", "an", "do", "he", "so"}
@@ -33,11 +33,19 @@ _AFTER_BODIES = TITLES - {"justice", "general"}
 # Words that a page's markup ran together: "Smithsaid", "Mondaythe", "SandersWhy", "Ukraine.)The".
 _VERBS = "|".join(sorted(lexicon.SPEECH | {"reported", "reports"}))
 _RUN_ON = re.compile(
-    rf"(....({_VERBS})|day(the|that)|[a-z]{{11}}ed|‘s)$|{GLUED.pattern}"
-    r"|['’]s[A-Z]|[a-z]\.\w|[^\w .'’‘\u2010\u2011-]"
+    rf"(....({_VERBS}|after|from|that|with)|day(the|that)|[a-z]{{11}}ed|‘s)$|{GLUED.pattern}"
+    r"|....said|..['’]s\w|[a-z]\.\w|[^\w .'’‘\u2010\u2011-]"
+    r"|^(?!Mac|Van|Von|De[ls]|Ben)[A-Z][a-z]{2}[A-Z]|^[A-Z]{2,}[a-z]"
 )
-_is_run_on = Memo(_RUN_ON.search).__getitem__
+is_run_on = Memo(_RUN_ON.search).__getitem__
+# A word that has swallowed the start of the next name: "toJohns Hopkins University".
+_swallows_name = re.compile(r"[a-z].*[A-Z][a-z]+").fullmatch
+# Brands, such as "FedEx", are shorter than words that ran together.
+_LONGEST_BRAND = 10
+# These end too many real surnames: "Richards-on".
+_TAILS = STOP_WORDS - {"a", "i", "on", "an"}
 _COMPANIES = ("co", "corp", "corporation", "inc", "llc", "ltd", "plc")
+_DESCRIPTIONS = _POSTS | {"a", "an", "the", "D", "R"}
 _BEFORE_THINGS = lexicon.PLACE_PREPOSITIONS | {"the", "a", "an"}
 
 
@@ -169,11 +177,16 @@ class Recogniser:
                 return None
         if sentence.key(start) in TITLES and sentence.key(head - 1) in self._given:
             return None
-        start += sentence.key(start) == "us" and end - start > 2
+        country = (
+            2 if sentence.words[start : start + 2] == ["U.", "S."] else sentence.key(start) == "us"
+        )
+        start += country if end - start - country > 1 else 0
         text = sentence.text(start, end)
         words = [word for word in sentence.words[start:end] if has_capital(word)]
         is_named = len(words) > 2 or end > head + 1 or fold(words[0]) not in self._ordinary
-        is_whole = sentence.word(end) != "of" and not (end > head + 1 and _is_run_on(words[-1]))
+        is_whole = sentence.word(end) != "of" and not (end > head + 1 and is_run_on(words[-1]))
+        is_whole &= not _swallows_name(sentence.word(start - 1))
+        is_whole &= not any(len(word) > _LONGEST_BRAND and is_run_on(word) for word in words)
         is_organisation = is_named and is_whole and key in ORGANISATION_HEADS
         entity = self._entities.get(alias_key(text))
         if key in _COMPANIES and (
@@ -241,16 +254,38 @@ class Recogniser:
         core = [word for word in name if word.key not in lexicon.SUFFIXES]
         if not 2 <= len(core) <= _LONGEST_PERSON or not _can_end_name(core[-1]):
             return None
-        if any(_is_run_on(word.text) for word in core):
+        if any(is_run_on(word.text) for word in core):
             return None
         if any(word.key in _NO_MIDDLES and len(word.key) > 1 for word in core[1:-1]):
             return None
         text, start, end = spell(name), name[0].start, name[-1].end
         if known := self._known.find_person(text):
             return Name(known, text, start, end)
-        if self._is_person(sentence, core, end, usage):
+        if self._is_person(sentence, core, end, usage) and not self._is_garbled(
+            sentence, core, usage
+        ):
             return Name(Entity(text, "person"), text, start, end, is_new=True)
         return None
+
+    def _is_garbled(self, sentence: Sentence, name: Run, usage: Usage) -> bool:
+        """Whether the name has lost its first word, or gained the next: "Carl Schmittin"."""
+        first, surname = name[0].key, name[-1].key
+        before = sentence.word(name[0].start - 1)
+        if first not in self._given and _swallows_name(before):
+            return True
+        if len(first) == 1 and before.istitle() and fold(before) not in _POSTS:
+            return True
+        if surname in usage.lone_words or self._known.is_surname(surname) or "-" in name[-1].text:
+            return False
+        for cut in range(4, min(len(surname) - 1, _LONGEST_SURNAME)):
+            stem, tail = surname[:cut], surname[cut:]
+            if tail in self._ordinary and (
+                len(tail) > 7
+                or first + stem in self._entities
+                or (tail in _TAILS and cut > 4 and self._known.is_surname(stem))
+            ):
+                return True
+        return False
 
     def _is_person(self, sentence: Sentence, name: Run, end: int, usage: Usage) -> bool:
         """One sign is enough, unless a word of the name usually means something else."""
@@ -283,7 +318,11 @@ class Recogniser:
         if self._known.lookup(first.text):
             # "Virginia Foxx", but not "Trump Steaks" or "Boston Braves".
             return not known and (speaks or (recurs and is_surname))
-        return speaks or recurs or is_surname
+        # A usual surname is not enough: "Brize Norton" is an air base.
+        is_borne_out = (after == "," and then.partition("-")[0] in _DESCRIPTIONS) or (
+            first.key in usage.lone_words or any(word.key in self._given for word in name[1:-1])
+        )
+        return speaks or recurs or (is_surname and is_borne_out)
 
     def _without_lead_in(self, sentence: Sentence, name: Run, is_titled: bool) -> Run:
         """Drops words such as "Former" and "Republican" that come before the name itself."""
@@ -306,7 +345,7 @@ class Recogniser:
 
     def _can_begin_name(self, name: Run, is_titled: bool) -> bool:
         word = name[0]
-        if _is_run_on(word.text):
+        if is_run_on(word.text):
             return False
         if word.text.isupper():
             is_initials = word.text.endswith(".") or (len(word.key) == 2 == len(name))
