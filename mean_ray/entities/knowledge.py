@@ -66,13 +66,18 @@ def shared_names() -> SharedNames:
         _, *rows = csv.reader(file)
     for title, kind, side, offices, aliases, ambiguous, description in rows:
         if kind in _KINDS:
-            facts = (description, _SIDES[side], frozenset(_listed(offices)), _listed(ambiguous))
+            facts = (description, _SIDES[side], _offices(offices), _listed(ambiguous))
             entries.append(Entry(title, _KINDS[kind], _listed(aliases), *facts))
         else:
             words[kind].append(title)
     given, ordinary = frozenset(words[GIVEN_NAME]), frozenset(words[ORDINARY_WORD])
     aliases_table = AliasTable(_unambiguous(entries), given, ordinary)
     return SharedNames(tuple(entries), aliases_table, frozenset(words[COMMON_SURNAME]))
+
+
+@cache
+def _offices(cell: str) -> frozenset[str]:
+    return frozenset(_listed(cell))
 
 
 def _listed(cell: str) -> tuple[str, ...]:

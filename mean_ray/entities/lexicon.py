@@ -57,7 +57,7 @@ ROLES = _words("""
     businessman candidate colleague columnist comedian commentator contributor correspondent
     daughter economist editor executive father founder friend girl historian host husband journalist
     lawmaker lawyer man manager member mother nominee official owner partner photographer politician
-    producer quarterback rapper reporter researcher resident scientist singer sister son star
+    producer quarterback ranger rapper reporter researcher resident scientist singer sister son star
     strategist student suspect teacher victim wife woman writer
 """)
 STAFF = _words(

@@ -10,8 +10,10 @@ from mean_ray.text.memo import Memo
 
 # Two words that a page's markup ran together, as in "SandersWhy".
 GLUED = re.compile("[a-z]{3}[A-Z]")
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 _QUALIFIER = re.compile(r" \([^()]*\)$")
 _PARTICLE = re.compile(r"\b(bin|da|[dD]e|del|della|de[nr]|di|dos|du|l[ae]|van|[vV]on) ")
+_TWO_PLAIN_WORDS = re.compile("(?!De |Von )([A-Z][a-z]+) (?!Iii)([A-Z][a-z]{2,})")
 _INITIAL = re.compile(r"(?<=\w\w) [A-Z]\.(?= \w\w)")
 # Newspapers differ on whether it is "Bashar al-Assad" or "Bashar Assad".
 _ARTICLE = re.compile(r" (?:[aAeE]l-|[ae]l )")
@@ -19,10 +21,11 @@ _ARTICLE = re.compile(r" (?:[aAeE]l-|[ae]l )")
 
 def letters(text: str) -> str:
     """Only the letters and digits, without accents: "F.B.I." is "FBI"."""
-    if not text.isascii():
-        # One character at a time, as putting a long row of accents in order is quadratic.
-        text = "".join(map(partial(unicodedata.normalize, "NFKD"), text))
-    return text if text.isalnum() else "".join(filter(str.isalnum, text))
+    if text.isascii():
+        return text.encode().translate(None, _ASCII_MARKS).decode()
+    # One character at a time, as putting a long row of accents in order is quadratic.
+    text = "".join(map(partial(unicodedata.normalize, "NFKD"), text))
+    return "".join(filter(str.isalnum, text))
 
 
 def _fold(text: str) -> str:
@@ -36,7 +39,7 @@ fold = Memo(_fold).__getitem__
 def alias_key(name: str) -> str:
     """An acronym keeps its capitals, since "ICE" is not "Ice"."""
     name = name.removeprefix("The ").removeprefix("the ")
-    return letters(name) if name.isupper() and " " not in name else fold(name)
+    return letters(name) if name.isupper() and " " not in name else letters(name).casefold()
 
 
 def unqualified(title: str) -> str:
@@ -93,9 +96,9 @@ class PersonName(NamedTuple):
 
 
 def _person_name(name: str) -> PersonName:
-    words = _PARTICLE.sub(
-        lambda found: f"{found[1]}-", _ARTICLE.sub(" ", unqualified(name))
-    ).split()
+    if plain := _TWO_PLAIN_WORDS.fullmatch(name):
+        return PersonName(plain[1].lower(), (), plain[2].lower(), "")
+    words = _PARTICLE.sub(r"\1-", _ARTICLE.sub(" ", unqualified(name))).split()
     parts = [part for part in map(fold, words) if part] or [""]
     suffix = parts.pop() if len(parts) > 1 and parts[-1] in SUFFIXES else ""
     return PersonName(parts[0], tuple(parts[1:-1]), parts[-1], suffix)

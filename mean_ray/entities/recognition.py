@@ -4,6 +4,7 @@ import re
 import sys
 from bisect import bisect_left
 from collections import Counter
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from spacy.lang.en.stop_words import STOP_WORDS
@@ -74,7 +75,9 @@ class Recogniser:
         self._entities = gazetteer.entities
         # The last key lies beyond every name, so that a search always ends on one.
         self._keys = [*sorted(gazetteer.entities), chr(sys.maxunicode)]
-        self._openings = {key[:n] for key in gazetteer.entities for n in range(1, _OPENING + 1)}
+        self._openings = set(
+            chain.from_iterable(accumulate(key[:_OPENING]) for key in gazetteer.entities)
+        )
         self._given = gazetteer.given_names
         self._ordinary = gazetteer.ordinary
 

@@ -7,15 +7,17 @@ tag per character, so an article's offsets and sentences come from a few array o
 import re
 from itertools import pairwise
 from statistics import median, mode
-from string import ascii_letters
-from typing import NamedTuple, cast
+from string import ascii_letters, digits
+from typing import NamedTuple
 
 import numpy as np
-import spacy
 from numpy.typing import NDArray
+from spacy.lang.en import English
 from spacy.lang.lex_attrs import is_punct
 from spacy.pipeline import Sentencizer
 from spacy.tokenizer import Tokenizer as SpacyTokenizer
+from spacy.util import compile_infix_regex, compile_prefix_regex, compile_suffix_regex
+from spacy.vocab import Vocab
 
 from mean_ray.text.tokens import INVISIBLE, Tokens
 
@@ -24,13 +26,16 @@ _PARAGRAPH_BREAK = "\n\n"
 
 # A character is inside a token, or begins a word, a sentence's last stop or other punctuation.
 _INSIDE, _WORD, _STOP, _PUNCTUATION = range(4)
+_PLAIN_WORD = bytes([_WORD])
 _STOPS = frozenset(Sentencizer.default_punct_chars)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SYMBOL = re.compile(r"[\W_]")
 _ROUGH_TOKEN = re.compile(r"https?://.*[\w/]|[^\W_]+|(.)\1*")
 # Shorter words, and those after a digit, may be units or currencies, which spaCy's rules name.
 _LETTERS = re.compile("(?<![A-Za-z0-9])[A-Za-z]{3,}")
-_ONE_WORD = re.compile(r"(\W*)([A-Za-z][a-z]{3,})((?:['’]s)?\W*)")
+_LONG_SHAPE = re.compile("q(q+)qq")
+_NUMBER = re.compile(r"[$(]?[0-9]+(?:[,.:][0-9]+){0,2}%?[,.]?")
+_ONE_DIGIT = str.maketrans(digits, "5" * 10)
 _CASE_ONLY = str.maketrans(ascii_letters, "q" * 26 + "Q" * 26)
 _LONGEST_RUN = 64
 _MOST_SYMBOLS = 10
@@ -111,27 +116,34 @@ class _TagCache(dict[str, bytes]):
     """The tags of each run of non-space characters, worked out on first use."""
 
     def __init__(self) -> None:
-        self._spacy = cast(SpacyTokenizer, spacy.blank("en").tokenizer)
-        # Only the boundaries are wanted, not each new word's shape, stem and flags.
-        self._spacy.vocab.lex_attr_getters = {}
+        english = English.Defaults
+        # A bare vocabulary: only the boundaries are wanted, not each word's shape, stem and flags.
+        self._spacy = SpacyTokenizer(
+            Vocab(),
+            english.tokenizer_exceptions,
+            compile_prefix_regex(english.prefixes or ()).search,
+            compile_suffix_regex(english.suffixes or ()).search,
+            compile_infix_regex(english.infixes or ()).finditer,
+            url_match=english.url_match,
+        )
         self._exceptions = frozenset(re.findall("[A-Za-z]+", " ".join(self._spacy.rules)))
 
     def __missing__(self, run: str) -> bytes:
         if run.isascii() and run.isalpha() and run not in self._exceptions:
-            tags = bytes([_WORD]) + bytes(len(run) - 1)
+            tags = _PLAIN_WORD.ljust(len(run), b"\0")
         elif run[-1] == "-" and run[-2:-1].isalpha():  # A word that was wrapped at its hyphen.
             tags = self[run[:-1]] + bytes([_PUNCTUATION])
-        elif len(run) > _LONGEST_RUN or len(_SYMBOL.findall(run)) > _MOST_SYMBOLS:
+        elif len(run) > _LONGEST_RUN or (len(run) > _MOST_SYMBOLS < len(_SYMBOL.findall(run))):
             # spaCy peels off one symbol at a time and searches all the rest after each.
             tags = b"".join(_tags_of(match[0]) for match in _ROUGH_TOKEN.finditer(run))
-        elif (one := _ONE_WORD.fullmatch(run)) and one[2] not in self._exceptions:
-            # A word's length does not matter, so few runs ever reach spaCy.
-            short, middle = (
-                self[f"{one[1]}{one[2][:3].translate(_CASE_ONLY)}{one[3]}"],
-                len(one[1]) + 1,
-            )
-            tags = short[:middle] + bytes(len(run) - len(short)) + short[middle:]
         elif (shape := _LETTERS.sub(self._shape, run)) != run:
+            tags = self[shape]
+        elif long := _LONG_SHAPE.search(run):
+            # A word's length does not matter either, so few runs ever reach spaCy.
+            start, end = long.span(1)
+            short = self[run[:start] + run[end:]]
+            tags = short[:start] + bytes(end - start) + short[start:]
+        elif _NUMBER.fullmatch(run) and (shape := run.translate(_ONE_DIGIT)) != run:
             tags = self[shape]
         else:
             tokens = self._spacy(_SURROGATE.sub("\ufffd", run))

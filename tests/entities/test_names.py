@@ -74,6 +74,24 @@ def test_case(case):
         ("Seoul's ruling Democratic Party passed the bill.", []),
         ("A spokesman for QARP said no, and QARP means it.", ["QARP"] * 2),
         ("Velvet Anvil changed its logo. Velvet Anvil said sorry.", []),
+        ("They flew from RAF Brize Norton at dawn.", []),
+        ("They met Ottoline Norton, a welder.", ["Ottoline Norton"]),
+        ("He lived in Prince Albert's County for years.", []),
+        ("Shells hit the Sheikh Radwan neighborhood.", []),
+        ("They cut off The Mary Wallopers. The Wallopers said no more.", []),
+        ("His Siam Ruam party won, and Ruam said so.", []),
+        ("They read what the critic Anna Schmittin the 1920s wrote.", []),
+        ("They say Christopher F. Rufois a senior fellow.", []),
+        ("They praised President Joe Biden’sdiplomacy there.", []),
+        ("A photo by the Baltimore SunLuis Navas, 11, shows it.", []),
+        ("Cases rose, according toJohns Hopkins University.", []),
+        ("They heard Leader Crystal D. Quintrell on Monday.", []),
+        ("They met Ann Richardson and Tom Fairweather.", ["Ann Richardson", "Tom Fairweather"]),
+        ("They met Assemblyman Ian Quintrell.", ["Ian Quintrell"]),
+        ("It reached the U. S. Supreme Court.", ["Supreme Court"]),
+        ("The state Department of Education met, and the Education Department agreed.", []),
+        ("Ohio's Department of State sued the Justice Department.", ["Justice Department"]),
+        ("The Bureau of Land Management met, and BLM agreed.", ["Bureau of Land Management"] * 2),
     ],
 )
 def test_the_article_outranks_a_words_usual_meaning(text, expected):
@@ -99,6 +117,8 @@ def test_the_article_outranks_a_words_usual_meaning(text, expected):
         ("He asked his neighbour, Mrs. Pelosi, for help.", []),
         ("Mrs. Pelosi, who teaches piano, was out.", []),
         ("Pelosi, the school's caretaker, locked up.", []),
+        ("Mrs. Pelosi, 34, was out. Later Pelosi came home.", []),
+        ("They met Mrs. Pelosi, 84, the former speaker.", ["Nancy Pelosi"]),
         ("Officer Biden stopped Mrs. Warren.", []),
         ("They met Mrs. Pelosi, a former speaker.", ["Nancy Pelosi"]),
         ("They thanked Pelosi, a rare step.", ["Nancy Pelosi"]),
@@ -135,6 +155,19 @@ def test_known_entities_reach_their_vectors(model):
     assert len(found) == 6
     assert set(found) <= set(with_vectors)
     assert {annotator(model).side_of(name) for name in found} == {"right", None}
+
+
+@pytest.mark.parametrize("model", [None, *MODELS])
+@pytest.mark.parametrize(
+    ("names", "side"),
+    [
+        ("Antifa, Black Lives Matter, Planned Parenthood and Lina Khan", "left"),
+        ("the NRA, the Proud Boys, the Oath Keepers and Greg Gutfeld", "right"),
+    ],
+)
+def test_campaigners_have_their_side(names, side, model):
+    found = counts(f"They wrote about {names} on Monday.", annotator(model))
+    assert list(map(annotator(model).side_of, found)) == [side] * 4
 
 
 def test_a_users_names_outrank_the_rest(tmp_path):

@@ -78,7 +78,7 @@ def spacy_tokenizer():
 
 
 RUN_PARTS = [
-    *".,-'’($5/é",
+    *".,-'’($5/é0138:%",
     "'s",
     "km",
     "mph",
