@@ -29,7 +29,7 @@ class Case:
 
     @cached_property
     def explanation(self) -> Explanation:
-        return Explainer(self.attribution).explanation(side_of=lambda _: None)
+        return Explainer(self.attribution).explanation()
 
     @cached_property
     def rankings(self) -> Rows:

@@ -48,10 +48,12 @@ def train(
     settings: Mapping[str, Any] | None = None,
     workers: int | None = None,
     device: "Device" = "auto",
+    base: Place | None = None,
 ) -> "Predictor":
     """Train a model on labelled articles, save it in the new folder `out`, and load it.
 
     A small job runs in this process. A large one, or one with `workers`, runs on Ray.
+    With a `base`, such as "leaning", that model is adapted to the labels.
     """
     import torch
 
@@ -61,10 +63,9 @@ def train(
     from mean_ray.workflows import train as workflow
 
     chosen = chosen_settings(os.fspath(preset), []) | flatten(settings or {})
+    run = partial(workflow.adapt, os.fspath(base)) if base else workflow.train
     with torch.random.fork_rng(devices=[]):
-        workflow.train(
-            _input(data), workflow.Target(Location.of(out)), chosen, workers, None, device
-        )
+        run(_input(data), workflow.Target(Location.of(out)), chosen, workers, device=device)
     return load(os.fspath(out) if "/" in os.fspath(out) else f"./{out}")
 
 

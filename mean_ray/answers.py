@@ -1,9 +1,10 @@
 """What a prediction says: the same keys in Python, on the command line and over HTTP."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, final
+from typing import Any, Literal, NotRequired, final
 
-from typing_extensions import TypedDict  # pydantic, which describes these for HTTP, needs this one.
+# pydantic, which describes these for HTTP, needs this one.
+from typing_extensions import TypedDict
 
 Side = Literal["left", "right"] | None
 ToneLabel = Literal["negative", "neutral", "positive"]
@@ -21,11 +22,17 @@ class AspectView(TypedDict):
 # Final, so that a type checker tells answers apart by `"error" in answer`.
 @final
 class Prediction(TypedDict):
-    """`unread` is the share of the article's words that were left out."""
+    """`unread` is the share of the article's words that were left out.
+
+    With the labels `left` and `right` there is a `score`, from -1 to 1. A model that also judges
+    strength gives the probability that the article is `hyperpartisan`.
+    """
 
     id: str
     label: str
     probabilities: dict[str, float]
+    score: NotRequired[float]
+    hyperpartisan: NotRequired[float]
     aspects: list[AspectView]
     unread: float
 
@@ -52,10 +59,14 @@ class Word(Span):
 
 
 class Sentence(Span):
-    """`weight` is its share of the evidence, and `favours` the label that it points to."""
+    """`weight` is its share of the evidence, and `favours` the label that it points to.
+
+    `bias` is how likely it is to be slanted, from a model that has learnt that.
+    """
 
     text: str
     weight: float
+    bias: NotRequired[float]
     favours: str
     words: list[Word]
 
@@ -70,7 +81,7 @@ class AspectSentence(TypedDict):
 
 
 class AspectEvidence(AspectView):
-    """`tone` is that of the wording around it. `spans` are its mentions."""
+    """`tone` is how the article treats it. `spans` are its mentions."""
 
     tone: ToneLabel
     tone_score: float
@@ -79,7 +90,7 @@ class AspectEvidence(AspectView):
 
 
 class Entity(TypedDict):
-    """A linked person or organisation. `tone` is that of the wording around its mentions."""
+    """A person, organisation, group or cause. `tone` is how the article treats it."""
 
     name: str
     kind: str
@@ -99,13 +110,25 @@ class Feature(TypedDict):
     contributions: dict[str, float]
 
 
+class Part(TypedDict):
+    """What an entity, a pair or the `wording` adds to the score. `text` says it in words."""
+
+    name: str
+    kind: str
+    value: float
+    text: str
+
+
 @final
 class Explanation(TypedDict):
-    """Only a model that is one regression has `features`."""
+    """Only a model that is one regression has `features`. `parts` add up to `score`."""
 
     id: str
     label: str
     probabilities: dict[str, float]
+    score: NotRequired[float]
+    hyperpartisan: NotRequired[float]
+    parts: NotRequired[list[Part]]
     aspects: list[AspectEvidence]
     unread: float
     entities: list[Entity]
@@ -117,6 +140,10 @@ class Explanation(TypedDict):
 
 
 _ASPECTS_NAMED = 10
+
+
+def has_sides(labels: Sequence[str]) -> bool:
+    return "left" in labels and "right" in labels
 
 
 def answer_columns(

@@ -109,7 +109,7 @@ class Predictor:
             raise MeanRayError(f"explain takes one article, not {len(given):,}")
         if refusal := given[0].refusal:
             return Refusal(id=given[0].id, error=refusal)
-        return Explainer(self.attribute(given[0])).explanation(self._annotate.side_of)
+        return Explainer(self.attribute(given[0])).explanation()
 
     def attribute(self, article: Article) -> Attribution:
         """What an explanation is made from, for an article that is not refused."""

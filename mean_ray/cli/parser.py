@@ -131,8 +131,18 @@ def build_parser() -> argparse.ArgumentParser:
         type=_count,
         help="data-parallel workers on Ray (default: 1, without Ray if small)",
     )
-    reusing = _Parser(add_help=False)
-    reusing.add_argument("--pretrained", metavar="DIR", help="the output of an earlier pretrain")
+    reusing, starting = _Parser(add_help=False), _Parser(add_help=False)
+    starts = starting.add_mutually_exclusive_group()
+    for options in (reusing, starts):
+        options.add_argument(
+            "--pretrained", metavar="DIR", help="the output of an earlier pretrain"
+        )
+    starts.add_argument(
+        "--from",
+        dest="base",
+        metavar="MODEL",
+        help="adapt this model, such as leaning, to your labels",
+    )
     naming = _Parser(add_help=False)
     naming.add_argument("--register", metavar="NAME", help="add the model to MLflow's registry")
     naming.add_argument("--promote", action="store_true", help="make this version the champion")
@@ -168,7 +178,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     verb("pretrain", "Learn entity and relation vectors; needs no labels.", building, fitting)
 
-    verb("train", "Prepare, pretrain, train and track a model.", building, fitting, reusing, naming)
+    verb(
+        "train", "Prepare, pretrain, train and track a model.", building, fitting, starting, naming
+    )
 
     purpose = "Make a fast model that imitates MODEL; needs no labels."
     verb("distil", purpose, model, _building(reading, "fast"), fitting, naming)

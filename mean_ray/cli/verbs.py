@@ -59,11 +59,15 @@ def pretrain(arguments: Namespace) -> None:
 def train(arguments: Namespace) -> None:
     data, out, settings = _building(arguments)
     from mean_ray.cli.views import show_training
-    from mean_ray.workflows.train import Target, train
+    from mean_ray.workflows.train import Target, adapt, train
 
     target = Target(out, arguments.register, arguments.promote)
-    rest = (arguments.workers, _pretrained(arguments), arguments.device)
-    show_training(train(data, target, settings, *rest), out)
+    workers, device = arguments.workers, arguments.device
+    if arguments.base:
+        trained = adapt(arguments.base, data, target, settings, workers, device)
+    else:
+        trained = train(data, target, settings, workers, _pretrained(arguments), device)
+    show_training(trained, out)
 
 
 def distil(arguments: Namespace) -> None:

@@ -91,12 +91,25 @@ _UNDERSTUDY: Settings = {
     "train.anneal": True,
     "linear.share": 0.5,
 }
+_STANCE: Settings = {
+    "system": "stance",
+    "encoder.name": "distilbert/distilroberta-base",
+    "encoder.width": 56,
+    "vectors": "en_core_web_md",  # Only a student reads them.
+    "model.width": 32,
+    "model.dropout": 0.2,
+    "train.epochs": 8,
+    "train.batch_size": 16,
+    "train.learning_rate": 3e-3,
+    "train.anneal": True,
+}
 
 PRESETS: dict[str, Settings] = {
     "default": {},
     "contextual": _CONTEXTUAL,
     "hyperpartisan": _CONTEXTUAL | {"linear.members": ["pooled"]},
     "leaning": _CONTEXTUAL | {"corpus.per_outlet": 15},
+    "stance": _STANCE,
     "fast": _FAST,
     "understudy": _FAST | _UNDERSTUDY,
     **MEAN_PAPER,

@@ -120,6 +120,20 @@ class FeaturesConfig:
 
 
 @dataclass(frozen=True)
+class StanceConfig(TrainingArguments):
+    """The training arguments are those of fine-tuning the encoder."""
+
+    annotations: str = ""
+    rank: int = at_least(1, default=32)
+    int8: bool = True
+    refit: bool = True
+    epochs: int = at_least(1, default=3)
+    batch_size: int = at_least(1, default=32)
+    learning_rate: float = at_least(1e-8, default=8e-4, below=1)
+    anneal: bool = True
+
+
+@dataclass(frozen=True)
 class TrainConfig(TrainingArguments):
     class_weights: bool = True
 
@@ -139,3 +153,4 @@ class Config:
     train: TrainConfig = TrainConfig()
     linear: LinearConfig = LinearConfig()
     features: FeaturesConfig = FeaturesConfig()
+    stance: StanceConfig = StanceConfig()

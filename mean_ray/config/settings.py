@@ -12,6 +12,14 @@ from mean_ray.errors import MeanRayError
 
 Settings = dict[str, Any]
 
+_FILES = (
+    "vectors",
+    "linking.knowledge",
+    "pretrain.wikipedia2vec",
+    "bert.name",
+    "stance.annotations",
+)
+
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> Settings:
     settings: Settings = {}
@@ -98,5 +106,5 @@ def without_folders(settings: Settings) -> Settings:
     return settings | {
         name: [*map(name_of, own)] if isinstance(own, list) else name_of(own)
         for name, own in settings.items()
-        if name in ("vectors", "linking.knowledge", "pretrain.wikipedia2vec", "bert.name")
+        if name in _FILES
     }

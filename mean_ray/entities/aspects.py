@@ -9,14 +9,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mean_ray.entities.mentions import Mention
+from mean_ray.entities.mentions import Kind, Mention
 
 
 class Aspect(NamedTuple):
     """One entity, or a sorted pair of them. A pair's `mentions` are the sentences naming both."""
 
     entities: tuple[str, ...]
-    kind: Literal["person", "organisation", "relation"]
+    kind: Kind | Literal["relation"]
     mentions: int
 
     @property

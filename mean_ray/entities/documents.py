@@ -25,6 +25,8 @@ class Document:
     article: Article
     tokens: Tokens
     mentions: list[Mention]
+    # By entity. It may hold others too.
+    sides: Mapping[str, Side | None] = field(default_factory=dict, repr=False, compare=False)
 
     @cached_property
     def pronouns(self) -> list[Mention]:
@@ -40,14 +42,10 @@ class Annotator:
     linker: Linker
     sides: Mapping[str, Side | None] = field(default_factory=dict)
 
-    def side_of(self, entity: str) -> Side | None:
-        """The side that a table of names gives a linked entity."""
-        return self.sides.get(entity)
-
     def __call__(self, articles: Sequence[Article]) -> list[Document]:
         tokens = [self.tokenize(article.content) for article in articles]
         parts = zip(articles, tokens, self.linker.link(tokens), strict=True)
-        return [Document(*part) for part in parts]
+        return [Document(*part, self.sides) for part in parts]
 
     def annotate_table(self, table: pa.Table) -> pa.Table:
         """A table of articles, with their tokens and mentions as further columns."""

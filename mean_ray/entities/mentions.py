@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from mean_ray.text.tokens import Tokens
 
-Kind = Literal["person", "organisation"]
+Kind = Literal["person", "organisation", "group", "cause"]
 Side = Literal["left", "right"]
 
 

@@ -1,6 +1,5 @@
 """From an attribution to an explanation, with offsets into the text."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -16,12 +15,12 @@ from mean_ray.answers import (
     Entity,
     Explanation,
     Sentence,
-    Side,
     Span,
     Word,
 )
 from mean_ray.entities.aspects import Aspect
 from mean_ray.entities.documents import Document
+from mean_ray.explain.parts import parts_of
 from mean_ray.systems.attribution import Array, Attribution
 
 WORDS_A_SENTENCE = 3
@@ -47,26 +46,23 @@ class Explainer:
     def document(self) -> Document:
         return self.attribution.document
 
-    def explanation(self, side_of: Callable[[str], Side]) -> Explanation:
+    def explanation(self) -> Explanation:
         attribution, article = self.attribution, self.document.article
         prediction = attribution.prediction
         # Two networks may each read through the same aspect.
         named = {aspect.name: aspect for aspect in attribution.aspect_word_weights}
         entities = (aspect for aspect in attribution.tones if aspect.kind != "relation")
-        explanation = Explanation(
-            id=prediction["id"],
-            label=prediction["label"],
-            probabilities=prediction["probabilities"],
+        parts = {"parts": parts_of(attribution)} if attribution.parts else {}
+        evidence = dict(
             aspects=[self._aspect(named[view["name"]], view) for view in prediction["aspects"]],
-            unread=prediction["unread"],
-            entities=[self._entity(entity, side_of(entity.name)) for entity in entities],
+            entities=[*map(self._entity, entities)],
             title=article.title,
             text=article.text,
             title_weight=float(attribution.sentence_weights[: self._first].sum()),
             sentences=self.sentences(),
             features=attribution.features,
         )
-        return cast(Explanation, _Drawn(explanation))
+        return cast(Explanation, _Drawn({**prediction, **parts, **evidence}))
 
     @cached_property
     def _spans(self) -> dict[str, list[Span]]:
@@ -103,15 +99,17 @@ class Explainer:
                     words=self._words(index, effects[:, favoured[index]]),
                 )
             )
+            if attribution.biases is not None:
+                sentences[-1]["bias"] = float(attribution.biases[index])
         return sentences
 
-    def _entity(self, entity: Aspect, side: Side) -> Entity:
+    def _entity(self, entity: Aspect) -> Entity:
         tone = self.attribution.tones[entity]
         return Entity(
             name=entity.name,
             kind=entity.kind,
             mentions=entity.mentions,
-            side=side,
+            side=self.document.sides.get(entity.name),
             tone=tone.label,
             tone_score=tone.score,
             spans=self._spans[entity.name],

@@ -50,7 +50,7 @@ def _fill(name: str, source: Source, target: Path) -> None:
     unpacked.mkdir(parents=True)
     try:
         for download in source.downloads:
-            file = draft / download.address.rpartition("/")[2]
+            file = draft / (download.name or download.address.rpartition("/")[2])
             _save(name, download, file)
             _unpack(file, unpacked)
         root = unpacked / source.root

@@ -19,6 +19,8 @@ class Download:
     address: str
     sha256: str | None = None
     channel: str | None = None
+    # What to call the file, if not what its address does.
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,14 @@ def _has_basil(folder: Path) -> bool:
     return all(len(list(part.glob("*/*.json"))) == 300 for part in parts)
 
 
+def _has_newsmtsc(folder: Path) -> bool:
+    return all(b"sentence_normalized" in (folder / name).read_bytes() for name in _NEWSMTSC)
+
+
+def _has_anno_lexical(folder: Path) -> bool:
+    return all((folder / name).read_bytes().endswith(b"PAR1") for name in _ANNO_LEXICAL)
+
+
 def _has_legislators(folder: Path) -> bool:
     return all(b"wikipedia" in (folder / name).read_bytes() for name in _LEGISLATORS)
 
@@ -90,6 +100,21 @@ _LEGISLATORS_URL = (
     "61c9ce6a4b093e76e1244a53ada21d8d30981f42"
 )
 _LEGISLATORS = ("executive.json", "legislators-current.csv", "legislators-historical.csv")
+_NEWSMTSC_URL = (
+    "https://raw.githubusercontent.com/fhamborg/NewsMTSC/b9d9b79704ed1b35cecaf1d7c2343dc1bd734fb7/"
+    "NewsSentiment/experiments/default/datasets"
+)
+# Each file's name here, and its path there.
+_NEWSMTSC = {"train.jsonl": "newsmtsc-rw/train.jsonl"} | {
+    f"{kind}-{split}.jsonl": f"newsmtsc-{kind}/{split}.jsonl"
+    for kind in ("rw", "mt")
+    for split in ("dev", "test")
+}
+_ANNO_LEXICAL_URL = (
+    "https://raw.githubusercontent.com/Media-Bias-Group/llm-annotations-annomatic/"
+    "d6298d3d4e706005a56ab313dff401a9fd9f4aa1/annomatic-dataset/data/training"
+)
+_ANNO_LEXICAL = ("anno-lexical-train.parquet", "anno-lexical-dev.parquet")
 _BIAS, _MPQA = "npov_lexicon.txt", "subjclueslen1-HLTEMNLP05.tff"
 
 SOURCES = {
@@ -124,6 +149,18 @@ SOURCES = {
         ("articles", "annotations"),
         *_repository("launchnlp", "BASIL", "4fdbc4f68d5ddae648990063cb6dd11424d96222"),
         check=_has_basil,
+    ),
+    "newsmtsc": Source(
+        "newsmtsc",
+        tuple(_NEWSMTSC),
+        tuple(Download(f"{_NEWSMTSC_URL}/{path}", name=name) for name, path in _NEWSMTSC.items()),
+        check=_has_newsmtsc,
+    ),
+    "anno-lexical": Source(
+        "anno-lexical",
+        _ANNO_LEXICAL,
+        tuple(Download(f"{_ANNO_LEXICAL_URL}/{name}") for name in _ANNO_LEXICAL),
+        check=_has_anno_lexical,
     ),
     "legislators": Source(
         "legislators",

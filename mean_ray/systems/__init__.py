@@ -29,6 +29,10 @@ REGISTRY = {
         "mean_ray.systems.networks.system:Networks",
         "mean_ray.training.networks.recipe:NetworksRecipe",
     ),
+    "stance": Entry(
+        "mean_ray.systems.stance.system:Stance",
+        "mean_ray.training.stance.recipe:StanceRecipe",
+    ),
     "features": Entry(
         "mean_ray.systems.regression.system:Regression",
         "mean_ray.training.regression:RegressionRecipe",
@@ -52,6 +56,8 @@ class Profile(NamedTuple):
     resources: tuple[str, ...] = ()
     links_names: bool = False
     has_aspects: bool = False
+    # Its tone is learnt and no word list's; with a score, its answers have `hyperpartisan` too.
+    learns_tone: bool = False
     # A frozen encoder reads each text once, however long the training.
     encoding_seconds: float = 0
     forward_seconds: float = 0

@@ -1,13 +1,13 @@
 """A prediction, and what each word, sentence and entity had to do with it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mean_ray.answers import Feature, Prediction
+from mean_ray.answers import Feature, Prediction, has_sides
 from mean_ray.entities.aspects import Aspect, sentences_naming, top_entities
 from mean_ray.entities.documents import Document
 from mean_ray.entities.tone import Tone, Tones
@@ -32,6 +32,10 @@ class Attribution:
     # Toward every linked entity, the most mentioned first, and then toward the prediction's pairs.
     tones: Mapping[Aspect, Tone]
     features: list[Feature]
+    # [sentences]: how likely each is to be slanted, from a system that has learnt that.
+    biases: Array | None = None
+    # What each aspect adds to the score, and under None what the wording adds.
+    parts: Mapping[Aspect | None, float] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -56,7 +60,7 @@ class Attribution:
         effects = word_effects - word_effects.mean(axis=1, keepdims=True)
         favoured = by_sentence(effects, document).argmax(axis=1)
         pushes = by_sentence(effects.clip(min=0), document)[np.arange(len(lengths)), favoured]
-        weights = _shares(by_sentence(word_weights, document) * pushes + _FLOOR)
+        weights = shares_of(by_sentence(word_weights, document) * pushes + _FLOOR)
         entities, read = top_entities(document.mentions, len(document.mentions)), Tones(document)
         tones = {aspect: read.toward(aspect) for aspect in dict.fromkeys([*entities, *aspects])}
         return cls(
@@ -69,10 +73,13 @@ class Attribution:
         return by_sentence(self.word_effects, self.document).argmax(axis=1)
 
     def aspect_sentence_weights(self, aspect: Aspect) -> Array:
-        """[sentences], summing to 1 over those that name the aspect."""
+        """[sentences], summing to 1 over those that refer to the aspect."""
         document = self.document
+        weights = by_sentence(self.aspect_word_weights[aspect], document)
+        if self.biases is not None:
+            return shares_of(weights)  # Such a system has read no others, and follows pronouns.
         names = sentences_naming(aspect, document.mentions, document.tokens.sentence_lengths)
-        return _shares((by_sentence(self.aspect_word_weights[aspect], document) + _FLOOR) * names)
+        return shares_of((weights + _FLOOR) * names)
 
 
 def by_sentence(values: Array, document: Document) -> Array:
@@ -85,16 +92,23 @@ def prediction_of(
     labels: Sequence[str],
     probabilities: Sequence[float],
     aspects: Sequence[tuple[Aspect, Sequence[float]]] = (),
+    hyperpartisan: float | None = None,
 ) -> Prediction:
     """`aspects` have the probabilities of the article as it is read through each."""
 
     def named(shares: Sequence[float]) -> dict[str, float]:
         return dict(zip(labels, shares, strict=True))
 
+    shares, scale = named(probabilities), dict[str, Any]()
+    if has_sides(labels):
+        scale["score"] = shares["right"] - shares["left"]
+    if hyperpartisan is not None:
+        scale["hyperpartisan"] = hyperpartisan
     return {
         "id": document.article.id,
         "label": labels[int(np.argmax(probabilities))],
-        "probabilities": named(probabilities),
+        "probabilities": shares,
+        **scale,  # type: ignore[typeddict-item]
         "aspects": [
             {
                 "name": one.name,
@@ -108,5 +122,5 @@ def prediction_of(
     }
 
 
-def _shares(values: Array) -> Array:
+def shares_of(values: Array) -> Array:
     return values / values.sum()

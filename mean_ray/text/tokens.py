@@ -91,6 +91,30 @@ class Tokens:
         return np.append(0, self.sentence_lengths.cumsum())
 
     @cached_property
+    def is_quoted(self) -> NDArray[np.bool_]:
+        """Whether each token lies within double quotation marks.
+
+        A quotation that runs over several paragraphs opens each anew. One that is never closed
+        is a misprint, and ends with its sentence.
+        """
+        is_quoted, opened = np.zeros(len(self), bool), None
+
+        def end_of_sentence(token: int) -> int:
+            return self.sentence_bounds[self.sentence_bounds.searchsorted(token, "right")]
+
+        for token in compress(count(), map(('"', ' "').__contains__, self.pieces)):
+            word = self.words[token]
+            opens = word == "“" or (word == '"' and self.pieces[token] != '"')
+            if opened is not None:
+                reopens = opens and token == end_of_sentence(token - 1)
+                end = token if reopens or not opens else min(token, end_of_sentence(opened))
+                is_quoted[opened:end] = True
+            opened = token if opens else None
+        if opened is not None:
+            is_quoted[opened : end_of_sentence(opened)] = True
+        return is_quoted
+
+    @cached_property
     def sentences(self) -> list[str]:
         """In plain typography."""
         bounds = pairwise(self.sentence_bounds.tolist())

@@ -1,11 +1,11 @@
-"""Batches of documents, streamed from a prepared corpus."""
+"""Batches for the training loop, from a list or streamed from a prepared corpus."""
 
 import heapq
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +20,8 @@ from mean_ray.text.tokens import Tokens
 
 # Articles are shuffled within this many shards, which bounds memory.
 WINDOW_SHARDS = 16
+
+Example = TypeVar("Example")
 
 
 @dataclass(frozen=True)
@@ -51,16 +53,48 @@ def _rank(article: Article) -> int:
     return zlib.crc32(article.text.encode()) + (0 if article.label else 2**32)
 
 
-class Share(NamedTuple):
+class Share(NamedTuple, Generic[Example]):
     """One worker's part of a global batch. It may be empty."""
 
-    documents: list[Document]
+    examples: list[Example]
     batch_size: int
+
+
+class Loader(Protocol[Example]):
+    """Every worker sees the same global batches, so all take the same steps and none is dropped."""
+
+    def count(self) -> int: ...
+
+    def shares(
+        self, batch_size: int, seed: Sequence[int], rank: int = 0, workers: int = 1
+    ) -> Iterator[Share[Example]]: ...
+
+
+@dataclass(frozen=True)
+class ListLoader(Generic[Example]):
+    """For examples that fit in memory. `sizes` tell how much work each is."""
+
+    examples: Sequence[Example]
+    sizes: Sequence[int]
+
+    def count(self) -> int:
+        return len(self.examples)
+
+    def shares(
+        self, batch_size: int, seed: Sequence[int], rank: int = 0, workers: int = 1
+    ) -> Iterator[Share[Example]]:
+        order = np.random.default_rng(seed).permutation(self.count()).tolist()
+        for start in range(0, len(order), batch_size):
+            batch = sorted(order[start : start + batch_size], key=self.sizes.__getitem__)
+            # Dealt there and back, so that no worker always gets the longer ones.
+            turns = (rank, 2 * workers - 1 - rank)
+            own = [n for place, n in enumerate(batch) if place % (2 * workers) in turns]
+            yield Share([self.examples[n] for n in own], len(batch))
 
 
 @dataclass(frozen=True)
 class DataLoader:
-    """Every worker sees the same global batches, so all take the same steps and none is dropped."""
+    """The documents on one side of a prepared corpus's split."""
 
     shards: Sequence[Location]
     held_out: bool
@@ -75,19 +109,22 @@ class DataLoader:
         return map(self._read, self.shards)
 
     def shuffled_texts(self, seed: int) -> Iterator[Tokens]:
-        return (share.documents[0].tokens for share in self.shares(1, [seed]))
+        return (share.examples[0].tokens for share in self.shares(1, [seed]))
 
     def thinned(self, most: int) -> Iterator[Document]:
         """About `most` at random, where all would not fit in memory."""
-        rng, share = np.random.default_rng(0), most / max(self.label_counts().total(), 1)
+        rng, share = np.random.default_rng(0), most / max(self.count(), 1)
         return (document for document in self if rng.random() < share)
+
+    def count(self) -> int:
+        return sum(map(len, self.tables()))
 
     def label_counts(self) -> Counter[str | None]:
         return Counter(label for table in self.tables() for label in table["label"].to_pylist())
 
     def shares(
         self, batch_size: int, seed: Sequence[int], rank: int = 0, workers: int = 1
-    ) -> Iterator[Share]:
+    ) -> Iterator[Share[Document]]:
         for batch in self._batches(batch_size, np.random.default_rng(seed)):
             # Dealing by length gives the workers about equal work.
             by_length = np.argsort(pc.list_value_length(batch["starts"]).to_numpy(), kind="stable")

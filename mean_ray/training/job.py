@@ -61,7 +61,7 @@ class Job:
         on_epoch: Callable[[Checkpoint], None] = lambda _: None,
     ) -> Checkpoint:
         """`name` is that of the stage's curves and checkpoints."""
-        shown, articles, log = 0, task.training.label_counts().total(), self.curves(name)
+        shown, articles, log = 0, task.training.count(), self.curves(name)
         hardware = {"cpu": "the CPU", "cuda": "the GPU"}[self.executor.device]
         with stage(f"{title} on {hardware}") as advance:
 

@@ -1,4 +1,4 @@
-"""What every logistic regression here shares: folds that keep outlets whole, and its weights."""
+"""What every logistic regression here shares: folds that keep outlets whole, and its penalty."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +13,11 @@ from mean_ray.corpus.article import Article
 from mean_ray.corpus.statistics import bucket_of, outlet_of
 
 LEAST_OUTLETS_A_LABEL = 3
+FOLDS = 10
+# From the strongest penalty to the weakest.
+C_VALUES = tuple(np.logspace(-4, 1, 11).tolist())
+# For too few articles to fill two folds.
+USUAL_C = 0.03
 
 
 class Origin(NamedTuple):
@@ -52,3 +57,33 @@ def coefficients_of(model: LogisticRegression) -> tuple[NDArray[Any], NDArray[An
     """[features, classes] and [classes]. For two classes, the model has only the second's logit."""
     sides = np.array([-0.5, 0.5]) if len(model.classes_) == 2 else 1
     return model.coef_.T * sides, model.intercept_ * sides
+
+
+@dataclass(frozen=True)
+class Search:
+    matrix: Any
+    examples: Examples
+    class_weights: bool
+
+    def best_c(self) -> float:
+        """By the held-out folds' log loss, which is steadier than their accuracy."""
+        labels, folds = self.examples.labels, self.examples.folds(FOLDS)
+        weights = 1 / np.bincount(labels)[labels] if self.class_weights else np.ones(len(labels))
+        held = (folds == fold for fold in np.unique(folds))
+        models = [(own, self.model()) for own in held if set(labels[~own]) == set(labels)]
+        best, least = USUAL_C, np.inf
+        for c in C_VALUES if models else ():
+            loss = 0.0
+            for own, model in models:
+                model.set_params(C=c).fit(self.matrix[~own], labels[~own])
+                shares = model.predict_proba(self.matrix[own])[np.arange(own.sum()), labels[own]]
+                loss -= weights[own] @ np.log(shares.clip(min=1e-12))
+            if loss > 1.01 * least:
+                break  # It is overfitting, and weaker penalties take longest to fit.
+            if loss < least:
+                best, least = c, loss
+        return best
+
+    def model(self) -> LogisticRegression:
+        weighting = "balanced" if self.class_weights else None
+        return LogisticRegression(class_weight=weighting, max_iter=1000, warm_start=True)

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Generic, Self
 
 import numpy as np
 import safetensors.torch
@@ -20,7 +20,7 @@ from mean_ray.errors import MeanRayError
 from mean_ray.models.batch import Weights, under
 from mean_ray.models.devices import CPU
 from mean_ray.models.precision import autocast, choose_dtype
-from mean_ray.training.data_loader import DataLoader, Share
+from mean_ray.training.data_loader import DataLoader, Example, Loader, Share
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 
@@ -57,11 +57,11 @@ VALIDATION_BATCH = 32
 
 
 @dataclass(frozen=True)
-class Task(ABC):
+class Task(ABC, Generic[Example]):
     """What to learn. Members see the same batches, and otherwise train apart."""
 
-    training: DataLoader
-    validation: DataLoader
+    training: Loader[Example]
+    validation: Loader[Example]
     arguments: TrainingArguments
     seed: int
 
@@ -78,16 +78,22 @@ class Task(ABC):
         """The members, untrained."""
 
     @abstractmethod
-    def losses(self, members: dict[str, nn.Module], documents: list[Document]) -> dict[str, Tensor]:
-        """Each member's loss, summed over the documents."""
+    def losses(self, members: dict[str, nn.Module], examples: list[Example]) -> dict[str, Tensor]:
+        """Each member's loss, summed over the examples."""
 
     @abstractmethod
-    def tally(self, members: nn.ModuleDict, documents: list[Document]) -> Tensor:
-        """Validation counts, which add up over batches and workers; zeros for no documents."""
+    def tally(self, members: nn.ModuleDict, examples: list[Example]) -> Tensor:
+        """Validation counts, which add up over batches and workers; zeros for no examples."""
 
     @abstractmethod
     def metrics(self, tally: Tensor) -> Metrics:
         """Has `<member>_loss` for each member, which decides when it stops."""
+
+
+@dataclass(frozen=True)
+class CorpusTask(Task[Document]):
+    training: DataLoader
+    validation: DataLoader
 
 
 def best_epoch(history: Sequence[Metrics], member: str) -> int:
@@ -162,9 +168,9 @@ class Loop:
         """One update from a global batch. Returns this worker's part of its summed loss."""
         self.optimizer.zero_grad()
         loss = torch.zeros((), device=self.group.device)
-        if share.documents:
+        if share.examples:
             with autocast(self.group.device, self.dtype):
-                loss = sum(self.task.losses(members, share.documents).values(), loss)
+                loss = sum(self.task.losses(members, share.examples).values(), loss)
         if loss.requires_grad:
             (loss / share.batch_size).backward()
         self.group.sum_gradients([p for member in members.values() for p in member.parameters()])
@@ -180,12 +186,12 @@ class Loop:
         tally = self.task.tally(self.members, [])
         for share in self._shares(self.task.validation, VALIDATION_BATCH, 0):
             with autocast(self.group.device, self.dtype):
-                tally += self.task.tally(self.members, share.documents)
+                tally += self.task.tally(self.members, share.examples)
         return self.task.metrics(self.group.sum(tally).cpu())
 
     @cached_property
     def _articles(self) -> int:
-        return self.task.training.label_counts().total()
+        return self.task.training.count()
 
     def _anneal(self, epochs_done: float) -> None:
         left = 1 - epochs_done / self.arguments.epochs
@@ -196,7 +202,7 @@ class Loop:
         entropy = np.random.SeedSequence([self.task.seed, epoch, self.group.rank])
         torch.manual_seed(int(entropy.generate_state(1)[0]))
 
-    def _shares(self, loader: DataLoader, batch_size: int, epoch: int) -> Iterator[Share]:
+    def _shares(self, loader: Loader, batch_size: int, epoch: int) -> Iterator[Share]:
         return loader.shares(batch_size, (self.task.seed, epoch), self.group.rank, self.group.size)
 
     def _learning(self) -> dict[str, nn.Module]:

@@ -1,14 +1,11 @@
 """The recipe for a regression over features: measure them, choose the penalty, and fit."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 
 from mean_ray.bundle import Bundle
 from mean_ray.config.schema import Config, Device
@@ -24,16 +21,11 @@ from mean_ray.systems.regression.measures import FeatureCache
 from mean_ray.systems.regression.sentence_encoder import SentenceEncoder
 from mean_ray.systems.regression.system import Regression
 from mean_ray.training.job import Job
-from mean_ray.training.logistic import Examples, Origin, coefficients_of
+from mean_ray.training.logistic import Examples, Origin, Search, coefficients_of
 from mean_ray.training.recipe import Figures, Fitted, Recipe, figures_of
 
 # With an encoder, a CPU takes under a minute over these.
 ARTICLES_A_TASK = 32
-FOLDS = 10
-# From the strongest penalty to the weakest.
-C_VALUES = tuple(np.logspace(-4, 1, 11).tolist())
-# For too few articles to fill two folds.
-USUAL_C = 0.03
 
 
 class RegressionRecipe(Recipe):
@@ -95,7 +87,7 @@ def fit_regression(articles: Sequence[Article], cache: FeatureCache) -> Bundle:
             else np.hstack(columns)
         )
         examples = Examples.grouped(labels, [*map(Origin.of, articles)])
-        search = _Search(matrix, examples, config.train.class_weights)
+        search = Search(matrix, examples, config.train.class_weights)
         model = search.model().set_params(C=(c := search.best_c())).fit(matrix, labels)
         slopes, prior = coefficients_of(model)
         by_group = np.split(slopes, np.cumsum([own.shape[1] for own in columns])[:-1])
@@ -106,33 +98,3 @@ def fit_regression(articles: Sequence[Article], cache: FeatureCache) -> Bundle:
     weights = dict(zip([*blocks, "prior"], arrays, strict=True))
     system = Regression(cache.sources, names, blocks, weights, cache)
     return Bundle(system, {"regression_c": c}, Seen.of(articles))
-
-
-@dataclass(frozen=True)
-class _Search:
-    matrix: Any
-    examples: Examples
-    class_weights: bool
-
-    def best_c(self) -> float:
-        """By the held-out folds' log loss, which is steadier than their accuracy."""
-        labels, folds = self.examples.labels, self.examples.folds(FOLDS)
-        weights = 1 / np.bincount(labels)[labels] if self.class_weights else np.ones(len(labels))
-        held = (folds == fold for fold in np.unique(folds))
-        models = [(own, self.model()) for own in held if set(labels[~own]) == set(labels)]
-        best, least = USUAL_C, np.inf
-        for c in C_VALUES if models else ():
-            loss = 0.0
-            for own, model in models:
-                model.set_params(C=c).fit(self.matrix[~own], labels[~own])
-                shares = model.predict_proba(self.matrix[own])[np.arange(own.sum()), labels[own]]
-                loss -= weights[own] @ np.log(shares.clip(min=1e-12))
-            if loss > 1.01 * least:
-                break  # It is overfitting, and weaker penalties take longest to fit.
-            if loss < least:
-                best, least = c, loss
-        return best
-
-    def model(self) -> LogisticRegression:
-        weighting = "balanced" if self.class_weights else None
-        return LogisticRegression(class_weight=weighting, max_iter=1000, warm_start=True)

@@ -21,6 +21,7 @@ from mean_ray.training.job import Job
 from mean_ray.training.networks.recipe import NetworksRecipe
 from mean_ray.training.preparation import Input
 from mean_ray.training.recipe import Fitted, Recipe, library_versions, recipe_for
+from mean_ray.training.stance.adaptation import AdaptationRecipe
 from mean_ray.work_folder import alone_in, work_folder
 from mean_ray.workflows.executors import executor_for
 
@@ -60,6 +61,18 @@ def train(
     work = work_folder(target.out, data)
     recipe = recipe_for(configure(settings))(data, settings, pretrained)
     return _run(recipe, target, work, workers, device)
+
+
+def adapt(
+    model: str,
+    data: Input,
+    target: Target,
+    settings: Settings,
+    workers: int | None = None,
+    device: Device = "auto",
+) -> Trained:
+    work, base = work_folder(target.out, data), open_model(model)
+    return _run(AdaptationRecipe(base, data, settings), target, work, workers, device)
 
 
 def distil(

@@ -154,7 +154,7 @@ def test_known_entities_reach_their_vectors(model):
     found = counts(text, annotator(model))
     assert len(found) == 6
     assert set(found) <= set(with_vectors)
-    assert {annotator(model).side_of(name) for name in found} == {"right", None}
+    assert {annotator(model).sides.get(name) for name in found} == {"right", None}
 
 
 @pytest.mark.parametrize("model", [None, *MODELS])
@@ -181,10 +181,10 @@ def test_a_users_names_outrank_the_rest(tmp_path):
     )
     annotate = annotator("leaning", str(tmp_path / "mine.csv"))
     found = counts("They saw Trump in Pelosi, with Chucky, Elon Musk and Biden.", annotate)
-    sides = {name: annotate.side_of(name) for name in found}
+    sides = {name: annotate.sides.get(name) for name in found}
     expected = {"Orla Trump": "left", "Chuck Schumer": "left", "Elon Musk": "right"}
     assert sides == expected | {"Joe Biden": None}
-    assert annotator("leaning").side_of("Joe Biden") == "left"
+    assert annotator("leaning").sides.get("Joe Biden") == "left"
 
 
 @pytest.mark.parametrize(

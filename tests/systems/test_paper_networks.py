@@ -61,7 +61,7 @@ def test_it_learns_and_survives_saving(small, tmp_path, preset):
         settings |= {"encoder.name": str(small.encoder), "encoder.layers": 1}
     system = small.untrained(settings | {"train.epochs": 40, "train.patience": 40})
     lessons = Lessons(classification_task(small.corpus, system).training)
-    documents = lessons.share.documents
+    documents = lessons.share.examples
     if system.config.encoder.name:
         encode = cache(Encoder(system.config.encoder))
         projection = Projection.fit([document.tokens for document in documents], encode, 12)

@@ -28,9 +28,9 @@ def test_workers_share_the_same_batches_and_no_article_is_lost(loader, size, wor
     alone = list(loader.shares(size, [seed]))
     teams = zip(*(loader.shares(size, [seed], r, workers) for r in range(workers)), strict=True)
     for whole, shares in zip(alone, teams, strict=True):
-        assert ids(d for share in shares for d in share.documents) == ids(whole.documents)
-        assert {share.batch_size for share in shares} == {len(whole.documents)}
-    assert ids(d for share in alone for d in share.documents) == ids(loader)
+        assert ids(d for share in shares for d in share.examples) == ids(whole.examples)
+        assert {share.batch_size for share in shares} == {len(whole.examples)}
+    assert ids(d for share in alone for d in share.examples) == ids(loader)
     assert all(share.batch_size == size for share in alone[:-1])
 
 

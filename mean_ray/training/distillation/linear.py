@@ -11,7 +11,6 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 
 from mean_ray.systems.networks.linear import Lexical, Linear, mean_vector
-from mean_ray.systems.networks.system import Networks
 from mean_ray.text.ngrams import commonest, ngram_keys
 from mean_ray.training.distillation.logit_distillation import LogitDistillation
 from mean_ray.training.distillation.soft_labels import key_of, passages
@@ -20,14 +19,6 @@ from mean_ray.training.networks.linear import MOST_KEYS, Features, Learnt, poole
 # For training, and again for validation. Each gives about 25 passages.
 MOST_ARTICLES = 4000
 RIDGE = 1.0
-
-
-def lexical_part(teacher: Networks) -> Lexical | None:
-    """What the teacher's lexical member adds to its logits. That is fast already."""
-    member = teacher.linear.members.get("lexical") if teacher.linear else None
-    if not isinstance(member, Lexical):
-        return None
-    return replace(member, weights=member.weights * teacher.config.linear.share)
 
 
 def distil_linear(task: LogitDistillation, members: Sequence[str], known: Lexical | None) -> Learnt:
@@ -41,7 +32,7 @@ def distil_linear(task: LogitDistillation, members: Sequence[str], known: Lexica
     keys, means = [], []
     for document in documents:
         own_keys, vectors = ngram_keys(document.tokens), task.collator.word_vectors(document.tokens)
-        for _, span in passages(document):
+        for _, span, _ in passages(document):
             keys.append(np.unique(own_keys[:, span]))
             means.append(mean_vector(vectors[span]))
     features = {}

@@ -14,27 +14,26 @@ from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.metrics import evaluate
 from mean_ray.manifest import fingerprint
 from mean_ray.progress import stage
-from mean_ray.storage import Location
-from mean_ray.systems import system_for
+from mean_ray.systems import profile_of, system_for
 from mean_ray.systems.networks.system import Networks
 from mean_ray.training.data_loader import DataLoader, loaders_of
-from mean_ray.training.distillation.linear import distil_linear, lexical_part
+from mean_ray.training.distillation.linear import distil_linear
 from mean_ray.training.distillation.logit_distillation import LogitDistillation
 from mean_ray.training.distillation.soft_labels import key_of, soft_labels_of
 from mean_ray.training.distillation.student_encoder import encoder_task, with_student_encoder
+from mean_ray.training.distillation.teachers import TEACHERS, Teacher
 from mean_ray.training.job import Job
-from mean_ray.training.networks.encoding import encode_tables
 from mean_ray.training.networks.recipe import NetworksRecipe, Start, answered
 from mean_ray.training.preparation import Input, characters_in
 from mean_ray.training.recipe import Figures, Fitted
 
 
 class DistillationRecipe(NetworksRecipe):
-    """The student keeps the teacher's names, entity vectors and static word vectors."""
+    """The student keeps any names, entity vectors and static word vectors of the teacher's."""
 
     def __init__(self, teacher: Bundle, data: Input, settings: Settings) -> None:
         asked, system = configure(settings), teacher.system
-        if not isinstance(system, Networks):
+        if type(system) not in TEACHERS:
             raise MeanRayError("only a model of networks can be distilled")
         if asked.encoder.name or system_for(asked) is not Networks:
             raise MeanRayError(
@@ -42,10 +41,13 @@ class DistillationRecipe(NetworksRecipe):
             )
         if asked.understudy.width and not system.config.encoder.name:
             raise MeanRayError("the teacher has no encoder to learn from; use the preset fast")
-        self.teacher, self.teacher_bundle = system, teacher
+        self.teacher, self.teacher_bundle = TEACHERS[type(system)](system), teacher
         without_encoder = settings_of(Config(), "encoder") | {"corpus.per_outlet": 0}
-        origin = Summary(**teacher.provenance["data"])
-        start = Start(system.pretrained, origin, teacher.digest, "the teacher")
+        origin, start = Summary(**teacher.provenance["data"]), None
+        if self.teacher.pretrained:
+            start = Start(self.teacher.pretrained, origin, teacher.digest, "the teacher")
+        else:
+            without_encoder["vectors"] = system.config.vectors
         super().__init__(data, without_encoder | settings, start)
 
     @property
@@ -55,7 +57,7 @@ class DistillationRecipe(NetworksRecipe):
     @property
     def seconds(self) -> float:
         """The teacher reads each article whole, and twice more in passages."""
-        teacher = self.teacher.profile(self.teacher.config)
+        teacher = profile_of(self.teacher_bundle.system.config)
         return super().seconds + 3 * teacher.predicting_seconds(characters_in(self.source))
 
     def check(self) -> None:
@@ -65,34 +67,35 @@ class DistillationRecipe(NetworksRecipe):
         config, teacher, digest = self.config, self.teacher, self.teacher_bundle.digest
         corpus = self.source.prepared(job)
         loaders = loaders_of(corpus, config.corpus.per_outlet, labelled_only=False)
-        if not all(loader.label_counts().total() for loader in loaders):
+        if not all(loader.count() for loader in loaders):
             raise MeanRayError(f"{corpus.summary.source} has too few articles to hold some out")
-        if teacher.config.encoder.name:
-            tables = map(Location.read_table, corpus.shards())
-            teacher = replace(teacher, encode=encode_tables(tables, teacher.config, job))
+        teacher = teacher.having_read(corpus, job)
         soft_labels = soft_labels_of(teacher, digest, corpus, job)
 
-        student = Networks(self._pretrained(corpus, job), teacher.labels)
+        student = Networks(self._pretrained(corpus, job), self.teacher_bundle.system.labels)
         if config.understudy.width:
             student = self._with_student_encoder(student, teacher, loaders, job)
         task = LogitDistillation(*loaders, config.train, config.seed, student.collator, soft_labels)
         student = trial = replace(student, weights=job.fit("train", "Distilling", task).best)
         if members := config.linear.members:
             with stage(f"Fitting linear members: {', '.join(members)}"):
-                call = partial(distil_linear, task, members, lexical_part(teacher))
+                call = partial(distil_linear, task, members, teacher.lexical)
                 linear = job.executor.call(call, "fitting linear members")
             trial, student = (replace(student, linear=one) for one in linear)
         seen = Seen.of(corpus.articles()) | self.teacher_bundle.seen
         return Fitted(Bundle(student, {"teacher": digest}, seen), partial(agreement, trial, task))
 
     def _with_student_encoder(
-        self, student: Networks, teacher: Networks, loaders: tuple[DataLoader, DataLoader], job: Job
+        self, student: Networks, teacher: Teacher, loaders: tuple[DataLoader, DataLoader], job: Job
     ) -> Networks:
         """It takes longest, so students that differ only in later steps share it."""
         own = settings_of(self.config, "seed", "corpus", "understudy")
-        kept = job.work / f"student-encoder-{fingerprint(self.pretraining_key, own)}"
+        kept = (
+            job.work
+            / f"student-encoder-{fingerprint(self.pretraining_key, self.teacher_bundle.digest, own)}"
+        )
         if not kept.exists():
-            task = encoder_task(loaders, self.config, teacher)
+            task = encoder_task(loaders, student, teacher)
             learnt = job.fit("understudy", "Learning the encoder's vectors", task)
             kept.write_bytes(safetensors.torch.save(learnt.best))
         return with_student_encoder(student, safetensors.torch.load(kept.read_bytes()), loaders[0])

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -13,12 +12,9 @@ from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.entities.documents import Document, documents_of
 from mean_ray.manifest import fingerprint
 from mean_ray.storage import to_parquet
-from mean_ray.text.tokens import Tokens
+from mean_ray.training.distillation.teachers import Passage, Teacher
 from mean_ray.training.executor import Shard
-
-if TYPE_CHECKING:
-    from mean_ray.systems.networks.system import Networks
-    from mean_ray.training.job import Job
+from mean_ray.training.job import Job
 
 # Keeps the logit of a certain answer finite.
 LEAST_PROBABILITY = 1e-6
@@ -27,29 +23,6 @@ LONG, SHORT = 8, 2
 
 # For each article's key, the teacher's centred logits: [passages, labels].
 SoftLabels = dict[str, NDArray[np.float32]]
-
-
-class Passage(NamedTuple):
-    document: Document
-    span: slice  # its tokens in the whole article
-
-    @classmethod
-    def whole(cls, document: Document) -> Self:
-        return cls(document, slice(0, len(document.tokens)))
-
-    @classmethod
-    def of(cls, whole: Document, first: int, end: int) -> Self:
-        tokens = whole.tokens
-        span = slice(*tokens.sentence_bounds[[first, end]].tolist())
-        starts, ends = tokens.starts[span], tokens.ends[span]
-        text, shift = tokens.text[starts[0] : ends[-1]], starts[0]
-        own = Tokens(text, starts - shift, ends - shift, tokens.sentence_lengths[first:end])
-        mentions = [
-            one._replace(start=one.start - span.start, end=one.end - span.start)
-            for one in whole.mentions
-            if span.start <= one.start < span.stop
-        ]
-        return cls(Document(whole.article, own, mentions), span)
 
 
 def key_of(document: Document) -> str:
@@ -68,13 +41,11 @@ def passages(document: Document) -> list[Passage]:
     return [Passage.whole(document), *cut(document, LONG), *cut(document, SHORT)]
 
 
-def soft_labels_of(
-    teacher: "Networks", digest: str, corpus: PreparedCorpus, job: "Job"
-) -> SoftLabels:
+def soft_labels_of(teacher: Teacher, digest: str, corpus: PreparedCorpus, job: Job) -> SoftLabels:
     folder = job.work / f"soft-labels-{fingerprint(digest, corpus.summary.key)}"
     shards = [Shard(source, folder / source.name) for source in corpus.shards()]
     if not all(shard.target.exists() for shard in shards):
-        job.convert("Asking the teacher", partial(_labelled, teacher.loaded("fp32")), shards)
+        job.convert("Asking the teacher", partial(_labelled, teacher), shards)
     return {
         row["key"]: np.array(row["logits"], np.float32)
         for shard in shards
@@ -82,7 +53,7 @@ def soft_labels_of(
     }
 
 
-def _labelled(teacher: "Networks", table: pa.Table) -> bytes:
+def _labelled(teacher: Teacher, table: pa.Table) -> bytes:
     rows = [
         {"key": key_of(document), "logits": soft_labels_on(teacher, document).tolist()}
         for document in documents_of(table)
@@ -90,10 +61,8 @@ def _labelled(teacher: "Networks", table: pa.Table) -> bytes:
     return to_parquet(pa.Table.from_pylist(rows))
 
 
-def soft_labels_on(teacher: "Networks", document: Document) -> NDArray[np.float32]:
-    """The encoder reads the article once, and the passages take their part of its vectors."""
-    vectors, parts = teacher.collator.word_vectors(document.tokens), passages(document)
-    answers = teacher.predict([one.document for one in parts], [vectors[one.span] for one in parts])
+def soft_labels_on(teacher: Teacher, document: Document) -> NDArray[np.float32]:
+    answers = teacher.predict(document, passages(document))
     probabilities = np.array([list(answer["probabilities"].values()) for answer in answers])
     logits = np.log(probabilities.clip(min=LEAST_PROBABILITY), dtype=np.float32)
     return logits - logits.mean(axis=1, keepdims=True)

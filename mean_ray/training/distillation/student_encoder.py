@@ -1,6 +1,6 @@
 """Learning an encoder's vectors word by word, which tells a student far more than soft labels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor, nn
 
-from mean_ray.config.schema import Config, StudentEncoderConfig
+from mean_ray.config.schema import StudentEncoderConfig
 from mean_ray.entities.documents import Document
 from mean_ray.models.batch import Weights
 from mean_ray.models.student_encoder import StudentEncoder, sequence_means
 from mean_ray.systems.networks.contextual import (
     STUDENT_ENCODER,
-    Contextual,
     Projection,
     StudentEncode,
     encode_together,
@@ -22,12 +21,13 @@ from mean_ray.systems.networks.contextual import (
     sentence_lengths,
 )
 from mean_ray.systems.networks.embeddings import Embedder
-from mean_ray.systems.networks.linear import Lexical, Pooled, mean_vector
+from mean_ray.systems.networks.linear import Pooled, mean_vector
 from mean_ray.training.data_loader import DataLoader
-from mean_ray.training.loop import Metrics, Task
+from mean_ray.training.loop import CorpusTask, Metrics
 
 if TYPE_CHECKING:
     from mean_ray.systems.networks.system import Networks
+    from mean_ray.training.distillation.teachers import Teacher
 
 SAMPLE_ARTICLES = 1500
 SAMPLE_WORDS = 20
@@ -41,18 +41,19 @@ USUAL_TOKENS = 1000
 
 
 @dataclass(frozen=True)
-class EncoderDistillation(Task):
+class EncoderDistillation(CorpusTask):
     arguments: StudentEncoderConfig
     words: Embedder
     # The teacher's vectors, narrowed and scaled so that every error counts alike.
-    targets: Contextual
+    targets: Callable[[Document], Tensor]
+    projection: Projection
 
     @property
     def width(self) -> int:
         return self.arguments.width
 
     def build(self) -> nn.ModuleDict:
-        outputs = self.targets.projection.width
+        outputs = self.projection.width
         return nn.ModuleDict(
             {STUDENT_ENCODER: StudentEncoder(self.words.width, self.width, outputs)}
         )
@@ -71,10 +72,10 @@ class EncoderDistillation(Task):
         return {f"{STUDENT_ENCODER}_loss": float(tally[1] / tally[0])}
 
     def _squared_error(self, network: nn.Module, documents: list[Document]) -> Tensor:
-        texts, (encode, projection) = [one.tokens for one in documents], self.targets
+        texts = [one.tokens for one in documents]
         guesses = encode_together(network, self.words, texts).float()
         with torch.autocast("cpu", enabled=False):
-            targets = torch.cat([projection(encode(text)) for text in texts])
+            targets = torch.cat([self.projection(self.targets(one)) for one in documents])
         errors = guesses - targets.to(guesses.device)
         total = errors.square().sum()
         for weight, lengths in (
@@ -87,15 +88,12 @@ class EncoderDistillation(Task):
 
 
 def encoder_task(
-    loaders: tuple[DataLoader, DataLoader], config: Config, teacher: "Networks"
+    loaders: tuple[DataLoader, DataLoader], student: "Networks", teacher: "Teacher"
 ) -> EncoderDistillation:
-    pooled = teacher.linear.members.get("pooled") if teacher.linear else None
-    encode = teacher.collator.word_vectors
-    vectors = map(encode, loaders[0].shuffled_texts(config.seed))
-    targets = Contextual(encode, _worth_learning(vectors, pooled))
-    return EncoderDistillation(
-        *loaders, config.understudy, config.seed, teacher.pretrained.words, targets
-    )
+    config, encode = student.config, teacher.word_vectors
+    vectors = (encode(*share.examples) for share in loaders[0].shares(1, [config.seed]))
+    projection, words = _worth_learning(vectors, teacher.pooled), student.pretrained.words
+    return EncoderDistillation(*loaders, config.understudy, config.seed, words, encode, projection)
 
 
 def with_student_encoder(student: "Networks", weights: Weights, training: DataLoader) -> "Networks":
@@ -104,7 +102,7 @@ def with_student_encoder(student: "Networks", weights: Weights, training: DataLo
     return replace(student, student_encoder=weights, projection=projection)
 
 
-def _worth_learning(articles: Iterator[Tensor], pooled: Lexical | Pooled | None) -> Projection:
+def _worth_learning(articles: Iterator[Tensor], pooled: Pooled | None) -> Projection:
     """The directions in which articles differ most, and those that the teacher's logits take."""
     means, samples = [], []
     for vectors in islice(articles, SAMPLE_ARTICLES):
@@ -117,7 +115,7 @@ def _worth_learning(articles: Iterator[Tensor], pooled: Lexical | Pooled | None)
         return matrix * (variance / total).sqrt()
 
     columns = [with_variance(principal_directions(rows, rows, DIRECTIONS), VARIANCE_OF_DIRECTIONS)]
-    if isinstance(pooled, Pooled):
+    if pooled:
         contrasts = pooled.weights[:, 1:] - pooled.weights[:, :1]
         columns.append(with_variance(contrasts * pooled.scale[:, None], 1))
     return Projection(rows.mean(dim=0), torch.cat(columns, 1))

@@ -11,7 +11,7 @@ from mean_ray.entities.documents import Document
 from mean_ray.models.batch import Scores, Weights
 from mean_ray.models.network import aspect_loss, ensemble_logits
 from mean_ray.systems.networks.collator import Collator
-from mean_ray.training.loop import Checkpoint, Metrics, Task, best_epoch
+from mean_ray.training.loop import Checkpoint, CorpusTask, Metrics, best_epoch
 
 # On unseen outlets a member grows overconfident long before it stops improving. So its validation
 # loss is taken at the best of these temperatures, which lets it train on.
@@ -20,7 +20,7 @@ BERT_WIDTH = 768
 
 
 @dataclass(frozen=True)
-class MembersTask(Task):
+class MembersTask(CorpusTask):
     """Trains the networks that the collator's settings name."""
 
     collator: Collator

@@ -1,6 +1,6 @@
 """A frozen encoder's word vectors for a corpus, computed once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -13,7 +13,7 @@ from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.corpus.shards import in_shards, table_of
 from mean_ray.entities.aliases import AliasTable
 from mean_ray.entities.choice import build_annotator
-from mean_ray.entities.documents import documents_of
+from mean_ray.entities.documents import Document, documents_of
 from mean_ray.models.devices import choose_device
 from mean_ray.progress import note
 from mean_ray.systems.networks.contextual import Projection
@@ -45,7 +45,7 @@ def encode_articles(articles: Iterable[Article], config: Config, job: Job) -> No
 def encode_tables(tables: Iterable[pa.Table], config: Config, job: Job) -> EncodingCache:
     """The cache in the work folder, now with every document of these tables."""
     cache = EncodingCache.within(job.work, config.encoder)
-    if first := next(missing := _missing(tables, cache), None):
+    if first := next(missing := missing_from(tables, lambda one: cache.holds(one.tokens)), None):
         convert = partial(_encode_table, Encoder(config.encoder), cache, job.executor.device)
         title = f"Reading the articles with {config.encoder.name}"
         job.convert_tables(title, convert, chain([first], missing), on_gpus=True)
@@ -54,9 +54,12 @@ def encode_tables(tables: Iterable[pa.Table], config: Config, job: Job) -> Encod
     return cache
 
 
-def _missing(tables: Iterable[pa.Table], cache: EncodingCache) -> Iterator[pa.Table]:
+def missing_from(
+    tables: Iterable[pa.Table], holds: Callable[[Document], bool]
+) -> Iterator[pa.Table]:
+    """What a cache lacks, a task's worth at a time."""
     for table in tables:
-        is_new = [not cache.holds(document.tokens) for document in documents_of(table)]
+        is_new = [not holds(document) for document in documents_of(table)]
         new = table.filter(pa.array(is_new, pa.bool_()))
         yield from (new.slice(row, ARTICLES_A_TASK) for row in range(0, len(new), ARTICLES_A_TASK))
 

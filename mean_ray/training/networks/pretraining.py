@@ -17,7 +17,7 @@ from mean_ray.entities.mentions import Mention
 from mean_ray.models.batch import under
 from mean_ray.models.masks import MaskedAspects, MaskedSentences, negative_sampling_loss
 from mean_ray.systems.networks.embeddings import AspectVectors, Embedder
-from mean_ray.training.loop import Checkpoint, Metrics, Task
+from mean_ray.training.loop import Checkpoint, CorpusTask, Metrics
 
 MEMBER = "masks"
 TASKS = ("entity", "pair")
@@ -66,7 +66,7 @@ def batch_of_masks(masks: Sequence[Mask], embed: Embedder, device: torch.device)
 
 
 @dataclass(frozen=True)
-class Pretraining(Task):
+class Pretraining(CorpusTask):
     arguments: PretrainConfig
     words: Embedder
     start: AspectVectors

@@ -1,0 +1,1 @@
+"""Teaching the stance system its parts, and adapting it to other labels."""

@@ -1,0 +1,103 @@
+"""Fine-tune the encoder, read the articles, teach the members, then fit the probes and scale."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from mean_ray.bundle import Bundle
+from mean_ray.config.settings import Settings, configure
+from mean_ray.corpus.prepared import PreparedCorpus
+from mean_ray.corpus.seen import Seen
+from mean_ray.errors import MeanRayError
+from mean_ray.progress import stage
+from mean_ray.storage import Location
+from mean_ray.systems import pins_of
+from mean_ray.systems.stance.reading import Reading
+from mean_ray.systems.stance.system import Stance
+from mean_ray.systems.stance.verdict import LEANINGS
+from mean_ray.training.data_loader import DataLoader, loaders_of
+from mean_ray.training.job import Job
+from mean_ray.training.preparation import Input, aliases_of, open_input, source_for
+from mean_ray.training.recipe import Fitted, Recipe, figures_of
+from mean_ray.training.stance.annotations import RATINGS, SENTENCES, Annotations, Rating
+from mean_ray.training.stance.encoding import encoded
+from mean_ray.training.stance.fine_tuning import fine_tuned, fine_tuning_seconds
+from mean_ray.training.stance.probes import fit_probes_and_scale
+from mean_ray.training.stance.stances import example_of, stance_task
+
+
+class StanceRecipe(Recipe):
+    def __init__(self, data: Input, settings: Settings, pretrained: Location | None = None) -> None:
+        if pretrained:
+            raise MeanRayError("this system reuses no vectors; run train without --pretrained")
+        asked = configure(settings)
+        if not (asked.stance.annotations and asked.encoder.name):
+            raise MeanRayError(
+                "the stance system needs stance.annotations and an encoder; "
+                "with plain labels, use train --from leaning"
+            )
+        self.annotations = Annotations(Location.of(asked.stance.annotations))
+        self.ratings = self.annotations.ratings()
+        corpus = open_input(data)
+        brought = corpus.summary.settings if isinstance(corpus, PreparedCorpus) else {}
+        self.config = configure(brought, settings, pins_of(asked))
+        self.source = source_for(corpus, self.config)
+
+    @property
+    def inputs(self) -> Settings:
+        digests = {name: self.annotations.digest(name) for name in (SENTENCES, RATINGS)}
+        return super().inputs | digests
+
+    @property
+    def seconds(self) -> float:
+        return super().seconds + fine_tuning_seconds(self.annotations, self.config)
+
+    def check(self) -> None:
+        super().check()
+        if list(self.summary.training) != LEANINGS:
+            raise MeanRayError(f"the stance system learns the labels {', '.join(LEANINGS)}")
+        for article in (one for side in self.sides() for one in side):
+            if article.id not in self.ratings:
+                raise MeanRayError(f"{RATINGS} has no rating of the article {article.id!r}")
+
+    def fit(self, job: Job) -> Fitted:
+        config, encoder = self.config, fine_tuned(self.annotations, self.config, job)
+        corpus = self.source.prepared(job)
+        loaders = loaders_of(corpus, config.corpus.per_outlet, labelled_only=True)
+        tables = (table for loader in loaders for table in loader.tables())
+        encode = encoded(tables, config, encoder, job)
+        system = Stance(config, LEANINGS, aliases_of(corpus), encoder, encode=encode)
+
+        with stage("Gathering each aspect's sentences"):
+            sides = [
+                [example_of(*own) for own in _rated(system, loader, self.ratings)]
+                for loader in loaders
+            ]
+        members = job.fit("train", "Training MEAN_ENT + MEAN_REL", stance_task(*sides, config)).best
+        system = replace(system, weights={f"members.{name}": t for name, t in members.items()})
+        with stage("Fitting the probes and the scale"):
+            call = partial(_finished, system, loaders, self.ratings)
+            trial, kept = job.executor.call(call, "fitting")
+        validation = [document.article for document in loaders[1]]
+        bundle = Bundle(replace(kept, encode=None), seen=Seen.of(corpus.articles()))
+        return Fitted(bundle, partial(figures_of, trial, validation))
+
+
+def _rated(
+    system: Stance, loader: DataLoader, ratings: dict[str, Rating]
+) -> Iterator[tuple[Reading, Rating]]:
+    for document in loader:
+        reading = Reading.of(replace(document, sides=system.sides), system.encoding_of(document))
+        yield reading, ratings[document.article.id]
+
+
+def _finished(
+    system: Stance, loaders: tuple[DataLoader, DataLoader], ratings: dict[str, Rating]
+) -> tuple[Stance, Stance]:
+    """Fitted to the training articles, and to all."""
+    training, validation = (list(_rated(system, loader, ratings)) for loader in loaders)
+    trial, kept = (
+        replace(system, weights=system.weights | fit_probes_and_scale(rated, system.members))
+        for rated in (training, training + validation)
+    )
+    return trial, kept
