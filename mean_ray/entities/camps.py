@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from mean_ray.entities.mentions import Kind, Mention, Side
 from mean_ray.text.tokens import Tokens
@@ -89,7 +90,7 @@ def find_camps(tokens: Tokens, taken: Sequence[Mention]) -> Iterator[Mention]:
     """The mentions of groups and causes that lie outside those `taken`."""
     named = {token for one in taken for token in range(one.start, one.end)}
     names, bounds = list(_CAMPS), tokens.sentence_bounds.tolist()
-    for first, last in zip(bounds, bounds[1:], strict=False):
+    for first, last in pairwise(bounds):
         pieces = tokens.pieces[first:last]
         if found := list(_PHRASES.finditer("".join(pieces))):
             owners = [token for token, piece in enumerate(pieces, first) for _ in piece]

@@ -53,15 +53,15 @@ class Explainer:
         named = {aspect.name: aspect for aspect in attribution.aspect_word_weights}
         entities = (aspect for aspect in attribution.tones if aspect.kind != "relation")
         parts = {"parts": parts_of(attribution)} if attribution.parts else {}
-        evidence = dict(
-            aspects=[self._aspect(named[view["name"]], view) for view in prediction["aspects"]],
-            entities=[*map(self._entity, entities)],
-            title=article.title,
-            text=article.text,
-            title_weight=float(attribution.sentence_weights[: self._first].sum()),
-            sentences=self.sentences(),
-            features=attribution.features,
-        )
+        evidence = {
+            "aspects": [self._aspect(named[view["name"]], view) for view in prediction["aspects"]],
+            "entities": [*map(self._entity, entities)],
+            "title": article.title,
+            "text": article.text,
+            "title_weight": float(attribution.sentence_weights[: self._first].sum()),
+            "sentences": self.sentences(),
+            "features": attribution.features,
+        }
         return cast(Explanation, _Drawn({**prediction, **parts, **evidence}))
 
     @cached_property

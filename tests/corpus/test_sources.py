@@ -113,11 +113,11 @@ def test_a_storage_uri_is_read_and_its_credentials_are_never_shown(monkeypatch):
         server.stop()
 
 
-def test_allsides_training_leaves_out_every_section_of_a_test_outlet(tmp_path, monkeypatch):
+def test_allsides_training_is_every_article_outside_the_test_outlets(tmp_path, monkeypatch):
     splits = {
         "test": ["politics.blogs.a.example", "news.co.uk"],
         "train": ["www.a.example", "online.b.example"],
-        "valid": ["sport.co.uk"],
+        "unlisted": ["sport.co.uk"],
     }
     for split, hosts in splits.items():
         listing = "ID\tbias\n" + "".join(f"{host}\t0\n" for host in hosts)

@@ -15,7 +15,7 @@ from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.storage import Location
 from mean_ray.systems.networks.bert import BertMember
 from mean_ray.systems.networks.collator import Collator
-from mean_ray.systems.networks.contextual import Contextual, Projection
+from mean_ray.systems.networks.contextual import Projection
 from mean_ray.systems.networks.embeddings import Pretrained
 from mean_ray.text.encoder import Encoder
 from mean_ray.training.data_loader import loaders_of
@@ -54,8 +54,8 @@ def task_of(kind, encoder, precision):
         return Pretraining(*loaders, config.pretrain, 0, words, aspects, len(aspects.entities))
     if kind == "student encoder":
         unchanged = Projection(torch.zeros(words.width), torch.eye(words.width))
-        targets = Contextual(lambda tokens: words(tokens.words), unchanged)
-        return EncoderDistillation(*loaders, config.understudy, 0, words, targets)
+        targets = (lambda document: words(document.tokens.words), unchanged)
+        return EncoderDistillation(*loaders, config.understudy, 0, words, *targets)
     if kind == "soft labels":
         documents = [*loaders[0], *loaders[1]]
         soft = {key_of(one): np.float32([[1, -1]] * len(passages(one))) for one in documents}

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from mean_ray.corpus.shards import write_shards
 from mean_ray.entities.choice import build_annotator
 from mean_ray.storage import Location
-from mean_ray.training.data_loader import WINDOW_SHARDS, DataLoader
+from mean_ray.training.data_loader import WINDOW_SHARDS, DataLoader, ListLoader
 
 
 @pytest.fixture(scope="module")
@@ -40,3 +40,13 @@ def test_a_stored_document_equals_a_fresh_one(loader, small):
     for old, new in zip(stored, annotate([d.article for d in stored]), strict=True):
         assert (old.tokens.words, old.mentions) == (new.tokens.words, new.mentions)
         assert old.tokens.sentence_lengths.tolist() == new.tokens.sentence_lengths.tolist()
+
+
+@given(st.integers(0, 40), st.integers(1, 9), st.integers(1, 5))
+def test_a_list_is_dealt_out_whole_in_the_same_batches(count, batch_size, workers):
+    loader = ListLoader(range(count), [number % 7 for number in range(count)])
+    alone = list(loader.shares(batch_size, [3]))
+    dealt = zip(*(loader.shares(batch_size, [3], n, workers) for n in range(workers)), strict=True)
+    for whole, shares in zip(alone, dealt, strict=True):
+        assert sorted(one for share in shares for one in share.examples) == sorted(whole.examples)
+    assert sorted(one for share in alone for one in share.examples) == list(range(count))

@@ -16,6 +16,7 @@ from mean_ray.systems.networks.linear import Linear, Pooled, mean_vector
 from mean_ray.text.tokenizer import Tokenizer
 from mean_ray.training.data_loader import loaders_of
 from mean_ray.training.distillation.student_encoder import encoder_task, with_student_encoder
+from mean_ray.training.distillation.teachers import NetworksTeacher
 from mean_ray.workflows.train import Target, distil
 from tests.answers import assert_same_answers
 from tests.small import finish, with_random_weights
@@ -40,7 +41,7 @@ def done(small):
     linear = Linear(torch.zeros(2), {"pooled": pooled})
     unchanged = Projection(torch.zeros(16), torch.eye(16))
     teacher = replace(student, linear=linear, projection=unchanged, encode=encode)
-    task = encoder_task(loaders, student.config, teacher)
+    task = encoder_task(loaders, student, NetworksTeacher(teacher))
     student = with_random_weights(with_student_encoder(student, finish(task).best, loaders[0]))
     return SimpleNamespace(task=task, student=student, pooled=pooled, encode=encode)
 

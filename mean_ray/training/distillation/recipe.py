@@ -90,10 +90,8 @@ class DistillationRecipe(NetworksRecipe):
     ) -> Networks:
         """It takes longest, so students that differ only in later steps share it."""
         own = settings_of(self.config, "seed", "corpus", "understudy")
-        kept = (
-            job.work
-            / f"student-encoder-{fingerprint(self.pretraining_key, self.teacher_bundle.digest, own)}"
-        )
+        key = fingerprint(self.pretraining_key, self.teacher_bundle.digest, own)
+        kept = job.work / f"student-encoder-{key}"
         if not kept.exists():
             task = encoder_task(loaders, student, teacher)
             learnt = job.fit("understudy", "Learning the encoder's vectors", task)
