@@ -1,6 +1,6 @@
 """What a prediction says: the same keys in Python, on the command line and over HTTP."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NotRequired, final
 
 # pydantic, which describes these for HTTP, needs this one.
@@ -61,7 +61,8 @@ class Word(Span):
 class Sentence(Span):
     """`weight` is its share of the evidence, and `favours` the label that it points to.
 
-    `bias` is how likely it is to be slanted, from a model that has learnt that.
+    `bias` is how likely it is to be slanted, from a model that has learnt that. `unread` are
+    the stretches inside it that were left out, if any were.
     """
 
     text: str
@@ -69,6 +70,7 @@ class Sentence(Span):
     bias: NotRequired[float]
     favours: str
     words: list[Word]
+    unread: NotRequired[list[Span]]
 
 
 class AspectSentence(TypedDict):
@@ -140,14 +142,27 @@ class Explanation(TypedDict):
 
 
 _ASPECTS_NAMED = 10
+# The numbers that only some models give.
+MEASURES = ("score", "hyperpartisan")
+_PREFIX = "mean_ray_"
 
 
 def has_sides(labels: Sequence[str]) -> bool:
     return "left" in labels and "right" in labels
 
 
+def measures_of(labels: Sequence[str], learns_tone: bool) -> Sequence[str]:
+    """Those of MEASURES that a model's predictions have."""
+    if not has_sides(labels):
+        return ()
+    return MEASURES if learns_tone else ("score",)
+
+
 def answer_columns(
-    answer: Mapping[str, Any], labels: Sequence[str], nested: bool = False
+    answer: Mapping[str, Any],
+    labels: Sequence[str],
+    measures: Sequence[str] = (),
+    nested: bool = False,
 ) -> dict[str, object]:
     """The same columns for every answer of a model with these `labels`, refusals included.
 
@@ -161,7 +176,24 @@ def answer_columns(
         details["aspects"] = "; ".join(names) or None
     return {
         "predicted_label": answer.get("label"),
+        **{name: answer.get(name) for name in measures},
         **details,
         "unread": answer.get("unread"),
         "error": answer.get("error"),
     }
+
+
+def names_beside(own: Iterable[object], ours: Sequence[str]) -> list[str]:
+    """Names for our columns that none of the user's `own` has.
+
+    Many tables have a `score` or a `hyperpartisan`, so those give way alone, and the rest together.
+    """
+    taken = {str(name).strip().casefold() for name in own}
+
+    def free(prefix: str, names: Sequence[str]) -> str:
+        while any(f"{prefix}{name}".casefold() in taken for name in names):
+            prefix += _PREFIX
+        return prefix
+
+    shared = free("", [name for name in ours if name not in MEASURES])
+    return [(free(shared, [name]) if name in MEASURES else shared) + name for name in ours]

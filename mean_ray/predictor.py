@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from mean_ray.answers import Answer, Explanation, Refusal, answer_columns
+from mean_ray.answers import Answer, Explanation, Refusal, answer_columns, measures_of, names_beside
 from mean_ray.bundle import Bundle
 from mean_ray.config.schema import Precision
 from mean_ray.config.settings import settings_of
@@ -76,13 +76,19 @@ class Predictor:
         """The columns that `predict --out` adds, under the input's index if it has one."""
         import pandas as pd
 
-        rows = [answer_columns(answer, self.labels) for _, answer in self.stream(articles)]
-        index = None
-        if isinstance(articles, pd.DataFrame | pd.Series):
-            index = [articles.name] if _is_row(articles) else articles.index
-        frame = pd.DataFrame(rows, index, list(answer_columns({}, self.labels)))
-        numbers = [*(f"probability_{label}" for label in self.labels), "unread"]
-        return frame.astype(dict.fromkeys(numbers, float))
+        labels, measures = self.labels, measures_of(self.labels, self.profile.learns_tone)
+        rows = [answer_columns(answer, labels, measures) for _, answer in self.stream(articles)]
+        index, own = None, []
+        if isinstance(articles, pd.DataFrame):
+            index, own = articles.index, [*articles.columns]
+        elif isinstance(articles, pd.Series):
+            index = articles.index
+            if _is_row(articles):
+                index, own = [articles.name], [*articles.index]
+        columns = list(answer_columns({}, labels, measures))
+        numbers = [*measures, *(f"probability_{label}" for label in labels), "unread"]
+        frame = pd.DataFrame(rows, index, columns).astype(dict.fromkeys(numbers, float))
+        return frame.set_axis(names_beside(own, columns), axis="columns")
 
     def predict_proba(self, articles: Articles) -> NDArray[np.float64]:
         """[articles, labels], in the order of `labels`. A refused article's row is NaN."""

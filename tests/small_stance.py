@@ -1,9 +1,11 @@
 """An untrained little RoBERTa, and model-written annotations that it can learn in seconds."""
 
 import json
+from contextlib import contextmanager
 from itertools import product
 from random import Random
 
+import pytest
 import torch
 from tokenizers import ByteLevelBPETokenizer
 
@@ -17,6 +19,19 @@ LABELS = {-1: "left", 0: "center", 1: "right"}
 
 def sentence(name, word, day):
     return f"{name} was {word} at the meeting on {day}."
+
+
+def story(name, word):
+    return " ".join(sentence(name, word, day) for day in DAYS)
+
+
+@contextmanager
+def without_ray(folder):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{folder}/mlflow.db")
+        patch.setattr("mean_ray.workflows.executors.SMALL_TRAINING_SECONDS", float("inf"))
+        patch.setattr("ray.init", lambda *_, **__: pytest.fail("Ray was started"))
+        yield
 
 
 def make_encoder(folder):

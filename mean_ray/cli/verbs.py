@@ -129,7 +129,8 @@ def explain(arguments: Namespace) -> None:
     articles = chain.from_iterable([open_corpus(data) for data in arguments.inputs])
     predictor = _model(arguments)
     if arguments.out:
-        save_explanations(predictor, articles, arguments.json, Location.of(arguments.out))
+        out, given = Location.of(arguments.out), (arguments.model, arguments.inputs)
+        save_explanations(predictor, articles, arguments.json, out, *given)
     else:
         print_explanations(predictor, articles, arguments.json)
 

@@ -1,9 +1,9 @@
 """Results as a person reads them, on standard output."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from mean_ray.answers import Answer, AspectEvidence, Explanation, Prediction, Sentence, Word
+from mean_ray.answers import Answer, AspectEvidence, Explanation, Part, Prediction, Sentence, Word
 from mean_ray.cli.evaluation_view import show_evaluation
 from mean_ray.cli.terminal import show_line, show_passage, show_table
 from mean_ray.progress import stage
@@ -15,8 +15,12 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 
 STRONGEST_SENTENCES = 5
-# The page has the same threshold, in view.js.
+# The page has the same, in view.js and view-tables.js.
 MUCH_UNREAD = 0.2
+MOST_PARTS, LEAST_PART, MOST_NAMES = 8, 0.01, 12
+_SPECTRUM = ("left", "center", "centre", "right")
+_TREATMENT = {"negative": "critical", "neutral": "neutral", "positive": "favourable"}
+_STEPS_A_SIDE = 10
 
 
 def counted(title: str, items: Iterable[Item]) -> Iterator[Item]:
@@ -33,13 +37,43 @@ def show_answer(answer: Answer) -> None:
     prediction = cast(Prediction, answer)
     label = prediction["label"]
     show_line(f"{answer['id']}: {label} ({prediction['probabilities'][label]:.0%})", "bold")
+    _show_measures(prediction)
     _show_unread(prediction)
     rows = [
-        [view["name"], view["mentions"], *(f"{p:.0%}" for p in view["probabilities"].values())]
+        [view["name"], view["mentions"], *_percentages(view["probabilities"]).values()]
         for view in prediction["aspects"]
     ]
     if rows:
-        show_table(["the article, read through", "mentions", *prediction["probabilities"]], rows)
+        labels = _in_order(prediction["probabilities"])
+        show_table(["the article, read through", "mentions", *labels], rows)
+
+
+def _in_order(by_label: Mapping[str, float]) -> dict[str, float]:
+    """From left to right, if that is what the labels are."""
+    if all(label.lower() in _SPECTRUM for label in by_label):
+        return dict(sorted(by_label.items(), key=lambda own: _SPECTRUM.index(own[0].lower())))
+    return dict(by_label)
+
+
+def _percentages(probabilities: Mapping[str, float]) -> dict[str, str]:
+    return {label: f"{share:.0%}" for label, share in _in_order(probabilities).items()}
+
+
+def _likely(probability: float) -> str:
+    """Rounding must not make it sound certain."""
+    shown = f"{probability:.0%}"
+    return {"0%": "<1%", "100%": ">99%"}.get(shown, shown) + " likely"
+
+
+def _show_measures(answer: Prediction | Explanation) -> None:
+    if "score" not in answer:
+        return
+    scale = [*"-" * _STEPS_A_SIDE, "|", *"-" * _STEPS_A_SIDE]
+    scale[_STEPS_A_SIDE + round(_STEPS_A_SIDE * answer["score"])] = "O"
+    line = f"left {''.join(scale)} right   score {answer['score']:+z.2f}"
+    if "hyperpartisan" in answer:
+        line += f", {_likely(answer['hyperpartisan'])} to be hyperpartisan"
+    show_line(line)
 
 
 def _show_unread(answer: Prediction | Explanation) -> None:
@@ -83,14 +117,22 @@ def show_trials(trials: Sequence[dict[str, Any]]) -> None:
 
 
 def show_explanation(explanation: Explanation) -> None:
-    shares = ", ".join(f"{label} {p:.0%}" for label, p in explanation["probabilities"].items())
+    shares = ", ".join(map(" ".join, _percentages(explanation["probabilities"]).items()))
     show_line(f"{explanation['id']}: reads as {explanation['label']!r} ({shares})", "bold")
-    show_line("A model's estimate from the writing alone. It is not a fact check.", "dim")
+    _show_measures(explanation)
+    # A model that has learnt bias has learnt tone too.
+    is_learnt = "parts" in explanation or any("bias" in one for one in explanation["sentences"])
+    basis = "and who is on which side" if is_learnt else "alone"
+    show_line(f"A model's estimate from the writing {basis}. It is not a fact check.", "dim")
     _show_unread(explanation)
+    if "parts" in explanation:
+        _show_parts(explanation["parts"], explanation["score"])
     if explanation["features"]:
         _show_features(explanation)
-    _show_strongest(explanation)
-    if explanation["aspects"]:
+    if is_learnt:
+        _show_tones(explanation)
+    _show_strongest(explanation, is_learnt)
+    if explanation["aspects"] and not is_learnt:
         _show_aspects(explanation)
     for aspect in explanation["aspects"]:
         if aspect["kind"] != "relation" and aspect["evidence"]:
@@ -98,43 +140,91 @@ def show_explanation(explanation: Explanation) -> None:
     show_line("")
 
 
+def _show_parts(parts: Sequence[Part], score: float) -> None:
+    shown = [part for part in parts[:MOST_PARTS] if abs(part["value"]) >= LEAST_PART]
+    if len(parts) == len(shown) + 1:
+        shown = list(parts)
+    rows = [(part["value"], part["text"]) for part in shown]
+    if rest := parts[len(shown) :]:
+        rows.append((sum(part["value"] for part in rest), f"{len(rest)} smaller parts"))
+    show_line("\nHow the score adds up", "bold")
+    for value, text in rows:
+        show_line(f"  {value:+z.2f}  {text}")
+    show_line(f"  {score:+z.2f}  in all", "bold")
+
+
+def _show_tones(explanation: Explanation) -> None:
+    if not (entities := explanation["entities"]):
+        return
+    show_table(
+        ["how the article treats", "side", "mentions", "tone", "-1 to 1"],
+        [
+            [
+                entity["name"],
+                entity["side"] or "",
+                entity["mentions"],
+                _TREATMENT[entity["tone"]],
+                f"{entity['tone_score']:+z.2f}",
+            ]
+            for entity in entities[:MOST_NAMES]
+        ],
+    )
+    if more := len(entities[MOST_NAMES:]):
+        show_line(f"And {more:,} more, which --json lists.", "dim")
+    show_line("A row describes the article, not the person. A side comes from a table", "dim")
+    show_line("of names and groups, or from what the article says.", "dim")
+
+
 def _show_features(explanation: Explanation) -> None:
     show_table(
-        ["feature", "value", *explanation["probabilities"]],
+        ["feature", "value", *_in_order(explanation["probabilities"])],
         [
             [
                 feature["name"],
                 "" if feature["value"] is None else f"{round(feature['value'], 3):,g}",
-                *(f"{logit:+z.2f}" for logit in feature["contributions"].values()),
+                *(f"{logit:+z.2f}" for logit in _in_order(feature["contributions"]).values()),
             ]
             for feature in explanation["features"]
         ],
     )
-    show_line("What each adds to a label's score, against an average training article.", "dim")
+    show_line("What each adds to a label's log odds, against an average training article.", "dim")
 
 
-def _show_strongest(explanation: Explanation) -> None:
+def _show_strongest(explanation: Explanation, is_learnt: bool) -> None:
     sentences = explanation["sentences"]
-    show_line("\nThe sentences with most weight", "bold")
+    heading = "most likely to be slanted" if is_learnt else "with most weight"
+    show_line(f"\nThe sentences {heading}", "bold")
     for sentence in sorted(sentences, key=lambda own: -own["weight"])[:STRONGEST_SENTENCES]:
-        show_line(f"  {sentence['weight']:.0%} of the evidence, for {sentence['favours']}", "dim")
+        if is_learnt:
+            show_line(f"  {_likely(sentence['bias'])}; points to {sentence['favours']}", "dim")
+        else:
+            share = f"{sentence['weight']:.0%} of the evidence"
+            show_line(f"  {share}, for {sentence['favours']}", "dim")
         _show_sentence(sentence, sentence["words"])
     if title := explanation["title"]:
-        show_line(f"  {explanation['title_weight']:.0%} of the evidence, in the headline", "dim")
+        share = "slant" if is_learnt else "evidence"
+        show_line(f"  {explanation['title_weight']:.0%} of the {share}, in the headline", "dim")
         show_passage([(title, False)])
+    gaps = (gap for sentence in sentences for gap in sentence.get("unread", ()))
     read = sum(_visible(sentence["text"]) for sentence in sentences)
+    read -= sum(_visible(explanation["text"][gap["start"] : gap["end"]]) for gap in gaps)
     if unread := _visible(explanation["text"]) - read:
         show_line(f"  {unread:,} characters were left out as boilerplate, and not read.", "dim")
 
 
 def _show_aspects(explanation: Explanation) -> None:
     show_table(
-        ["the article, read through", "mentions", *explanation["probabilities"], "wording\naround"],
+        [
+            "the article, read through",
+            "mentions",
+            *_in_order(explanation["probabilities"]),
+            "wording\naround",
+        ],
         [
             [
                 aspect["name"],
                 aspect["mentions"],
-                *(f"{p:.0%}" for p in aspect["probabilities"].values()),
+                *_percentages(aspect["probabilities"]).values(),
                 aspect["tone"],
             ]
             for aspect in explanation["aspects"]

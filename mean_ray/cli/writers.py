@@ -17,7 +17,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mean_ray.answers import Answer, answer_columns
+from mean_ray.answers import MEASURES, Answer, answer_columns, names_beside
 from mean_ray.corpus.columns import id_in
 from mean_ray.corpus.hosts import is_url
 from mean_ray.corpus.readers import Record
@@ -48,6 +48,7 @@ class Results:
         self._spool = Spool[tuple[Row, dict[str, Any]]](spool)
         self._own_columns: dict[str, None] = {}
         self._labels: list[str] = []
+        self._measures: list[str] = []
         self._needs_ids = False
 
     def add(self, record: Record, answer: Answer) -> None:
@@ -59,6 +60,7 @@ class Results:
         self._needs_ids |= id_in(cells) != answer["id"]
         found: dict[str, Any] = dict(answer)
         self._labels = self._labels or list(found.get("probabilities", ()))
+        self._measures = self._measures or [name for name in MEASURES if name in found]
         self._spool.append((cells, found))
 
     def flat_rows(self) -> Iterator[Row]:
@@ -73,12 +75,8 @@ class Results:
 
     def _ours(self, answer: dict[str, Any], nested: bool) -> Row:
         ours = {"article_id": answer["id"]} if self._needs_ids else {}
-        ours |= answer_columns(answer, self._labels, nested)
-        taken = {name.strip().casefold() for name in self._own_columns}
-        prefix = ""
-        while any(f"{prefix}{name}".casefold() in taken for name in ours):
-            prefix += "mean_ray_"
-        return {prefix + name: value for name, value in ours.items()}
+        ours |= answer_columns(answer, self._labels, self._measures, nested)
+        return dict(zip(names_beside(self._own_columns, [*ours]), ours.values(), strict=True))
 
 
 def _write_delimited(delimiter: str, results: Results, file: IO[bytes]) -> None:

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from itertools import cycle
 from typing import Any
@@ -10,28 +10,29 @@ from typing import Any
 from jinja2 import Environment, FunctionLoader
 
 from mean_ray.answers import Explanation
-from mean_ray.corpus.pages import MAX_PAGE_BYTES
 
 
-def page() -> str:
+def page(most_file_bytes: int) -> str:
     """The same for every model, so that it can be shown to someone without the token."""
     data = {
         "examples": [_asset("example-slanted.txt"), _asset("example-plain.txt")],
-        "mostBytes": MAX_PAGE_BYTES,
+        "mostBytes": most_file_bytes,
     }
     return _document("page", data, title="mean-ray", connect="'self'")
 
 
-def explanation_file(explanations: Sequence[Explanation]) -> str:
-    """One article, or two side by side."""
+def explanation_file(
+    explanations: Sequence[Explanation], origin: Mapping[str, str] | None = None
+) -> str:
+    """One article, or two side by side. `origin` is shown above them, each fact by its name."""
     data = {"explanations": explanations, "colours": colours([*explanations[0]["probabilities"]])}
     title = " | ".join(one["title"] or one["id"] for one in explanations)
-    return _document("saved", data, title, connect="'none'")
+    return _document("saved", data, title, connect="'none'", origin=origin)
 
 
-def _document(name: str, data: dict[str, Any], title: str, connect: str) -> str:
+def _document(name: str, data: dict[str, Any], title: str, connect: str, **shown: Any) -> str:
     style = _asset("base.css") + _asset("view.css")
-    script = _asset("view.js") + _asset(f"{name}.js")
+    script = "".join(_asset(f"{part}.js") for part in ("view", "view-tables", name))
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
         f"connect-src {connect}; img-src data:; base-uri 'none'; form-action 'none'; "
@@ -40,7 +41,7 @@ def _document(name: str, data: dict[str, Any], title: str, connect: str) -> str:
     templates = Environment(loader=FunctionLoader(_asset), autoescape=True)
     templates.policies["json.dumps_kwargs"] = {}  # Sorting would change the labels' order.
     return templates.get_template(f"{name}.html").render(
-        title=title, policy=policy, style=style, script=script, data=data
+        title=title, policy=policy, style=style, script=script, data=data, **shown
     )
 
 

@@ -16,7 +16,7 @@ from starlette.exceptions import HTTPException
 import mean_ray
 from mean_ray.explain.documents import colours, page
 from mean_ray.serving.batching import Dispatcher
-from mean_ray.serving.guard import DOCS_ASSETS, Guard, Traffic
+from mean_ray.serving.guard import DOCS_ASSETS, MOST_BYTES, Guard, Traffic
 from mean_ray.serving.monitoring import Health, Metrics, Monitored, log
 from mean_ray.serving.schema import (
     ArticleRequest,
@@ -46,6 +46,8 @@ _UNPARSED: dict[type, str] = {
 }
 # About as long as a new replica takes to start.
 _LATER = {"Retry-After": "10"}
+# Base64 adds a third, and the rest of the body needs some room.
+_MOST_FILE_BYTES = MOST_BYTES * 7 // 10
 _NO_REPLICA = Failure(503, "no replica answers")
 
 
@@ -66,7 +68,7 @@ def create_api(replicas: Replicas, token: str | None, limits: Limits) -> FastAPI
     # The guard checks the token. This gives /docs its Authorize button.
     bearer = [Security(HTTPBearer(auto_error=False))] if token else []
     v1 = APIRouter(prefix="/v1", dependencies=bearer)
-    dispatcher, page_source = Dispatcher(replicas, limits, metrics), page()
+    dispatcher, page_source = Dispatcher(replicas, limits, metrics), page(_MOST_FILE_BYTES)
 
     async def answer(request: Request, task: Task, articles: Sequence[ArticleRequest]) -> list[Any]:
         """Waiting articles are dropped when the time is up, or the client has left."""
@@ -100,7 +102,7 @@ def create_api(replicas: Replicas, token: str | None, limits: Limits) -> FastAPI
 
     @v1.post("/predict", response_model=ServedPrediction, responses=_PROBLEMS)
     async def predict(body: ArticleRequest, request: Request) -> Response:
-        """One article's label, and how it reads through each main entity and pair."""
+        """One article's label and any score, and how it reads through each main entity and pair."""
         return await answer_one(request, "predict", body)
 
     @v1.post("/explain", response_model=ServedExplanation, responses=_PROBLEMS)

@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from mean_ray.corpus.article import Article
 from mean_ray.serving.monitoring import Metrics, log
 from mean_ray.serving.schema import ArticleRequest
+from mean_ray.serving.uploads import Upload
 from mean_ray.serving.work import Batch, Failure, Limits, Page, Replicas, Task, admissible
 
 # What any article costs, however short.
@@ -42,6 +43,10 @@ class Job:
     @property
     def work(self) -> int:
         return _BASE_CHARACTERS + self.characters
+
+    def is_long(self, task: Task) -> bool:
+        """A file's size tells little of how long it takes to read."""
+        return isinstance(self.item, Upload) or self.characters > LONG[task]
 
 
 class QueuedRequest:
@@ -193,7 +198,7 @@ class Dispatcher:
     async def answer(self, task: Task, requests: Sequence[ArticleRequest | Failure]) -> list[Any]:
         """An answer or a Failure for each."""
         items = await self._parse(task, requests)
-        pages = {at: one.length for at, one in enumerate(items) if isinstance(one, Page)}
+        pages = {at: one.length for at, one in enumerate(items) if isinstance(one, Page | Upload)}
         articles = await self._replace("read", items, pages)
         sizes = {at: one.length for at, one in enumerate(articles) if isinstance(one, Article)}
         answers = await self._replace(task, articles, sizes)
@@ -218,7 +223,7 @@ class Dispatcher:
         shares = {
             self._batchers[task, is_long]: QueuedRequest(own)
             for is_long in (False, True)
-            if (own := [job for job in jobs.values() if (job.characters > LONG[task]) == is_long])
+            if (own := [job for job in jobs.values() if job.is_long(task) == is_long])
         }
         for batcher, queued in shares.items():
             self._require_room(batcher.seconds_ahead_of(len(queued.jobs)))
@@ -238,12 +243,16 @@ class Dispatcher:
             raise HTTPException(429, cause, {"Retry-After": str(math.ceil(excess))})
 
 
-def _parsed(requests: Sequence[ArticleRequest | Failure]) -> list[Article | Page | Failure]:
-    """Pages are left for the replicas, as one can take seconds."""
-    items: list[Article | Page | Failure] = []
+def _parsed(
+    requests: Sequence[ArticleRequest | Failure],
+) -> list[Article | Page | Upload | Failure]:
+    """Pages and files are left for the replicas, as one can take seconds."""
+    items: list[Article | Page | Upload | Failure] = []
     for position, request in enumerate(requests, 1):
         if isinstance(request, Failure):
             items.append(request)
+        elif request.file_base64 is not None:
+            items.append(Upload(request.id or str(position), request.file_base64))
         elif request.is_plain_text:
             items.append(admissible(request.article(position)))
         else:

@@ -19,7 +19,6 @@ from typing import Any, NoReturn, Protocol, Self
 
 from mean_ray.address import REGISTRY, is_alias, open_model, pinned
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.columns import article_from_row
 from mean_ray.errors import MeanRayError
 from mean_ray.predictor import Predictor
 from mean_ray.serving.monitoring import log, origin_of, start_logging
@@ -36,7 +35,7 @@ RETRY_SECONDS = 60
 _LONGEST_RETRY_SECONDS = 3600
 TRIAL_SECONDS = 900
 # These quote the pages that they cannot read.
-_TALKATIVE = ("trafilatura", "htmldate", "courlan")
+_TALKATIVE = ("trafilatura", "htmldate", "courlan", "pypdf")
 _STUCK = Limits(timeout_seconds=600)
 
 
@@ -72,7 +71,7 @@ class Model:
 
     def _results(self, batch: Batch) -> list[Any]:
         if batch.task == "read":
-            return [admissible(article_from_row(*page)) for page in batch.items]
+            return [admissible(item.article()) for item in batch.items]
         predictor = self._long() if batch.is_long else self._short
         answers: list[Any] = (
             predictor.predict(batch.items)

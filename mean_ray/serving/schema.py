@@ -22,12 +22,15 @@ class ArticleRequest(BaseModel):
     html: str | None = Field(
         None, description="In place of `text`: a web page's source, not a URL."
     )
+    file_base64: str | None = Field(
+        None, description="In place of `text`: a text, HTML, Word or PDF file. `id` is its name."
+    )
     title: str | None = None
     id: str | None = Field(None, description="Comes back unchanged; by default the position.")
 
     @model_validator(mode="after")
     def _require_an_article(self) -> Self:
-        if not self.model_fields_set & {"text", "html"}:
+        if self.file_base64 is None and not self.model_fields_set & {"text", "html"}:
             raise PydanticCustomError("missing", "give `text` or `html`; a URL is never fetched")
         return self
 

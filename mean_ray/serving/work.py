@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
 from mean_ray.corpus.article import Article
+from mean_ray.corpus.columns import article_from_row
 
-# "read" turns a Page into an Article; the others take an Article.
+# "read" turns a Page or an Upload into an Article; the others take an Article.
 Task = Literal["read", "predict", "explain"]
 
 
@@ -30,6 +31,9 @@ class Page(NamedTuple):
     @property
     def length(self) -> int:
         return sum(map(len, self.row.values()))
+
+    def article(self) -> Article:
+        return article_from_row(self.row, self.default_id)
 
 
 class Batch(NamedTuple):

@@ -14,6 +14,7 @@ from mlflow.models import ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
 import mean_ray
+from mean_ray.answers import measures_of
 from mean_ray.bundle import Bundle
 from mean_ray.errors import MeanRayError
 from mean_ray.resources.ready import READY_MADE
@@ -30,35 +31,36 @@ _PREDICTION_NEEDS = (
     *("safetensors", "scikit-learn", "scipy", "spacy", "textblob", "tldextract", "torch"),
     *("trafilatura", "transformers", "vaderSentiment"),
 )
-# Without one, the scoring server hands over a dict of columns, which reads as one article.
-_SIGNATURE = ModelSignature(
-    inputs=Schema(
-        [
-            ColSpec("string", "text"),
-            ColSpec("string", "title", required=False),
-            ColSpec("string", "headline", required=False),
-            # As a string, it would refuse a data frame whose ids are numbers.
-            ColSpec(AnyType(), "id", required=False),
-        ]
-    ),
-    # A refused article has only `id` and `error`.
-    outputs=Schema(
-        [
-            ColSpec("string", "id"),
-            ColSpec("string", "label", required=False),
-            ColSpec(AnyType(), "probabilities", required=False),
-            ColSpec(AnyType(), "aspects", required=False),
-            ColSpec("double", "unread", required=False),
-            ColSpec("string", "error", required=False),
-        ]
-    ),
-)
 _EXAMPLE = {"title": "Budget passes", "text": "The Senate passed the budget after a long debate."}
 
 
 def require_model_name(name: str) -> None:
     if not re.fullmatch(_NAME, name):
         raise MeanRayError(f"{name!r} cannot name a model; use letters, digits, '.', '_' and '-'")
+
+
+def signature_of(bundle: Bundle) -> ModelSignature:
+    """Without one, the scoring server hands over a dict of columns, which reads as one article."""
+    system = bundle.system
+    measures = measures_of(system.labels, system.profile(system.config).learns_tone)
+    inputs = [
+        ColSpec("string", "text"),
+        ColSpec("string", "title", required=False),
+        ColSpec("string", "headline", required=False),
+        # As a string, it would refuse a data frame whose ids are numbers.
+        ColSpec(AnyType(), "id", required=False),
+    ]
+    # A refused article has only `id` and `error`.
+    outputs = [
+        ColSpec("string", "id"),
+        ColSpec("string", "label", required=False),
+        ColSpec(AnyType(), "probabilities", required=False),
+        *(ColSpec("double", name, required=False) for name in measures),
+        ColSpec(AnyType(), "aspects", required=False),
+        ColSpec("double", "unread", required=False),
+        ColSpec("string", "error", required=False),
+    ]
+    return ModelSignature(Schema([*inputs]), Schema([*outputs]))
 
 
 def log_bundle(run: Run, bundle: Bundle) -> str:
@@ -72,7 +74,7 @@ def log_bundle(run: Run, bundle: Bundle) -> str:
             f"{folder}/model",
             python_model=str(Path(__file__).with_name("pyfunc.py")),
             artifacts={"bundle": f"{folder}/bundle"},
-            signature=_SIGNATURE,
+            signature=signature_of(bundle),
             input_example=pd.DataFrame([_EXAMPLE]),
             code_paths=[shutil.copytree(package, f"{folder}/mean_ray", ignore=unused)],
             pip_requirements=[f"{n}=={version(n).partition('+')[0]}" for n in _PREDICTION_NEEDS],

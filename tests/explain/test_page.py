@@ -1,5 +1,7 @@
 """The page and the saved explanation, in a real browser."""
 
+import json
+import re
 import shutil
 
 import pytest
@@ -8,8 +10,10 @@ from playwright.sync_api import expect, sync_playwright
 from mean_ray.cli.main import main
 from mean_ray.explain.documents import explanation_file
 from mean_ray.predictor import Predictor
-from tests.pages import PAGE, PARAGRAPHS
+from tests.corpus.test_analysts_files import as_pdf, as_word
+from tests.pages import PAGE, PARAGRAPHS, TEXT
 from tests.serving.server import served
+from tests.small_stance import story
 from tests.systems.regression.articles import articles, fitted
 
 # Without these, Chromium calls its maker's hosts.
@@ -64,6 +68,23 @@ def visit(browser):
     assert faults == []
 
 
+@pytest.fixture
+def view(visit, tmp_path):
+    """Opens the saved file of these explanations."""
+
+    def view(*explanations):
+        (tmp_path / "saved.html").write_text(explanation_file(explanations))
+        return visit((tmp_path / "saved.html").as_uri())
+
+    return view
+
+
+def choose(page, file):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose a file").click()
+    chooser.value.set_files(file)
+
+
 def explain(page, text):
     page.get_by_label("Article", exact=True).fill(text)
     page.get_by_role("button", name="Explain").click()
@@ -102,6 +123,10 @@ def test_the_saved_file_shows_the_same(visit, small, predictor, tmp_path, monkey
     page = visit(saved.as_uri())
     assert_shows_the_story(page, predictor.explain(STORY))
     expect(page.locator(".kicker")).to_contain_text("<b>story.txt")
+    model = f"model ({predictor.description['digest'][:12]})"
+    today = re.compile(r"^20\d\d-\d\d-\d\d, by mean-ray")
+    expect(page.locator(".origin dd")).to_have_text([model, today, "<b>story.txt"])
+    assert str(tmp_path.parent) not in saved.read_text()
 
 
 def test_any_labels_and_an_article_that_names_nobody(visit, predictor, tmp_path):
@@ -163,17 +188,42 @@ def test_two_articles_share_their_rows_and_fit_a_phone(visit, url):
     expect(page.get_by_role("alert")).to_contain_text("words needed (second article)")
 
 
-def test_files_are_chosen_or_dropped(visit, url):
+def test_a_file_gives_the_command_lines_result_or_message(
+    visit, url, small, tmp_path, in_a_new_folder, capfd
+):
+    page, read = visit(f"{url}/"), []
+    box = page.get_by_label("Article", exact=True)
+    for name, content in {
+        "notepad.txt": TEXT.replace("\n", "\r\n").encode("utf-16"),
+        "western.txt": "Café".encode("cp1252"),
+        "word.docx": as_word(TEXT),
+        "broken.pdf": b"%PDF-1.4",
+        "print.pdf": as_pdf(TEXT),
+        "short.txt": b"Too short.",
+        "saved.html": PAGE.encode(),
+    }.items():
+        (tmp_path / name).write_bytes(content)
+        failed = main(["explain", str(small.model), name, "--json"])
+        printed = capfd.readouterr()
+        box.fill("Typed by hand")
+        with page.expect_response("**/v1/explain") as response:
+            choose(page, tmp_path / name)
+        answer = response.value.json()
+        if failed:
+            assert answer["error"] in printed.err.replace(f"{tmp_path}/", "")
+            expect(page.get_by_role("alert")).to_contain_text(answer["error"])
+            expect(box).to_have_value("Typed by hand")
+        else:
+            assert json.loads(printed.out).items() <= answer.items()
+            expect(page.locator(".kicker")).to_have_text(name)
+            expect(box).to_have_value(re.compile("council voted"))
+            read.append(name)
+    assert read == ["notepad.txt", "word.docx", "print.pdf", "saved.html"]
+    expect(page.locator(".headline")).to_have_text("Bridge wins vote")
+
+
+def test_a_file_can_be_dropped_anywhere(visit, url):
     page = visit(f"{url}/")
-    for name, kind, content, where, shown in [
-        ("a.html", "text/html", PAGE.encode(), ".headline", "Bridge wins vote"),
-        ("b.txt", "text/plain", "Café".encode("cp1252"), "#problem", "b.txt: it is not UTF-8"),
-        ("c.pdf", "application/pdf", b"%PDF", "#problem", "give a text file or a saved page"),
-    ]:
-        with page.expect_file_chooser() as chooser:
-            page.get_by_role("button", name="Choose a file").click()
-        chooser.value.set_files({"name": name, "mimeType": kind, "buffer": content})
-        expect(page.locator(where)).to_contain_text(shown)
     carried = page.evaluate_handle(
         "text => { const t = new DataTransfer(); t.items.add(new File([text], 'd')); return t }",
         STORY,
@@ -230,4 +280,100 @@ def test_a_regression_shows_its_features_in_place_of_names(visit, tmp_path):
     expect(cells).to_contain_text(["angry +", "plain +"])
     expect(cells).to_contain_text(["value 3", "value 0"])
     expect(page.locator("aside")).not_to_contain_text("person")
+    expect(page.locator("mark")).to_have_count(8)
+
+
+def test_a_verdict_is_marked_once_its_text_is_edited(visit, url):
+    page = visit(f"{url}/")
+    box, warning = page.get_by_label("Article", exact=True), page.get_by_text("text has changed")
+    explain(page, STORY)
+    expect(page.locator(".verdict")).to_be_visible()
+    expect(warning).to_be_hidden()
+    box.fill(TEXT)
+    expect(warning).to_be_visible()
+    box.fill(STORY)
+    expect(warning).to_be_hidden()
+
+    held = []
+    page.route("**/v1/explain", lambda route: held.append(route))
+    explain(page, TEXT)
+    box.fill(STORY)
+    while not held:
+        page.wait_for_timeout(10)
+    held.pop().continue_()
+    expect(page.locator(".prose")).to_contain_text(PARAGRAPHS[0])
+    expect(warning).to_be_visible()
+    expect(box).to_be_focused()
+
+
+def test_words_left_out_inside_a_sentence_are_marked(view, predictor):
+    link = "https://courier.example/vote"
+    text = f"{PARAGRAPHS[0]} The count 🎉 at {link} showed that the town was split. {ABOUT_HER}"
+    explanation, start = predictor.explain(text), text.index(link)
+    explanation["sentences"][1]["unread"] = [{"start": start, "end": start + len(link)}]
+    page = view(explanation)
+    expect(page.locator("mark .unread")).to_have_text([link])
+    row(page, NAME).click()
+    expect(page.locator(".unread")).to_have_text([link])
+    expect(page.locator(".prose")).to_have_text(text)
+    expect(page.get_by_text("grey italics")).to_be_visible()
+
+
+def test_learnt_evidence_leads_from_the_score_to_a_sentence(view, stance):
+    explanation = stance.explain(f"{story('Cory Booker', 'vile')} Ted Cruz met Cory Booker there.")
+    explanation["aspects"][-1] |= {"tone": "positive", "tone_score": 0.6}
+    page, score = view(explanation), f"{explanation['score']:+.2f}"
+    expect(page.locator(".legend .swatch")).to_contain_text(["left", "center", "right"])
+    expect(page.locator(".scale")).to_contain_text(f"score {score}")
+    expect(page.locator(".scale")).to_contain_text("% likely to be hyperpartisan")
+    track, fill = (page.locator(f".scale .swing {own}").bounding_box() for own in ("", "span"))
+    reach = (fill["x"] + fill["width"] - track["x"]) / track["width"]
+    assert 2 * reach - 1 == pytest.approx(explanation["score"], abs=0.01)
+    expect(page.locator(".parts th").first).to_have_text(explanation["parts"][0]["text"])
+    expect(page.locator(".parts tfoot")).to_contain_text(score)
+    expect(page.locator(".caption")).to_contain_text("most likely to be slanted")
+    expect(page.locator("main")).not_to_contain_text(re.compile("word list|writing alone"))
+    expect(page.locator("aside tbody tr").first).to_contain_text("on the leftcritical −")
+    expect(page.locator("aside tbody tr").last).to_contain_text("Ted Cruz comes off better")
+    page.set_viewport_size({"width": 320, "height": 600})
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    row(page, "Cory Booker").press("Enter")
+    expect(page.locator("mark")).to_have_count(5)
+    expect(page.locator("mark").first).to_have_attribute("data-figure", re.compile("^−"))
+
+
+def test_a_word_lists_tone_keeps_its_caveat(view, predictor):
+    page = view(predictor.explain(STORY))
+    expect(page.locator(".scale")).to_contain_text("score")
+    expect(page.locator("aside")).to_contain_text("word list")
+    expect(page.locator("main")).not_to_contain_text(re.compile("slanted|hyperpartisan|adds up"))
+
+
+def naming(model, *names):
+    explanation = model.explain(story("Cory Booker", "vile"))
+    entities = [explanation["entities"][0] | {"name": name} for name in names]
+    return explanation | {"entities": entities, "aspects": []}
+
+
+def test_tiny_parts_are_folded_and_further_names_are_a_key_away(view, stance):
+    values = [0.5, -0.2, 0.008, 0.007, 0.005]
+    parts = [{"value": value, "text": "A part"} for value in values]
+    explanation = naming(stance, *(f"Name {n}" for n in range(14)))
+    page = view(explanation | {"parts": parts, "score": sum(values)})
+    expect(page.locator(".parts .number")).to_have_text(["+0.50", "−0.20", "+0.02", "+0.32"])
+    expect(row(page, "Name 12")).to_be_hidden()
+    row(page, "Show 2 more").press("Enter")
+    page.keyboard.press("Enter")
+    expect(page.locator(".caption")).to_contain_text("4 sentences about Name 12")
+
+
+def test_a_person_has_one_row_however_each_article_names_them(view, stance):
+    same = {"Varga": "Ilse Varga", "Tomas J. Renn": "Tomas Renn", "José Peña": "Jose Pena"}
+    first = ["Ann Holt", "Bo Holt", "Carl Moss", "Dan W. Pike", "Eve Lund"]
+    second = ["Holt", "Carl Moss Jr.", "Dan H. W. Pike", "Max Lund"]
+    page = view(naming(stance, *same, *first), naming(stance, *same.values(), *second))
+    shared = ["Ilse Varga", "Tomas J. Renn", "José Peña"]
+    expect(page.locator("aside th button")).to_have_text([*shared, *first, *second])
+    expect(page.locator("aside tbody tr").first).to_contain_text("as “Varga”")
+    row(page, "Ilse Varga").click()
     expect(page.locator("mark")).to_have_count(8)

@@ -1,11 +1,14 @@
 """The routes, over real HTTP."""
 
 import asyncio
+import base64
+import gzip
 import re
 import socket
 import time
 from contextlib import closing
 from http.client import HTTPConnection
+from pathlib import Path
 
 import pytest
 import requests
@@ -60,6 +63,29 @@ def test_a_bad_article_gets_its_cause(url, route, body, status, cause):
     response = post(url, route, body())
     assert response.status_code == status
     assert cause in response.json()["error"]
+
+
+def test_a_file_stands_in_for_the_text_or_gets_its_cause(url, predictor):
+    export = (Path(__file__).parents[1] / "corpus/cases/nexis-export.txt").read_bytes()
+    files = {
+        "../../a.txt": TEXT.encode("utf-16"),
+        "a.txt.gz": gzip.compress(TEXT.encode()),
+        "a.csv": b"id,text\n1,Words\n",
+        "b.txt": export,
+        "c.txt": b"",
+    }
+    given = [{"id": k, "file_base64": base64.b64encode(v).decode()} for k, v in files.items()]
+    body = {"articles": [*given, {"file_base64": "é!"}]}
+    answer, *refusals = post(url, "batch", body).json()["predictions"]
+    expected = predictor.predict({"id": "../../a.txt", "text": TEXT})
+    assert_same_answers([answer], versioned(expected, predictor))
+    assert [refusal["error"].partition(";")[0] for refusal in refusals] == [
+        "a.txt.gz is gzipped",
+        "a.csv is a table or a feed",
+        "b.txt holds several articles",
+        "the article is empty",
+        "file_base64 is not Base64",
+    ]
 
 
 def test_a_url_is_never_fetched(url):

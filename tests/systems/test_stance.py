@@ -17,22 +17,13 @@ from mean_ray.systems.stance.encoder import LONGEST_RUN, SubwordSplitter
 from mean_ray.training.stance.fine_tuning import documents_of_sentences
 from mean_ray.workflows.train import Target, distil
 from tests.answers import assert_same_answers
-from tests.small_stance import DAYS, annotate, sentence
-
-
-def story(name, word):
-    return " ".join(sentence(name, word, day) for day in DAYS)
+from tests.small_stance import story, without_ray
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stance")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{folder}/mlflow.db")
-        patch.setattr("mean_ray.workflows.executors.SMALL_TRAINING_SECONDS", float("inf"))
-        patch.setattr("ray.init", lambda *_, **__: pytest.fail("Ray was started"))
-        mean_ray.train(folder / "articles.jsonl", folder / "model", settings=annotate(folder))
-        yield folder
+def folder(stance_folder):
+    with without_ray(stance_folder):
+        yield stance_folder
 
 
 @pytest.fixture(scope="module")

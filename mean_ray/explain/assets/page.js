@@ -3,64 +3,88 @@
 const byId = (id) => document.getElementById(id);
 const { examples, mostBytes } = JSON.parse(byId("data").textContent);
 
-/** Where one article is put: typed text, or a saved page that the service will read. */
+/** Where one article is put: typed text, or a file that the service reads. */
 class Slot {
+  file = null;
+  opening = new AbortController();
+
   constructor(node) {
     this.node = node;
     this.box = node.querySelector("textarea");
-    this.hint = this.box.placeholder;
-    this.box.addEventListener("input", () => this.holdPage(null));
+    this.box.addEventListener("input", () => this.hold(null));
     const chooser = node.querySelector("input");
     node.querySelector("button").addEventListener("click", () => chooser.click());
     chooser.addEventListener("change", () => {
-      this.open(chooser.files[0]);
+      if (chooser.files.length) this.open(chooser.files[0]);
       chooser.value = ""; // Or choosing the same file again would do nothing.
     });
   }
 
-  get article() {
-    return this.page ?? { text: this.box.value };
+  get content() {
+    return this.file ?? this.box.value;
   }
 
   get isEmpty() {
-    return !this.page && !this.box.value.trim();
+    return !this.box.value.trim();
   }
 
-  holdPage(page) {
-    this.page = page;
-    this.box.placeholder = page ? `Saved page: ${page.id}. Type or paste to replace it.` : this.hint;
+  /** A file stands for the text in the box until that is edited. */
+  hold(file, explanation = null) {
+    this.opening.abort(); // A slow file must not replace what was typed meanwhile.
+    Object.assign(this, { file, explanation });
+    markIfEdited();
   }
 
-  fill(text, page = null) {
+  fill(text, file = null, explanation = null) {
     this.box.value = text;
-    this.holdPage(page);
+    this.hold(file, explanation);
   }
 
-  async open(file) {
-    try {
-      const content = await textOf(file);
-      if (file.type.includes("html")) this.fill("", { html: content, id: file.name });
-      else this.fill(content);
+  /** The explanation that came with opening a file serves once. */
+  async explain(signal) {
+    const { file, explanation } = this;
+    this.explanation = null;
+    const answer = explanation ?? (await call("v1/explain", signal, file ?? { text: this.box.value }));
+    // Pasted text has no name, and the service's default, its position, would mean nothing.
+    return { ...answer, id: file?.id ?? "" };
+  }
+
+  open(chosen) {
+    this.opening.abort();
+    const { signal } = (this.opening = new AbortController());
+    attempt(signal, "Reading…", `No verdict on ${chosen.name}`, async () => {
+      const file = { id: chosen.name, file_base64: await base64Of(chosen) };
+      const explanation = await call("v1/explain", signal, file);
+      this.fill([explanation.title, explanation.text].filter(Boolean).join("\n\n"), file, explanation);
       if (!shownSlots().some((slot) => slot.isEmpty)) explain();
-    } catch (error) {
-      byId("problem").textContent = `Cannot read ${file.name}: ${error.message}.`;
-    }
+    });
   }
 }
 
 const slots = [...document.querySelectorAll(".slot")].map((node) => new Slot(node));
 const shownSlots = () => slots.filter((slot) => !slot.node.hidden);
 let latest = new AbortController();
+let waits = 0;
+// What the slots held when the verdict on show was asked for.
+let judged = [];
 
-async function textOf(file) {
+function markIfEdited() {
+  const isEdited = judged.some((content, index) => content !== slots[index].content);
+  byId("result").classList.toggle("outdated", isEdited);
+  const warning = isEdited ? "The text has changed, and this verdict is for the earlier one. Explain it again." : "";
+  if (byId("outdated").textContent !== warning) byId("outdated").textContent = warning;
+}
+
+function show(contents, ...view) {
+  judged = contents;
+  byId("result").replaceChildren(...view);
+  markIfEdited();
+}
+
+async function base64Of(file) {
   if (file.size > mostBytes) throw new Error(`it is over ${mostBytes.toLocaleString("en")} bytes`);
-  if (!/^$|plain|markdown|html/.test(file.type)) throw new Error("give a text file or a saved page");
-  const bytes = await file.arrayBuffer();
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new Error("it is not UTF-8 text; paste the article instead");
-  }
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
 }
 
 class Locked extends Error {}
@@ -85,48 +109,59 @@ async function call(route, signal, body) {
   throw new Error(problem.error ?? `the service answered ${response.status}; try again shortly`);
 }
 
-/** Runs `job` in place of any earlier one, showing that it waits and how it failed. */
-async function attempt(waiting, failure, job) {
-  latest.abort();
-  const { signal } = (latest = new AbortController());
+/** Runs `job`, showing that it waits and how it failed. */
+async function attempt(signal, waiting, failure, job) {
   byId("problem").textContent = "";
   byId("status").textContent = waiting;
   byId("result").ariaBusy = "true";
+  waits++;
   try {
-    await job(signal);
+    await job();
     byId("unlock").hidden = true;
   } catch (error) {
     if (signal.aborted) return;
     const isLocked = error instanceof Locked;
-    byId("result").replaceChildren();
     byId("problem").textContent = isLocked ? error.message : `${failure}: ${error.message}.`;
     byId("unlock").hidden = !isLocked;
     if (isLocked) byId("token").select();
+  } finally {
+    if (!--waits) {
+      byId("status").textContent = "";
+      byId("result").ariaBusy = "false";
+    }
   }
-  byId("status").textContent = "";
-  byId("result").ariaBusy = "false";
+}
+
+function inPlaceOfTheLast() {
+  latest.abort();
+  return (latest = new AbortController()).signal;
 }
 
 function explain() {
-  const articles = shownSlots().map((slot) => slot.article);
-  attempt("Reading…", "No verdict", async (signal) => {
-    const { colours } = await call("v1/model", signal);
-    const answers = articles.map((article, index) =>
-      call("v1/explain", signal, article).catch((error) => {
-        if (articles.length > 1) error.message += ` (${ORDINALS[index].toLowerCase()})`;
+  const [asked, signal] = [shownSlots(), inPlaceOfTheLast()];
+  const contents = asked.map((slot) => slot.content);
+  attempt(signal, "Reading…", "No verdict", async () => {
+    const answers = asked.map((slot, index) =>
+      slot.explain(signal).catch((error) => {
+        if (asked.length > 1 && !(error instanceof Locked)) error.message += ` (${ORDINALS[index].toLowerCase()})`;
         throw error;
       }),
     );
-    const explanations = await Promise.all(answers);
-    // Pasted text has no name, and the service's default, its position, would mean nothing.
-    explanations.forEach((one, index) => (one.id = articles[index].id ?? ""));
-    byId("result").replaceChildren(explanationView(explanations, colours));
-    byId("result").focus();
+    try {
+      const [{ colours }, ...explanations] = await Promise.all([call("v1/model", signal), ...answers]);
+      show(contents, explanationView(explanations, colours));
+    } catch (error) {
+      if (!signal.aborted) show([]);
+      throw error;
+    }
+    // Whoever went on typing keeps their place.
+    if (!byId("outdated").textContent) byId("result").focus();
   });
 }
 
 function connect() {
-  attempt("", "Not ready", (signal) => call("v1/model", signal));
+  const signal = inPlaceOfTheLast();
+  attempt(signal, "", "Not ready", () => call("v1/model", signal));
 }
 
 byId("ask").addEventListener("submit", (event) => {

@@ -3,9 +3,11 @@
 const ORDINALS = ["First article", "Second article"];
 const STRONGEST_SENTENCES = 5;
 const CLOSE_CALL = 0.1; // The lead of the likeliest label over the next.
-const MUCH_UNREAD = 0.2; // As in the terminal.
+const [MUCH_UNREAD, MOST_PARTS, LEAST_PART] = [0.2, 8, 0.01]; // As in the terminal.
+const SPECTRUM = ["left", "center", "centre", "right"];
 const LONGEST_HEADLINE = 160;
-const [WORD, MENTION] = [1, 2];
+const [WORD, MENTION, UNREAD] = [1, 2, 3];
+const MARKUP = { [WORD]: ["u", ""], [MENTION]: ["b", ""], [UNREAD]: ["span", "unread"] };
 
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -25,11 +27,57 @@ function percent(share) {
 }
 
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-const isPair = (aspect) => aspect.kind === "relation";
+// A model that has learnt bias has learnt tone too.
+const isLearnt = ({ parts, sentences }) => Boolean(parts) || sentences.some((one) => "bias" in one);
 const swatch = (colour, text) => styled(element("span", "swatch", text), { colour });
 
-function bar(probabilities, colours) {
+function signed(value) {
+  const size = Math.abs(value).toFixed(2);
+  return Number(size) ? `${value > 0 ? "+" : "−"}${size}` : size;
+}
+
+/** Each label with its share: from left to right, if that is what the labels are. */
+function inOrder(probabilities) {
   const shares = Object.entries(probabilities);
+  const place = ([label]) => SPECTRUM.indexOf(label.toLowerCase());
+  return shares.some((own) => place(own) < 0) ? shares : shares.sort((one, other) => place(one) - place(other));
+}
+
+/** A bar from the middle, for a value from -1 to 1. */
+function swing(value, colour) {
+  return styled(element("div", "swing", element("span")), { colour, from: Math.min(value, 0), size: Math.abs(value) });
+}
+
+const sideward = (value, colours) => swing(value, colours[value > 0 ? "right" : "left"]);
+
+function scale({ score, hyperpartisan }, colours) {
+  const marker = styled(element("b", "", `score ${signed(score)}`), { score });
+  const ends = element("div", "details", ...["−1 left", "0", "right +1"].map((text) => element("span", "", text)));
+  const strength = hyperpartisan !== undefined && `${percent(hyperpartisan)} likely to be hyperpartisan`;
+  return element("div", "scale", marker, sideward(score, colours), ends, strength && element("p", "", strength));
+}
+
+function partsTable({ parts, score }, colours) {
+  const large = parts.slice(0, MOST_PARTS).filter(({ value }) => Math.abs(value) >= LEAST_PART);
+  const rows = parts.length === large.length + 1 ? [...parts] : large;
+  const rest = parts.slice(rows.length);
+  if (rest.length) rows.push({ text: `${rest.length} smaller parts`, value: rest.reduce((sum, own) => sum + own.value, 0) });
+  const greatest = Math.max(1, ...rows.map(({ value }) => Math.abs(value)));
+  const line = ({ text, value }) => {
+    const cells = [element("td", "", sideward(value / greatest, colours)), element("td", "number", signed(value))];
+    return element("tr", "", Object.assign(element("th", "", text), { scope: "row" }), ...cells);
+  };
+  return element(
+    "table",
+    "parts",
+    element("caption", "", element("h3", "", "How the score adds up")),
+    element("tbody", "", ...rows.map(line)),
+    element("tfoot", "", line({ text: "In all", value: score })),
+  );
+}
+
+function bar(probabilities, colours) {
+  const shares = inOrder(probabilities);
   const node = element("div", "bar");
   for (const [label, share] of shares) {
     node.append(styled(element("span"), { colour: colours[label], share }));
@@ -39,8 +87,10 @@ function bar(probabilities, colours) {
   return node;
 }
 
-function verdict({ label, probabilities, unread }, name, colours) {
-  const shares = Object.entries(probabilities).map(([own, share]) =>
+function verdict(explanation, name, colours) {
+  const { label, probabilities, unread } = explanation;
+  const basis = isLearnt(explanation) ? "and who is on which side" : "alone";
+  const shares = inOrder(probabilities).map(([own, share]) =>
     swatch(colours[own], `${own} ${percent(share)}`),
   );
   const [best, second] = Object.values(probabilities).sort((one, other) => other - one);
@@ -53,16 +103,18 @@ function verdict({ label, probabilities, unread }, name, colours) {
     element("h2", "", "Reads as ", named, " ", best - second < CLOSE_CALL && element("small", "", "a close call")),
     bar(probabilities, colours),
     element("p", "legend", ...shares),
-    element("p", "note", "A model’s estimate from the writing alone. It is not a fact check."),
+    "score" in explanation && scale(explanation, colours),
+    element("p", "note", `A model’s estimate from the writing ${basis}. It is not a fact check.`),
     unread >= MUCH_UNREAD &&
       element("p", "warning", `${percent(unread)} of the words were left out as boilerplate or repeats, and not read.`),
+    explanation.parts && partsTable(explanation, colours),
   );
 }
 
 /** One article's text, with the sentences behind the verdict or behind one aspect lit. */
 class Reader {
   constructor(explanation, name, colours) {
-    Object.assign(this, { explanation, colours });
+    Object.assign(this, { explanation, colours, hasLearnt: isLearnt(explanation) });
     // Offsets count code points; a string's own indices would count an emoji twice.
     this.characters = Array.from(explanation.text);
     // Where blank lines part the paragraphs, a single line break is only wrapping.
@@ -81,46 +133,62 @@ class Reader {
       element("div", "caption", element("p", "", name && element("b", "", `${name}. `), this.caption), this.next),
       this.unread,
       title && element("h3", "headline", title),
-      title && element("p", "note", `The headline holds ${percent(titleWeight)} of all the evidence.`),
+      title && element("p", "note", `The headline holds ${percent(titleWeight)} of all the ${this.hasLearnt ? "slant" : "evidence"}.`),
       this.prose,
     );
   }
 
-  /** `name` is an aspect's, or null for the whole article. */
-  show(name) {
-    const { aspects, sentences } = this.explanation;
-    const aspect = aspects.find((own) => own.name === name);
-    const evidence = name === null ? this.strongest() : (aspect?.evidence ?? []);
+  /** `subject` is what this article has for the row called `name`. Without a name, the whole article. */
+  show(name, subject) {
+    const { sentences } = this.explanation;
+    const evidence = name ? this.evidenceFor(subject) : this.strongest();
     const marks = new Uint8Array(this.characters.length);
     for (const { start, end } of evidence.flatMap((one) => one.words)) marks.fill(WORD, start, end);
-    for (const { start, end } of aspect?.spans ?? []) marks.fill(MENTION, start, end);
-    const lit = new Map(evidence.map((one) => [one.sentence, one.weight]));
+    for (const { start, end } of subject?.spans ?? []) marks.fill(MENTION, start, end);
+    for (const { start, end } of sentences.flatMap((one) => one.unread ?? [])) marks.fill(UNREAD, start, end);
+    const lit = new Map(evidence.map((one) => [one.sentence, one]));
 
     this.prose.replaceChildren(element("p"));
     let position = 0;
     sentences.forEach((sentence, index) => {
       this.addGap(position, sentence.start);
-      const node = lit.has(index)
-        ? this.litSentence(sentence, marks, lit.get(index), evidence[0].weight)
-        : element("span", "", sentence.text);
-      this.prose.lastChild.append(node);
+      const node = lit.has(index) ? this.shading(sentence, lit.get(index)) : element("span");
+      this.prose.lastChild.append(this.filled(node, sentence, marks));
       position = sentence.end;
     });
     this.addGap(position, this.characters.length);
     this.prose.firstChild.classList.toggle("headline", this.startsWithHeadline());
 
-    this.caption.textContent = captionFor(name, aspect, evidence.length);
+    this.caption.textContent = captionFor(name, subject, evidence.length, this.hasLearnt);
     this.unread.hidden = !this.prose.querySelector(".unread");
     this.next.hidden = !evidence.length;
     this.visits = 0;
   }
 
+  /** Each piece of evidence has a `figure` to show, and a `strength` of shading from 0 to 1. */
   strongest() {
-    return this.explanation.sentences
-      .map(({ weight, words }, sentence) => ({ sentence, weight, words }))
+    const ranked = this.explanation.sentences
+      .map((one, sentence) => ({ ...one, sentence }))
       .filter(({ weight }) => weight > 0)
       .sort((one, other) => other.weight - one.weight)
       .slice(0, STRONGEST_SENTENCES);
+    if (!this.hasLearnt) return byWeight(ranked);
+    return ranked.map((one) => ({ ...one, figure: percent(one.bias), strength: one.bias }));
+  }
+
+  evidenceFor(subject) {
+    if (!subject) return [];
+    if (!subject.evidence) {
+      const names = ({ start, end }) => subject.spans.some((span) => start <= span.start && span.start < end);
+      return this.explanation.sentences.flatMap((one, sentence) =>
+        names(one) ? [{ sentence, words: [], figure: "", strength: 0.3 }] : [],
+      );
+    }
+    if (!this.hasLearnt) return byWeight(subject.evidence);
+    return subject.evidence.map((one) => {
+      const figure = isPair(subject) ? "" : signed(one.tone_score);
+      return { ...one, figure, strength: Math.abs(one.tone_score) };
+    });
   }
 
   slice(start, end) {
@@ -134,17 +202,21 @@ class Reader {
     });
   }
 
-  litSentence({ start, end, favours }, marks, weight, greatest) {
+  shading({ favours }, { figure, strength }) {
     const node = element("mark");
+    node.dataset.figure = figure;
+    node.title = `Points to ${favours}`;
+    return styled(node, { colour: this.colours[favours], strength });
+  }
+
+  filled(node, { start, end }, marks) {
     for (let from = start, to = start + 1; to <= end; to++) {
       if (to < end && marks[to] === marks[from]) continue;
       const text = this.slice(from, to);
-      node.append(marks[from] ? element(marks[from] === WORD ? "u" : "b", "", text) : text);
+      node.append(marks[from] ? element(...MARKUP[marks[from]], text) : text);
       from = to;
     }
-    node.dataset.share = percent(weight);
-    node.title = `Points to ${favours}`;
-    return styled(node, { colour: this.colours[favours], strength: weight / greatest });
+    return node;
   }
 
   startsWithHeadline() {
@@ -161,132 +233,25 @@ class Reader {
   }
 }
 
-function captionFor(name, aspect, count) {
+const byWeight = (ranked) =>
+  ranked.map((one) => ({ ...one, figure: percent(one.weight), strength: one.weight / ranked[0].weight }));
+
+function captionFor(name, subject, count, hasLearnt) {
   const sentences = counted(count, "sentence");
-  if (name === null) return `The ${sentences} with most weight in the verdict`;
-  if (!aspect) return `This article is not read through ${name}`;
-  return count ? `${sentences} naming ${name}` : `No sentence below the headline names ${name}`;
-}
-
-/** A row for each name, with its aspect in each article. Those that both share come first. */
-function alignedRows(explanations) {
-  const rows = new Map();
-  explanations.forEach(({ aspects }, column) => {
-    for (const aspect of aspects) {
-      const { name } = aspect;
-      if (!rows.has(name)) rows.set(name, { name, cells: explanations.map(() => null) });
-      rows.get(name).cells[column] = aspect;
-    }
-  });
-  const gaps = ({ cells }) => cells.filter((cell) => !cell).length;
-  return [...rows.values()].sort((one, other) => gaps(one) - gaps(other));
-}
-
-const tableHead = (...texts) => element("thead", "", element("tr", "", ...texts.map((text) => element("th", "", text))));
-
-function aspectCell(aspect, colours) {
-  if (!aspect) return element("td", "note", "no row");
-  const shares = Object.entries(aspect.probabilities);
-  const [label, share] = shares.reduce((best, own) => (own[1] > best[1] ? own : best));
-  const count = counted(aspect.mentions, isPair(aspect) ? "sentence" : "mention");
-  return element(
-    "td",
-    "",
-    element("div", "", `${label} ${percent(share)}`),
-    bar(aspect.probabilities, colours),
-    element("div", "details", element("span", "", count), element("span", "", `${aspect.tone} wording`)),
-  );
-}
-
-/** Calls `choose` with a row's name, or with null when the chosen row is let go,
-    and with whether a pointer did it. */
-function aspectTable(explanations, colours, choose) {
-  const rows = alignedRows(explanations);
-  const columns = explanations.length > 1 ? ORDINALS.map((name) => `${name}\nreads as`) : ["The article reads as"];
-  const [entities, pairs] = [element("tbody"), element("tbody")];
-  const table = element("table", "", tableHead("Through", ...columns), entities, pairs);
-  for (const { name, cells } of rows) {
-    const button = element("button", "", name);
-    button.ariaPressed = "false";
-    const row = element("tr", "", element("th", "", button), ...cells.map((cell) => aspectCell(cell, colours)));
-    row.firstChild.scope = "row";
-    row.addEventListener("click", (event) => {
-      const isChosen = button.ariaPressed === "false";
-      for (const own of table.querySelectorAll("button")) own.ariaPressed = String(isChosen && own === button);
-      choose(isChosen ? name : null, event.detail > 0);
-    });
-    (isPair(cells.find(Boolean)) ? pairs : entities).append(row);
-  }
-  return table;
-}
-
-/** The label that a feature raises most, and its lead over the one that it lowers most. */
-function push({ contributions }) {
-  const ranked = Object.entries(contributions).sort((one, other) => other[1] - one[1]);
-  return { label: ranked[0][0], lead: ranked[0][1] - ranked.at(-1)[1] };
-}
-
-function featureCell(feature, greatest, colours) {
-  const { label, lead } = push(feature);
-  const fill = styled(element("span"), { colour: colours[label], share: lead / (greatest || 1) });
-  const value = feature.value?.toLocaleString("en", { maximumFractionDigits: 3 });
-  return element(
-    "td",
-    "",
-    element("div", "", lead < 0.005 ? "no label" : `${label} +${lead.toFixed(2)}`),
-    element("div", "bar", fill),
-    value && element("div", "details", `value ${value}`),
-  );
-}
-
-function featureTable(explanations, colours) {
-  const greatest = Math.max(...explanations.flatMap((one) => one.features).map((one) => push(one).lead));
-  const columns = explanations.length > 1 ? ORDINALS.map((name) => `${name}\npoints to`) : ["Points to"];
-  const rows = explanations[0].features.map(({ name }) => {
-    const own = explanations.map(({ features }) => features.find((one) => one.name === name));
-    const row = element("tr", "", element("th", "", name), ...own.map((one) => featureCell(one, greatest, colours)));
-    row.firstChild.scope = "row";
-    return row;
-  });
-  return element("table", "features", tableHead("Feature", ...columns), element("tbody", "", ...rows));
-}
-
-/** What stands beside the text: the features, or the names, or only how to read the shading. */
-function asideParts(explanations, colours, choose) {
-  const note = (text) => element("p", "note", text);
-  const shading = "A shaded sentence has the colour of the label it points to, and its weightiest words underlined. The figure is its share of the evidence";
-  if (explanations[0].features.length) {
-    return [
-      element("h3", "", "By which features"),
-      note("What each adds to a label’s log odds, against an average training article."),
-      featureTable(explanations, colours),
-      note(`${shading}.`),
-    ];
-  }
-  if (!explanations.some(({ aspects }) => aspects.length)) {
-    return [
-      element("h3", "", "How to read this"),
-      note(`${shading}.`),
-      note("The model read the text as a whole, and not through any person or organisation."),
-    ];
-  }
-  return [
-    element("h3", "", "Through whom"),
-    note("A row describes the article, not the person. It rests mostly on the sentences that name it, so it can differ from the verdict. Choose one to light up its sentences."),
-    aspectTable(explanations, colours, choose),
-    note("The wording around a name, quotations included, is rated by a word list. It is a weak signal, and not the author’s opinion."),
-    note(`${shading}: the whole article’s, or the chosen row’s.`),
-  ];
+  if (!name) return `The ${sentences} ${hasLearnt ? "most likely to be slanted" : "with most weight in the verdict"}`;
+  if (!subject) return `This article is not ${hasLearnt ? "about" : "read through"} ${name}`;
+  if (!count) return `No sentence below the headline names ${name}`;
+  return `${sentences} ${hasLearnt ? "about" : "naming"} ${name}`;
 }
 
 function explanationView(explanations, colours) {
   const isComparison = explanations.length > 1;
   const names = explanations.map((_, index) => (isComparison ? ORDINALS[index] : ""));
   const readers = explanations.map((one, index) => new Reader(one, names[index], colours));
-  const choose = (name, byPointer) => {
-    for (const reader of readers) reader.show(name);
+  const choose = (row, byPointer) => {
+    readers.forEach((reader, index) => reader.show(row?.name, row?.cells[index]));
     // On a phone the text is below the table, where the change would go unseen.
-    const isBelow = name && readers[0].node.offsetTop > aside.offsetTop + aside.offsetHeight;
+    const isBelow = row && readers[0].node.offsetTop > aside.offsetTop + aside.offsetHeight;
     if (isBelow && byPointer) readers[0].node.scrollIntoView({ behavior: "smooth" });
   };
   choose(null);
