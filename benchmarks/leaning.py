@@ -1,20 +1,116 @@
-"""The ready-made `leaning` on the AllSides test set."""
+"""The ready-made `leaning` on articles that people rated one by one, and on two sets by outlet."""
 
-from benchmarks.ready_made import ReadyMade
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+from typing import Any, cast
+
+import numpy as np
+from scipy.stats import rankdata
+
+from benchmarks.intervals import Column, Resampler, with_interval
+from benchmarks.measuring_sets import Rated, ad_fontes, is_here, predictor_of, rated, remembering
+from benchmarks.ready_made import ReadyMade, tfidf_answers
+from mean_ray.answers import Answer
+from mean_ray.corpus.sources import open_corpus
+from mean_ray.entities.camps import CAMP_SIDES
+from mean_ray.entities.documents import Document
+from mean_ray.evaluation.metrics import evaluate
+from mean_ray.evaluation.paired import paired_difference
+from mean_ray.systems.stance.reading import Reading
+from mean_ray.systems.stance.system import Stance
+from mean_ray.systems.stance.verdict import LEANINGS
+
+_RATINGS = {"far left": -3, "left": -2, "lean left": -1, "center": 0}
+_RATINGS |= {name.replace("left", "right"): -value for name, value in _RATINGS.items()}
 
 MODEL = ReadyMade(
     name="leaning",
     corpus="allsides",
     headline="macro_f1",
     about=(
-        "The training articles are those of Baly et al. 2020 (Apache-2.0), with AllSides' ratings "
-        "as labels. None is from a test outlet. `make leaning` rebuilds the model and this card."
+        "It learnt from model-labelled ratings of articles from Baly et al. 2020 (Apache-2.0) and "
+        "SemEval-2019 (Kiesel et al. 2019, CC BY 4.0); and from sentences of NewsMTSC (Hamborg and "
+        "Donnay 2021, MIT), of Anno-lexical (Horych et al. 2025, MIT) and model-written ones. None "
+        "is from a test outlet. `make leaning` rebuilds the model and this card."
     ),
     limits=(
-        "It learnt from US politics up to 2020, so left and right mean what they did there.",
-        "The labels are inherited from outlets: nearly every article has its publisher's rating.",
-        "It is often wrong about one article. Use it to compare groups of articles.",
-        "Its probabilities assume that the three labels are equally common.",
+        "Left and right mean what they do in US politics. It learnt from text up to 2023.",
+        "Blame for someone counts toward the other side, even when it comes from their own.",
+        "The test set's labels belong to outlets, so a straight report from a `left` one is `left`.",
     ),
 )
-measure = MODEL.measure
+
+
+def measure() -> dict[str, Any]:
+    if not is_here("adfontes"):
+        return MODEL.measure()
+    return {"ad_fontes": by_article(ad_fontes(unseen=True)), "stories": _stories(), **MODEL.measure()}
+
+
+def by_article(sample: Sequence[Rated]) -> dict[str, Any]:
+    """Intervals resample outlets, and differences are paired."""
+    predictor, articles = predictor_of("leaning"), [one.article for one in sample]
+    ours, theirs = predictor.predict(articles), tfidf_answers([*open_corpus("allsides")], articles)
+    truth = np.array([one.row["score"] for one in sample])
+    resampled = Resampler(np.array([article.outlet for article in articles]))
+    scores = {"model": _scores(ours), "tfidf": _scores(theirs), **_ablations(sample)}
+    spearman = {name: resampled(spearman_of, own, truth) for name, own in scores.items()}
+    leads = {f"over_{name}": spearman["model"] - own for name, own in list(spearman.items())[1:]}
+    return {
+        "spearman": {name: with_interval(own) for name, own in (spearman | leads).items()},
+        "model": _brief(evaluate(zip(articles, ours, strict=True), LEANINGS, predictor.seen)),
+        "tfidf": _brief(evaluate(zip(articles, theirs, strict=True), LEANINGS)),
+        "difference": paired_difference(zip(articles, ours, theirs, strict=True), LEANINGS),
+    }
+
+
+def spearman_of(scores: Column, truth: Column) -> float:
+    return float(np.corrcoef(rankdata(scores), rankdata(truth))[0, 1])
+
+
+def _scores(answers: Sequence[Answer]) -> Column:
+    return np.array([cast(dict[str, float], answer).get("score", 0.0) for answer in answers])
+
+
+def _ablations(sample: Sequence[Rated]) -> dict[str, Column]:
+    """The scores when nobody has a side, and when those who have one are dealt one at random."""
+    system = cast(Stance, remembering("leaning").system)
+    annotate, rng = system.annotator(None, ()), Random(0)
+    dealt = dict[str, Any]()
+
+    def score(document: Document, shuffles: bool) -> float:
+        own = Reading.of(document, system.encoding_of(document)).sides
+        for name in filter(own.get, own):
+            dealt.setdefault(name, rng.choice(("left", "right")))
+        sides = {name: dealt.get(name) if shuffles else None for name in (*own, *CAMP_SIDES)}
+        return system.predict([replace(document, sides=sides)])[0]["score"]
+
+    rows = [
+        (0, 0) if article.refusal else [score(*annotate([article]), how) for how in (False, True)]
+        for article, _ in sample
+    ]
+    return dict(zip(("without_sides", "shuffled_sides"), np.array(rows).T, strict=True))
+
+
+def _stories() -> dict[str, Any]:
+    """Against the rating of each article's outlet, where it has one."""
+    sample = [one for one in rated("stories-2025") if str(one.row["rating"]).lower() in _RATINGS]
+    truth = np.array([_RATINGS[one.row["rating"].lower()] for one in sample])
+    articles = [one.article for one in sample]
+    resampled = Resampler(np.array([article.outlet for article in articles]))
+    ours, theirs = (
+        resampled(spearman_of, _scores(answers), truth)
+        for answers in (
+            predictor_of("leaning").predict(articles),
+            tfidf_answers([*open_corpus("allsides")], articles),
+        )
+    )
+    figures = {"model": ours, "tfidf": theirs, "over_tfidf": ours - theirs}
+    return {"n": len(sample), "spearman": {name: with_interval(v) for name, v in figures.items()}}
+
+
+def _brief(figures: dict[str, Any]) -> dict[str, Any]:
+    calibration = figures.get("calibration") or {}
+    names = ("n", "accuracy", "macro_f1", "intervals", "per_class", "confusion_matrix", "refused")
+    return {name: figures[name] for name in names} | {"ece": calibration.get("ece")}
