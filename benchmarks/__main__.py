@@ -14,6 +14,8 @@ NAMES = (
     *READY_MADE,
     "evidence",
     "tone",
+    "outlets",
+    "stories",
     "layout",
     "linker",
     "peer",

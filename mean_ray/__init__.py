@@ -24,21 +24,27 @@ Articles: TypeAlias = Place | Iterable[Any]
 
 
 def load(
-    model: Place, precision: "Precision" = "fp32", knowledge: Place | Iterable[Place] = ()
+    model: Place,
+    precision: "Precision" = "fp32",
+    knowledge: Place | Iterable[Place] = (),
+    about: str | Iterable[str] = (),
 ) -> "Predictor":
     """Load a ready-made model, or one from a folder, a storage URI or `models:/NAME@ALIAS`.
 
     In fp32 an answer doesn't depend on its batch. "auto" is faster where the processor has bf16.
-    `knowledge` is a CSV file of your own names and their sides, or several.
+    `knowledge` is a CSV file of your own names and their sides, or several. `about` is a name to
+    look for, or several, whether or not any table has it.
     """
     from mean_ray.address import open_model
+    from mean_ray.entities.knowledge import ABOUT
     from mean_ray.predictor import Predictor
     from mean_ray.resources.locate import cache_folder
     from mean_ray.storage import Location
 
     files = [knowledge] if isinstance(knowledge, str | os.PathLike) else knowledge
     bundle, cache = open_model(os.fspath(model)), Location.of(cache_folder())
-    return Predictor(bundle, precision, cache, [os.fspath(file) for file in files])
+    names = [ABOUT + name for name in ([about] if isinstance(about, str) else about)]
+    return Predictor(bundle, precision, cache, [*map(os.fspath, files), *names])
 
 
 def train(
@@ -78,22 +84,35 @@ def evaluate(model: "Predictor | Place", data: Articles) -> dict[str, Any]:
     return metrics.evaluate(predictor.stream(articles), predictor.labels, predictor.seen)
 
 
-def report(model: "Predictor | Place", data: Articles, out: Place) -> list[str]:
-    """Sum up the articles in the new page `out`. Gives its path, then those of its tables."""
+def report(
+    model: "Predictor | Place",
+    data: Articles,
+    out: Place,
+    about: str | Iterable[str] = (),
+    story_column: str | None = None,
+) -> list[str]:
+    """Sum up the articles in the new page `out`. Gives its path, then those of its tables.
+
+    `about` are names to lead with. A model that is already loaded finds an unknown one surely only
+    if `load` was given it too.
+    """
     from mean_ray.storage import Location
     from mean_ray.workflows import report as workflow
 
-    return [
-        str(file) for file in workflow.report(_predictor(model), _input(data), Location.of(out))
-    ]
+    names, title = [about] if isinstance(about, str) else list(about), ""
+    if isinstance(model, str | os.PathLike):
+        model, title = load(model, about=names), os.fspath(model)
+    corpus = _input(data, with_cells=bool(story_column))
+    return [*map(str, workflow.report(model, corpus, Location.of(out), names, story_column, title))]
 
 
 def _predictor(model: "Predictor | Place") -> "Predictor":
     return load(model) if isinstance(model, str | os.PathLike) else model
 
 
-def _input(data: Articles) -> "Data | Corpus":
+def _input(data: Articles, with_cells: bool = False) -> "Data | Corpus":
     from mean_ray.corpus.options import Source
+    from mean_ray.corpus.readers import Record
     from mean_ray.corpus.sources import Corpus
     from mean_ray.predictor import as_articles
 
@@ -101,4 +120,8 @@ def _input(data: Articles) -> "Data | Corpus":
         return data
     if isinstance(data, str | os.PathLike):
         return os.fspath(data)
-    return Corpus("the given data", partial(iter, list(as_articles(data))))
+    if not with_cells:
+        return Corpus("the given data", partial(iter, list(as_articles(data))))
+    rows = data.to_dict("records") if hasattr(data, "to_dict") else list(data)
+    cells = (dict(row) if isinstance(row, Mapping) else None for row in rows)
+    return Corpus("the given data", partial(iter, [*map(Record, as_articles(rows), cells)]))

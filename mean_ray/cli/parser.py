@@ -162,6 +162,14 @@ def build_parser() -> argparse.ArgumentParser:
         default=[],
         help="a CSV file of your own names and their sides; needs no training",
     )
+    following = _Parser(add_help=False, parents=[predicting])
+    following.add_argument(
+        "--about",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="a person, organisation or other name to follow, known or not; repeatable",
+    )
     as_json = _Parser(add_help=False)
     as_json.add_argument("--json", action="store_true", help="write JSON to standard output")
 
@@ -204,7 +212,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="your columns and the answers, as a new .csv, .tsv, .xlsx, .parquet, .json or .jsonl",
     )
 
-    explain = verb("explain", "Show the evidence behind a label.", predicting, reading, as_json)
+    explain = verb("explain", "Show the evidence behind a label.", following, reading, as_json)
     explain.add_argument("inputs", metavar="INPUT", nargs="+", help=DATA)
     explain.add_argument(
         "--out",
@@ -212,7 +220,10 @@ def build_parser() -> argparse.ArgumentParser:
         help="a new, self-contained page of one article, or of two side by side",
     )
 
-    report = verb("report", "Sum up a corpus in plots and tables.", predicting, reading)
+    report = verb("report", "Compare a corpus's outlets, names and stories.", following, reading)
+    report.add_argument(
+        "--story-column", metavar="NAME", help="default: stories are told by their shared words"
+    )
     report.add_argument("data", metavar="DATA", help=DATA)
     report.add_argument(
         "--out",

@@ -124,6 +124,7 @@ def predict(arguments: Namespace) -> None:
 
 
 def explain(arguments: Namespace) -> None:
+    from mean_ray.cli.about import print_about
     from mean_ray.cli.explaining import print_explanations, save_explanations
 
     articles = chain.from_iterable([open_corpus(data) for data in arguments.inputs])
@@ -131,6 +132,8 @@ def explain(arguments: Namespace) -> None:
     if arguments.out:
         out, given = Location.of(arguments.out), (arguments.model, arguments.inputs)
         save_explanations(predictor, articles, arguments.json, out, *given)
+    elif arguments.about and not arguments.json:
+        print_about(predictor, articles, arguments.about)
     else:
         print_explanations(predictor, articles, arguments.json)
 
@@ -138,8 +141,8 @@ def explain(arguments: Namespace) -> None:
 def report(arguments: Namespace) -> None:
     from mean_ray.workflows.report import report
 
-    predictor = _model(arguments)
-    for file in report(predictor, arguments.data, Location.of(arguments.out)):
+    asked = (arguments.about, arguments.story_column, arguments.model)
+    for file in report(_model(arguments), arguments.data, Location.of(arguments.out), *asked):
         print(file)
 
 
@@ -190,7 +193,8 @@ def reproduce(arguments: Namespace) -> None:
 
 
 def _model(arguments: Namespace) -> "Predictor":
-    return mean_ray.load(arguments.model, arguments.precision, arguments.knowledge)
+    about = getattr(arguments, "about", ())
+    return mean_ray.load(arguments.model, arguments.precision, arguments.knowledge, about)
 
 
 def _building(arguments: Namespace) -> tuple[Data, Location, dict[str, Any]]:

@@ -91,6 +91,13 @@ def id_in(row: Mapping[str, object]) -> str:
         return ""
 
 
+def story_in(row: Mapping[str, object], column: str) -> str | None:
+    cells, path = _fields(row), _column_name(column)
+    if path not in cells and path.partition(".")[0] not in cells:
+        raise MeanRayError(f"no {column!r} column for --story-column ({_found(cells)})")
+    return " ".join(_as_text(cells.get(path), column).split()) or None
+
+
 def is_text_column(name: str, options: ReadOptions = DEFAULT_OPTIONS) -> bool:
     name = _column_name(name)
     if options.text_column:

@@ -13,15 +13,20 @@ from typing import Literal, NamedTuple
 
 from mean_ray.corpus.readers import read_placed_rows
 from mean_ray.entities.aliases import GIVEN_NAME, ORDINARY_WORD, AliasTable, Entity
+from mean_ray.entities.camps import CAMP_SIDES, find_camps
+from mean_ray.entities.lexicon import HEADS
 from mean_ray.entities.mentions import Kind, Side
-from mean_ray.entities.names import alias_key, fold, unqualified
+from mean_ray.entities.names import PersonName, alias_key, fold, unqualified
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
+from mean_ray.text.tokenizer import Tokenizer
 
 SHARED_TABLE = Path(__file__).parents[1] / "ready" / "names" / "names.csv"
 COMMON_SURNAME = "common surname"
 # As a source, it adds the shared table's descriptions of office holders.
 LEGISLATORS = "legislators"
+# A source that starts so is one name to look for.
+ABOUT = "about:"
 
 _COLUMNS = ("title", "aliases", "type", "description", "side")
 _LISTING_COMMA = re.compile(r",(?! ?(Inc|Jr|LLC|Ltd|Sr)\b)")
@@ -114,9 +119,38 @@ class Knowledge:
 
 
 def read_knowledge(sources: Sequence[str]) -> Knowledge:
-    """Each source is "legislators", or a table's path or URI."""
-    tables = (_read_table(Location.of(source)) for source in sources if source != LEGISLATORS)
-    return Knowledge(tuple(tables), LEGISLATORS in sources)
+    """Each source is "legislators", a name after "about:", or a table's path or URI."""
+    names = [as_a_name(one.removeprefix(ABOUT)) for one in sources if one.startswith(ABOUT)]
+    files = [one for one in sources if one != LEGISLATORS and not one.startswith(ABOUT)]
+    tables = tuple(_read_table(Location.of(file)) for file in files)
+    own = Knowledge(tables).aliases.entities
+    asked = [_entry_about(name) for name in names if alias_key(name) not in own]
+    return Knowledge((*((one,) for one in asked if one), *tables), LEGISLATORS in sources)
+
+
+def as_a_name(typed: str) -> str:
+    if not fold(name := " ".join(typed.split())):
+        raise MeanRayError(f"--about needs a name, not {typed!r}")
+    return name.title() if name.islower() else name
+
+
+def _entry_about(name: str) -> Entry | None:
+    """None if it is linked anyway, or is a surname, which an entry would take from its bearers."""
+    shared, key, person = shared_names(), alias_key(name), PersonName.of(name)
+    known = shared.aliases.entities.get(key) or shared.aliases.entities.get(fold(name))
+    if known and known.kind != "other":
+        return None
+    people = (one for one in shared.entries if one.kind == "person")
+    if not known and any(key in map(alias_key, one.ambiguous) for one in people):
+        return None
+    for camp in find_camps(Tokenizer()(name), []):
+        return Entry(camp.entity, "organisation", (name,), side=CAMP_SIDES[camp.entity])
+    if " " not in name:
+        return None if not known and key in shared.common_surnames else Entry(name, "organisation")
+    words = set(map(fold, name.split()))
+    is_thing = known or not words.isdisjoint(shared.aliases.ordinary_words | HEADS)
+    is_person = person.given in shared.aliases.given_names and words.isdisjoint(HEADS)
+    return Entry(name, "person" if (is_person and not known) or not is_thing else "organisation")
 
 
 def _unambiguous(entries: Sequence[Entry]) -> dict[str, Entity]:

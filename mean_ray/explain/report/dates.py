@@ -29,6 +29,9 @@ class Timeline:
     missing: int
     unreadable: int
     ambiguous: int
+    # Of each date that has only one.
+    period_of: dict[Written, str]
+    day_of: dict[Written, date]
 
     def with_gaps(self) -> list[str | None]:
         """Every period from the first to the last, with one None for a long run of empty ones."""
@@ -48,27 +51,33 @@ class Calendar:
         self._counts: dict[Written, Counter[str]] = defaultdict(Counter)
         self._missing = self._unreadable = 0
 
-    def add(self, text: str | None, label: str) -> None:
+    def add(self, text: str | None, label: str) -> Written | None:
         if not text or not text.strip():
             self._missing += 1
         elif _is_possible(written := read_date(text)):
             self._counts[written][label] += 1
+            return written
         else:
             self._unreadable += 1
+        return None
 
     def timeline(self) -> Timeline:
         order, ambiguous = self._order(), 0
         meanings = {written: _meanings(written, order) for written in self._counts}
         unit = _unit([(min(meanings[one]), mix.total()) for one, mix in self._counts.items()])
         periods: dict[str, Counter[str]] = defaultdict(Counter)
+        period_of = {}
         for written, labels in self._counts.items():
             period, *others = {day.isoformat()[: _ISO_LENGTHS[unit]] for day in meanings[written]}
             if others:
                 ambiguous += labels.total()
             else:
                 periods[period] += labels
+                period_of[written] = period
         in_order = dict(sorted(periods.items()))
-        return Timeline(unit, in_order, order, self._missing, self._unreadable, ambiguous)
+        day_of = {written: min(days) for written, days in meanings.items() if len(days) == 1}
+        left_out = self._missing, self._unreadable, ambiguous
+        return Timeline(unit, in_order, order, *left_out, period_of, day_of)
 
     def _order(self) -> Order | None:
         """None if no date shows the order, or if they contradict one another."""

@@ -1,75 +1,104 @@
-"""The report as one HTML file. The plots are SVG in its templates, so they reflow on a phone."""
+"""The report as one HTML file: its findings in words, and the data that its script draws."""
 
+import base64
+import hashlib
+import json
+import re
+from collections import Counter
 from collections.abc import Mapping
-from datetime import datetime
-from pathlib import PurePosixPath
-from typing import Any
+from importlib.resources import files
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mean_ray import __version__
-from mean_ray.config.settings import configure
-from mean_ray.corpus.hosts import is_url
 from mean_ray.corpus.tables import storable
 from mean_ray.explain.documents import colours
-from mean_ray.explain.report.tally import CLOSE_CALL, Findings, Outlet
-from mean_ray.systems import profile_of
+from mean_ray.explain.report.evidence import Evidence
+from mean_ray.explain.report.findings import FEWEST_TO_RANK, Coverage, Findings
+from mean_ray.explain.report.tables import WORKBOOK
+from mean_ray.explain.report.tally import CLOSE_CALL
+from mean_ray.resources.ready import FOLDER, READY_MADE
+from mean_ray.systems import Profile
 
-_SHOWN = {"outlets": 20, "entities": 15, "lemma_rows": 8, "lemmas": 5, "extremes": 5}
-# With fewer articles, a share or a tone is drawn faint, and a tone has no dot at all.
-_FEWEST = {"share": 10, "tone": 3}
-_PERIOD_FORMS = {4: ("%Y", "%Y"), 7: ("%Y-%m", "%b %Y"), 10: ("%Y-%m-%d", "%d %b %Y")}
+# Among many names, one would seem to divide the outlets by chance alone.
+_LEADING_NAMES = 5
+_TEST_FIGURES = re.compile(
+    r"scores the (?P<articles>[\d,]+) articles .*? (?P<unseen>[\d,]+) are from outlets"
+    r".*?\| This model \| (?P<accuracy>[\d.]+)",
+    re.DOTALL,
+)
 
 
-def render(findings: Findings, corpus: str, model: Mapping[str, Any], tables: str) -> bytes:
-    """`model` is a predictor's description, and `tables` the name of the tables' folder."""
+class Model(NamedTuple):
+    """`description` is a predictor's. `name` is empty if the user gave none."""
+
+    name: str
+    profile: Profile
+    description: Mapping[str, Any]
+
+    @property
+    def ready_made(self) -> str | None:
+        digest = self.description["digest"]
+        manifests = {name: FOLDER / name / "bundle.json" for name in READY_MADE}
+        stored = {name: json.loads(at.read_bytes()) for name, at in manifests.items()}
+        return next((name for name in stored if stored[name]["digest"] == digest), None)
+
+    @property
+    def test(self) -> dict[str, str] | None:
+        """A ready-made model's figures on its test set, which only its card holds."""
+        name = self.ready_made
+        found = name and _TEST_FIGURES.search((FOLDER / name / "README.md").read_text("utf-8"))
+        return found.groupdict() if found else None
+
+
+def render(findings: Findings, corpus: str, model: Model, tables: str) -> bytes:
+    """`corpus` and `tables` are the names of the input and of the tables' folder."""
     templates = Environment(
         loader=PackageLoader("mean_ray.explain", "assets"),
         autoescape=True,
         undefined=StrictUndefined,
         lstrip_blocks=True,
     )
-    templates.filters |= {"number": "{:,}".format, "percent": _percent, "period": _period}
-    templates.tests["url"] = is_url
-    templates.globals |= {
-        "labels": findings.tally.labels,
-        "colours": colours(findings.tally.labels),
-        "shown": _SHOWN,
-        "fewest": _FEWEST,
-    }
-    profile = profile_of(configure(model["settings"]))
+    templates.filters |= {"number": "{:,}".format, "percent": "{:.0%}".format, "signed": _signed}
+    compact = {"separators": (",", ":"), "ensure_ascii": False}
+    templates.policies["json.dumps_kwargs"] = compact
+    tally, evidence = findings.tally, Evidence(findings)
+    script = (files("mean_ray.explain") / "assets" / "report.js").read_text("utf-8")
+    palette = colours(tally.labels)
     page = templates.get_template("report.html").render(
-        **vars(findings),
-        source=corpus,
-        # A report gets passed on, and its author's folders are nobody's business.
-        name=PurePosixPath(corpus).name or corpus,
+        findings=findings,
+        evidence=evidence,
+        data=evidence.data() | {"colours": [palette[label] for label in tally.labels]},
+        predicted=Counter(one.label for one in tally.judged),
+        leading=_leading(evidence),
+        colours=palette,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        name=corpus,
         model=model,
-        finds_names=profile.links_names,
-        has_aspects=profile.has_aspects,
-        ends=_ends(findings),
         tables=tables,
+        workbook=WORKBOOK,
+        fewest=FEWEST_TO_RANK,
         close_call=CLOSE_CALL,
         version=__version__,
     )
-    return storable("\n".join(filter(str.strip, page.splitlines()))).encode()
+    return storable(page).encode()
 
 
-def _ends(findings: Findings) -> list[Outlet]:
-    """The sizeable outlets with the least and the most of the first label, if they differ."""
-    label = findings.tally.labels[0]
-    sizeable = [one for one in findings.outlets if one.articles >= _FEWEST["share"]]
-    sizeable.sort(key=lambda one: one.share(label))
-    differ = sizeable and sizeable[0].share(label) < sizeable[-1].share(label)
-    return [sizeable[0], sizeable[-1]] if differ else []
+def _leading(evidence: Evidence) -> list[Coverage]:
+    """The names that were asked for; or else the main one on which outlets differ most surely."""
+
+    def gap(coverage: Coverage) -> float:
+        if not (ends := coverage.ends()):
+            return -2
+        return (coverage.tones[ends[1]].low or 0) - (coverage.tones[ends[0]].high or 0)
+
+    findings = evidence.findings
+    if asked := dict.fromkeys(names[0] for names in findings.followed.values() if names):
+        return [findings.coverage[name] for name in asked]
+    return sorted(evidence.names[:_LEADING_NAMES], key=gap, reverse=True)[:1]
 
 
-def _percent(share: float) -> str:
-    """Only none and all are 0% and 100%."""
-    if 0 < share < 0.01:
-        return "<1%"
-    return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
-
-
-def _period(iso: str) -> str:
-    written, shown = _PERIOD_FORMS[len(iso)]
-    return datetime.strptime(iso, written).strftime(shown).lstrip("0")
+def _signed(figure: float) -> str:
+    return f"{figure:+z.2f}".replace("-", "−").replace("+0.00", "0.00")
