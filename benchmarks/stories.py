@@ -14,7 +14,7 @@ from mean_ray.explain.report.stories import THRESHOLD, Terms, group_stories, ter
 from mean_ray.text.cleaning import Cleaner
 from mean_ray.text.tokenizer import Tokenizer
 
-THRESHOLDS = [step / 100 for step in range(10, 41, 2)]
+THRESHOLDS = [step / 100 for step in range(16, 37, 2)]
 SIZES = (5_000, 15_000, 50_000)
 # In a copy of the corpus, the terms of fewer articles than this are new: its stories are others.
 COMMON_TERM = 30

@@ -1,5 +1,7 @@
+
 """The models in the package. `make install` has fetched their encoder."""
 
+import json
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import pytest
 import mean_ray
 from mean_ray.config.presets import PRESETS
 from mean_ray.config.settings import configure, settings_of
+from mean_ray.explain.report.page import Model
 from mean_ray.resources.ready import FOLDER, READY_MADE, ready_made
 from mean_ray.storage import Location
 from mean_ray.workflows.report import report
@@ -83,5 +86,12 @@ def test_a_report_does_not_pass_off_agreement_as_accuracy(tmp_path):
         load("leaning-fast"), str(ASSETS / "example-plain.txt"), Location.of(tmp_path / "r.html")
     )
     page = (tmp_path / "r.html").read_text()
-    assert "agreed with it on" in page
-    assert "it was right for" not in page
+    assert "<b>leaning-fast</b>" in page
+    assert "all from outlets that it had not seen, its label was right for" in page
+    assert "held out of its training" not in page
+
+
+@pytest.mark.parametrize("name", READY_MADE)
+def test_a_report_finds_the_test_accuracy_in_a_card(name):
+    digest = json.loads((FOLDER / name / "bundle.json").read_bytes())["digest"]
+    assert 34 < float(Model("", None, {"digest": digest}).test["accuracy"]) < 100

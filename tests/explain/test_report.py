@@ -3,7 +3,7 @@ import json
 import math
 from collections import Counter, defaultdict
 from dataclasses import asdict, replace
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
 from statistics import mean, median
 
@@ -48,7 +48,7 @@ def saved(articles, path):
 
 def rows_of(path):
     """As a spreadsheet shows them, without the mark that keeps a cell text."""
-    with Path(path).open(encoding="utf-8", newline="") as file:
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
         header, *rows = ([cell.removeprefix("'") for cell in row] for row in csv.reader(file))
     return [dict(zip(header, row, strict=True)) for row in rows]
 
@@ -104,7 +104,8 @@ def explained(predictor):
 def test_the_files_returned_are_all_that_is_written(files):
     out = Path(files[0].path)
     assert {path.name for path in out.parent.iterdir()} == {"news.html", "news-tables"}
-    assert {str(path) for path in (out.parent / "news-tables").iterdir()} == {*map(str, files[1:])}
+    written = {path.name for path in (out.parent / "news-tables").iterdir()}
+    assert written == {"tables.xlsx", *(file.name for file in files[1:])}
 
 
 def test_every_article_keeps_its_place(files, tables, predictor):
@@ -189,32 +190,36 @@ def test_the_page_says_what_was_counted_and_what_was_not(page, tables, explained
     assert refused == [("2", "two"), ("1", "empty")]
 
 
-def test_an_outlets_bar_has_its_shares(page, tables):
-    for bar, row in zip(page.xpath("//*[@id='outlets']//svg"), tables["outlets"], strict=True):
-        widths = [float(rect.get("width").rstrip("%")) / 100 for rect in bar.iter("rect")]
-        shares = [float(row[f"share_{label}"]) for label in LABELS]
-        assert widths == pytest.approx([share for share in shares if share], abs=2e-4)
+def test_without_sides_the_score_is_the_first_labels_probability(page, tables):
+    assert all(row["score"] == row[f"probability_{LABELS[0]}"] for row in tables["articles"])
+    assert f"the probability that an article is {LABELS[0]}" in words_of(page, "outlets")
 
 
-def test_outlets_give_the_same_labels_share(page, tables):
-    assert f"Read as {LABELS[0]} (95% interval)" in words_of(page, "outlets")
-    cells = page.xpath("//*[@id='outlets']//tbody/tr/td[last()]")
-    shares = [f"{float(row[f'share_{LABELS[0]}']):.0%}" for row in tables["outlets"]]
-    assert [cell.text.strip() for cell in cells] == shares
-
-
-def test_a_word_from_one_of_several_articles_is_left_out(page, tables):
-    articles = mixes(tables["entities"] + tables["pairs"], "name")
-    for row in page.xpath("//*[@id='words']//tbody/tr"):
-        for label, cell in zip(LABELS, row.findall("td"), strict=True):
-            assert articles[row[0].text, label] == 1 or not cell.find_class("once")
-    assert page.xpath("//*[@id='words']//small")
+def test_coverage_and_mentions_match_the_explanations(tables, explained):
+    named = defaultdict(list)
+    for article, answer in explained:
+        for entity in answer["entities"]:
+            named[entity["name"], article.outlet].append(entity)
+    rows = {(row["name"], row["outlet"]): row for row in tables["coverage"]}
+    assert rows.keys() == named.keys()
+    for key, own in named.items():
+        row, tone = rows[key], mean(entity["tone_score"] for entity in own)
+        assert int(row["articles"]) == len(own)
+        assert int(row["mentions"]) == sum(entity["mentions"] for entity in own)
+        assert float(row["tone"]) == pytest.approx(tone, abs=1e-4)
+        assert (row["tone_low"] == "") == (len(own) == 1)
+    quoted = {(row["name"], row["article_id"], row["sentence"]) for row in tables["mentions"]}
+    for article, answer in explained:
+        for entity, sentence in product(answer["entities"], answer["sentences"]):
+            if any(sentence["start"] <= one["start"] < sentence["end"] for one in entity["spans"]):
+                assert (entity["name"], article.id, " ".join(sentence["text"].split())) in quoted
 
 
 def test_users_text_stays_text(page, files):
-    assert not page.xpath("//script | //link | //*[@src]")
-    assert {link for link in page.xpath("//@href") if link[0] != "#"} == {URLS[1]}
-    assert all(text in page.text_content() for text in (*TITLES, *OUTLETS, *LABELS))
+    assert len(page.xpath("//script")) == 2 and not page.xpath("//*[@src]")
+    data = json.loads(page.get_element_by_id("data").text)
+    assert {article["url"] for article in data["articles"]} == {URLS[1], None}
+    assert all(text in page.text_content() for text in (*TITLES, *LABELS))
     assert files[0].parent.parent.path not in page.text_content()
     lines = [line for file in files[1:] for line in file.read_bytes().decode().splitlines()]
     cells = {cell for row in csv.reader(lines) for cell in row}
@@ -229,8 +234,8 @@ def test_a_section_without_its_column_says_so(predictor, tmp_path):
     assert "No article names its outlet" in words_of(page, "outlets")
     assert "No article has a date" in words_of(page, "time")
     assert "No person or organisation" in words_of(page, "entities")
-    assert [table.name for table in tables] == ["articles.csv", "extremes.csv"]
-    assert len(rows_of(tables[1].path)) == 1
+    assert [table.name for table in tables] == ["articles.csv", "stories.csv", "extremes.csv"]
+    assert len(rows_of(tables[2].path)) == 1
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ function overTime(axis, estimates, address) {
   const rules = [low, (low + high) / 2, high].map((value) => [
     make("line", { class: "rule", x2: "100%", y1: y(value), y2: y(value) }),
     make("text", { x: -8, y: y(value) + 4, "text-anchor": "end" }, axis.write(value))]);
-  const captions = axis.ends.map((end, n) => make("text", { x: 2, y: n ? 23 : 155 }, end));
+  const captions = axis.ends.map((end, n) => make("text", { x: -8, y: n ? 27 : 151, "text-anchor": "end" }, end.slice(0, 9)));
   const marks = slots.map((period, n) => {
     const x = `${(100 * (n + 0.5)) / slots.length}%`, estimate = estimates[period];
     const caption = (!period || n % every === 0) && make("text",
@@ -123,16 +123,16 @@ function browsable(rows, { noun, size, text, draw, tools }, content) {
     const wanted = plain(filter.value.trim());
     if (wanted && !texts.size) rows.forEach((row) => texts.set(row, plain(text(row))));
     const found = rows.filter((row) => !wanted || texts.get(row).includes(wanted));
-    draw(found, shown);
+    const which = draw(found, shown) ?? "";
     more.hidden = found.length <= shown;
-    status.textContent = !found.length ? "Nothing matches." : more.hidden ? "" : `Showing ${number(shown)} of ${number(found.length)}`;
+    status.textContent = !found.length ? "Nothing matches." : more.hidden ? "" : `Showing ${number(shown)} of ${number(found.length)}${which}`;
   }
   update();
-  const nodes = [rows.length > 3 && make("div", { class: "tools" }, filter, tools), content, make("div", { class: "tools" }, more, status)];
+  const nodes = [(rows.length > 3 || tools) && make("div", { class: "tools" }, filter, tools), content, make("div", { class: "tools" }, more, status)];
   return { nodes, update };
 }
 
-/** Until a heading is chosen, the first rows are shown, in the order of the column `sorted`. */
+/** Until a heading is chosen, it shows the first rows and both extremes of the column `sorted`. */
 function table(rows, columns, { kind = "plotted", sorted, ...options }) {
   let column = columns[sorted], direction = 1, isChosen = false;
   const body = make("tbody");
@@ -149,12 +149,14 @@ function table(rows, columns, { kind = "plotted", sorted, ...options }) {
     return direction * (typeof x === "string" ? x.localeCompare(y) : x - y);
   }
   function draw(found, shown) {
-    const chosen = isChosen ? found : found.slice(0, shown);
+    const valued = column && !isChosen ? found.filter((row) => column.value(row) !== null).sort(compare) : [];
+    const chosen = isChosen ? found : [...new Set([...valued.slice(0, 1), ...valued.slice(-1), ...found])].slice(0, shown);
     if (column) chosen.sort(compare);
     body.replaceChildren(...chosen.slice(0, shown).map((row) => make("tr", {},
       columns.map((own, n) => make(n ? "td" : "th", { class: own.kind, scope: n ? null : "row" }, own.cell(row))))));
     headings.forEach((heading, n) => columns[n] === column
       ? heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending") : heading.removeAttribute("aria-sort"));
+    return valued.length ? ": the two extremes, and those with the most articles" : "";
   }
   const content = make("div", { class: `scrolls ${kind}` }, make("table", {}, make("thead", {}, make("tr", {}, headings)), body));
   const { nodes, update } = browsable(rows, { text: (row) => row.name, ...options, draw }, content);
@@ -190,12 +192,16 @@ const views = {
     { title: "Labels", kind: "wide", cell: (row) => mix(row.labels) },
   ], { noun: "outlets", size: 25, sorted: 3 }),
 
-  grid() {
-    const largest = placed(outlets.slice(0, data.gridOutlets));
+  // At first only as many columns as fit: the others would all be those of one side.
+  grid(most = 9) {
+    const largest = placed(outlets.slice(0, most));
     largest.sort((a, b) => (sure(a.score) ?? 2) - (sure(b.score) ?? 2));
     const columns = [{ name: "All", place: "all" }, ...largest].map(({ name, place }) => (
       { title: name.replace(/\./g, "\u200b."), value: (row) => sure(row.cells[place]?.tone), cell: (row) => cell(row, place) }));
-    return table(placed(names), [nameColumn("Name", (row) => `name/${row.place}`), ...columns], { noun: "names", size: 12, kind: "grid" });
+    const widen = () => grid.replaceWith(views.grid(data.gridOutlets));
+    const tools = most < Math.min(outlets.length, data.gridOutlets) && make("button", { onclick: widen }, "More outlets");
+    const grid = make("div", {}, table(placed(names), [nameColumn("Name", (row) => `name/${row.place}`), ...columns], { noun: "names", size: 12, kind: "grid", tools }));
+    return grid;
   },
 
   stories: () => table(placed(stories), [
@@ -221,10 +227,11 @@ const quotation = (colour, text, aside) =>
   make("blockquote", { style: `--edge: ${colour}` }, make("span", {}, text), " ", aside && make("small", { class: "note" }, aside));
 
 /** The sentences behind its tone toward `name`; without a name, those behind its score. */
-function quotes(article, name, most = 3, aside = null) {
-  if (!name) return article.weightiest.slice(0, most).map((n) => quotation(SCORE.colour(article.score), article.sentences[n], aside));
+function quotes(article, name, most = 3, isSigned = false) {
+  const source = () => isSigned && link(`article/${article.number}`, article.outlet ?? article.title);
+  if (!name) return article.weightiest.slice(0, most).map((n) => quotation(SCORE.colour(article.score), article.sentences[n], source()));
   const { quotes: own, spellings } = treatment(article, name);
-  return own.slice(0, most).map(([n, tone]) => quotation(TONE.colour(tone), marked(article.sentences[n], spellings), aside ?? signed(tone)));
+  return own.slice(0, most).map(([n, tone]) => quotation(TONE.colour(tone), marked(article.sentences[n], spellings), source() || signed(tone)));
 }
 
 function byline(article, name) {
@@ -254,7 +261,7 @@ function cards(found, [total, mean], name) {
   const draw = (matching, shown) =>
     list.replaceChildren(...ranked(matching, name, order.selectedIndex).slice(0, shown).map((article) => card(article, name)));
   const text = (article) => [article.title, article.outlet, ...article.sentences].join(" ");
-  const { nodes, update } = browsable(found, { noun: "articles", size: 10, text, draw, tools: order }, list);
+  const { nodes, update } = browsable(found, { noun: "articles", size: 10, text, draw, tools: found.length > 1 && order }, list);
   return [make("h3", {}, name ? "The sentences that set the tone" : "The sentences that weigh most"),
     found.length < total && note(`This page holds a sample of ${number(found.length)} of these ${count(total)}, which favours the extremes. ${name ? "mentions" : "articles"}.csv has them all.`),
     nodes];
@@ -328,9 +335,10 @@ const panels = {
 function example(kind, place, end, outlet) {
   const name = kind === "name" ? names[place].name : null;
   const found = name ? naming(name, outlet) : kind === "story" ? [numbered.get(stories[place][end])] : ofOutlet(place);
-  const article = ranked(found, name, end === "high").find((one) => name || one.weightiest.length);
-  const isRepeat = name && found.length === 1 && outlet === "all" && end === "high";
-  return article && !isRepeat ? quotes(article, name, 1, link(`article/${article.number}`, article.outlet ?? article.title)) : [];
+  if (name && found.length === 1 && end === "high") return "";
+  const choices = ranked(found, name, end === "high").slice(0, 3).flatMap((article) =>
+    quotes(article, name, 2, true).map((quote) => ({ quote, length: quote.firstChild.textContent.length })));
+  return (choices.find(({ length }) => length > 40 && length < 240) ?? choices[0])?.quote ?? "";
 }
 
 // The panel follows the address, so the browser's Back works and a finding can be linked to.
@@ -354,10 +362,10 @@ function follow() {
 }
 
 for (const place of document.querySelectorAll("[data-view]")) place.append(make("div", {}, views[place.dataset.view]()));
-for (const place of document.querySelectorAll("[data-quote]")) place.append(...example(...place.dataset.quote.split("/")));
+for (const place of document.querySelectorAll("[data-quote]")) place.append(example(...place.dataset.quote.split("/")));
 document.getElementById("back").onclick = () => history.back();
 document.getElementById("close").onclick = () => dialog.close();
-dialog.onclick = (event) => event.target === dialog && dialog.close();
+dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
 dialog.onclose = () => !dialog.open && location.hash.includes("/") && history.pushState(null, "", "#");
 addEventListener("hashchange", follow);
 follow();

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import nlargest
 from itertools import chain
 from textwrap import shorten
 from typing import Any
@@ -82,8 +83,12 @@ class Evidence:
 
     def _columns(self, coverage: Coverage) -> Iterator[str | None]:
         """None, for all the articles, and then the outlets that have a cell for this name."""
-        shown = dict.fromkeys([None, *[*self.outlets][:GRID_OUTLETS], *coverage.ends()])
-        return filter(coverage.tones.__contains__, shown)
+        tones, grid = coverage.tones, [*self.outlets][:GRID_OUTLETS]
+        sure = [
+            key for key in self.outlets if key in tones and tones[key].articles >= FEWEST_TO_RANK
+        ]
+        most = nlargest(GRID_OUTLETS, sure, key=lambda outlet: tones[outlet].articles)
+        return filter(tones.__contains__, dict.fromkeys([None, *grid, *most, *coverage.ends()]))
 
     def _name(self, coverage: Coverage) -> dict[str, Any]:
         name, lemmas = coverage.subject.name, self.findings.lemmas

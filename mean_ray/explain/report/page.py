@@ -18,7 +18,7 @@ from mean_ray.explain.report.evidence import Evidence
 from mean_ray.explain.report.findings import FEWEST_TO_RANK, Coverage, Findings
 from mean_ray.explain.report.tables import WORKBOOK
 from mean_ray.explain.report.tally import CLOSE_CALL
-from mean_ray.resources.ready import FOLDER, READY_MADE
+from mean_ray.resources.ready import FOLDER
 from mean_ray.systems import Profile
 
 # Among many names, one would seem to divide the outlets by chance alone.
@@ -40,8 +40,9 @@ class Model(NamedTuple):
     @property
     def ready_made(self) -> str | None:
         digest = self.description["digest"]
-        manifests = {name: FOLDER / name / "bundle.json" for name in READY_MADE}
-        stored = {name: json.loads(at.read_bytes()) for name, at in manifests.items()}
+        stored = {
+            at.parent.name: json.loads(at.read_bytes()) for at in FOLDER.glob("*/bundle.json")
+        }
         return next((name for name in stored if stored[name]["digest"] == digest), None)
 
     @property

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
+from numpy.linalg import norm
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse import csr_array
@@ -13,13 +14,15 @@ from spacy.lang.en.stop_words import STOP_WORDS
 
 from mean_ray.text.tokens import Tokens
 
-# The least mean cosine between two groups of one story. `benchmarks/stories.py` chooses it.
-THRESHOLD = 0.22
+# The least likeness of two groups of one story. `benchmarks/stories.py` chooses it.
+THRESHOLD = 0.26
 MOST_DAYS_APART = 7
-# A news article says what happened first, and gives the background later.
-_OPENING_WORDS = 200
+# A news article says what happened first, so the words before each of these places count once more.
+_OPENINGS = (15, 45, 400)
 _STEM_LETTERS = 6
 _HASH_BITS = 22
+# A smaller corpus counts as part of one so large, lest its few stories' own words seem common.
+_FEWEST_ARTICLES = 300
 # An article is compared only with a few others for each of its most telling terms.
 _TELLING_TERMS, _NEIGHBOURS = 10, 4
 _MOST_TERMS = 2000
@@ -32,9 +35,10 @@ Numbers = NDArray[np.intp]
 def terms_of(tokens: Tokens) -> Terms:
     """The hashed stems of an article's opening words."""
     words = (word.lower() for word in tokens.words if len(word) > 1 and word[0].isalnum())
-    opening = islice((word for word in words if word not in STOP_WORDS), _OPENING_WORDS)
+    opening = islice((word for word in words if word not in STOP_WORDS), max(_OPENINGS))
     hashes = (crc32(word[:_STEM_LETTERS].encode(errors="replace")) for word in opening)
-    return np.array([one >> (32 - _HASH_BITS) for one in hashes], np.int32)
+    terms = np.array([one >> (32 - _HASH_BITS) for one in hashes], np.int32)
+    return np.concatenate([terms[:end] for end in _OPENINGS])
 
 
 def group_stories(
@@ -76,9 +80,11 @@ class _Group(NamedTuple):
     size: int
 
     def likeness(self, other: Self) -> float:
-        """The mean cosine between its articles and the other's."""
+        """The mean cosine between its articles and the other's. A lone one meets their centre."""
         places = other.terms.searchsorted(self.terms).clip(max=len(other.terms) - 1)
         shared = other.weights[places] * (other.terms[places] == self.terms)
+        if min(self.size, other.size) == 1:
+            return float(self.weights @ shared / norm(self.weights) / norm(other.weights))
         return float(self.weights @ shared) / self.size / other.size
 
     def joined(self, other: Self) -> "_Group":
@@ -97,7 +103,8 @@ def _tf_idf(terms: Sequence[Terms]) -> csr_array:
     vectors = csr_array((counts, columns, bounds), (len(terms), 1 << _HASH_BITS))
     vectors.sum_duplicates()
     rows, articles = _rows(vectors), np.bincount(vectors.indices)[vectors.indices]
-    weights = (1 + np.log(vectors.data)) * (1 + np.log((1 + len(terms)) / (1 + articles)))
+    size = max(len(terms), _FEWEST_ARTICLES)
+    weights = (1 + np.log(vectors.data)) * (1 + np.log((1 + size) / (1 + articles)))
     vectors.data[:] = weights / np.sqrt(np.bincount(rows, weights**2))[rows]
     return vectors
 

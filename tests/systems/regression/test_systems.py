@@ -1,6 +1,7 @@
 import pickle
 from dataclasses import replace
 
+import lxml.etree
 import lxml.html
 import numpy as np
 import pytest
@@ -134,6 +135,7 @@ def test_its_report_says_nothing_of_names(tmp_path):
     (tmp_path / "news.csv").write_text("\n".join(["text", *(one.text for one in UNSEEN)]))
     out, *_ = report(predictor, str(tmp_path / "news.csv"), Location.of(tmp_path / "a.html"))
     page = lxml.html.fromstring(out.read_bytes())
-    assert page.xpath("//section/@id") == ["outlets", "time", "extremes", "limits"]
+    assert page.xpath("//section/@id") == ["outlets", "stories", "time", "extremes", "limits"]
     assert "disgraceful regime" in page.get_element_by_id("extremes").text_content()
+    lxml.etree.strip_elements(page, "script")
     assert "person" not in page.body.text_content()
