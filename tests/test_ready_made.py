@@ -1,4 +1,3 @@
-
 """The models in the package. `make install` has fetched their encoder."""
 
 import json

@@ -22,7 +22,7 @@ _OPENINGS = (15, 45, 400)
 _STEM_LETTERS = 6
 _HASH_BITS = 22
 # A smaller corpus counts as part of one so large, lest its few stories' own words seem common.
-_FEWEST_ARTICLES = 300
+_FEWEST_ARTICLES = 30
 # An article is compared only with a few others for each of its most telling terms.
 _TELLING_TERMS, _NEIGHBOURS = 10, 4
 _MOST_TERMS = 2000
