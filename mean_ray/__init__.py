@@ -44,7 +44,7 @@ def load(
     files = [knowledge] if isinstance(knowledge, str | os.PathLike) else knowledge
     bundle, cache = open_model(os.fspath(model)), Location.of(cache_folder())
     names = [ABOUT + name for name in ([about] if isinstance(about, str) else about)]
-    return Predictor(bundle, precision, cache, [*map(os.fspath, files), *names])
+    return Predictor(bundle, precision, cache, [os.fspath(file) for file in files] + names)
 
 
 def train(
@@ -101,7 +101,7 @@ def report(
 
     names, title = [about] if isinstance(about, str) else list(about), ""
     if isinstance(model, str | os.PathLike):
-        model, title = load(model, about=names), os.fspath(model)
+        title, model = os.fspath(model), load(model, about=names)
     corpus = _input(data, with_cells=bool(story_column))
     return [*map(str, workflow.report(model, corpus, Location.of(out), names, story_column, title))]
 

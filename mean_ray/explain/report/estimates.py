@@ -56,7 +56,7 @@ def without_story_effects(
     outlet, story = _numbered(outlets), _numbered(stories)
     both = _numbered([*zip(outlets, stories, strict=True)])
 
-    def over_other_outlets(values: NDArray[np.float64]) -> NDArray[np.floating]:
+    def over_other_outlets(values: NDArray[np.float64]) -> NDArray[np.number]:
         return np.bincount(story, values)[story] - np.bincount(both, values)[both]
 
     figures = np.asarray(scores, float)

@@ -76,7 +76,7 @@ class _Group(NamedTuple):
     """The sum of some articles' vectors, by sorted term."""
 
     terms: Terms
-    weights: NDArray[np.floating]
+    weights: NDArray[np.number]
     size: int
 
     def likeness(self, other: Self) -> float:
