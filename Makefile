@@ -27,17 +27,24 @@ install: $(INSTALLED)
 SHIP = rm -rf mean_ray/ready/$@ && mv build/$@ mean_ray/ready/$@ && .venv/bin/python -m benchmarks $@
 
 # Each trains a ready-made model anew, puts it in the package, and measures it for its card.
-hyperpartisan hyperpartisan-fast: CORPUS = semeval
-leaning leaning-fast: CORPUS = allsides
-hyperpartisan leaning: $(INSTALLED)
-	.venv/bin/mean-ray train $(CORPUS) --preset $@ --out build/$@
+leaning: $(INSTALLED)
+	.venv/bin/python infra/stance/build.py build/stance
+	.venv/bin/mean-ray train build/stance/rated-articles.jsonl --preset stance \
+		--set stance.annotations=build/stance --workers 2 --out build/$@
 	$(SHIP)
 
+hyperpartisan: $(INSTALLED)
+	.venv/bin/mean-ray train semeval --from leaning --set stance.refit=false --out build/$@
+	$(SHIP)
+
+hyperpartisan-fast: CORPUS = semeval
 hyperpartisan-fast: STUDENT = --preset understudy --set corpus.validation=0.1
+leaning-fast: CORPUS = allsides
 leaning-fast: STUDENT = --preset fast
 hyperpartisan-fast leaning-fast: $(INSTALLED)
+	test -d build/$@-teacher || .venv/bin/mean-ray train $(CORPUS) --preset $(@:-fast=) --out build/$@-teacher
 	.venv/bin/python -m benchmarks.distilling_text $(CORPUS) build/$(CORPUS)-distilling-text.parquet
-	.venv/bin/mean-ray distil $(@:-fast=) build/$(CORPUS)-distilling-text.parquet \
+	.venv/bin/mean-ray distil build/$@-teacher build/$(CORPUS)-distilling-text.parquet \
 		$(STUDENT) --out build/$@
 	$(SHIP)
 
@@ -50,5 +57,5 @@ $(PRODUCT): pyproject.toml infra/constraints.txt
 
 $(INSTALLED): $(PRODUCT)
 	$(PIP_INSTALL) '.[dev]'
-	.venv/bin/mean-ray fetch leaning
+	.venv/bin/mean-ray fetch leaning-fast
 	touch $@

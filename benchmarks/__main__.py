@@ -12,6 +12,8 @@ from mean_ray.resources.ready import READY_MADE
 
 NAMES = (
     *READY_MADE,
+    "behaviour",
+    "adapting",
     "evidence",
     "tone",
     "outlets",

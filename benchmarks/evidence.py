@@ -4,63 +4,50 @@ import json
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
 from benchmarks.basil_spans import Annotated, load_half
-from benchmarks.deletion import Occluder, change, without
+from benchmarks.deletion import change, without
 from benchmarks.evidence_cases import Case
 from benchmarks.intervals import RESAMPLES, Column, Resampler, Rows, auc, with_interval
-from benchmarks.ready_made import remembering
+from benchmarks.measuring_sets import predictor_of
 from mean_ray.answers import Prediction
-from mean_ray.bundle import Bundle
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.predictor import Predictor
-from mean_ray.resources.ready import FOLDER
-from mean_ray.storage import Location
-from mean_ray.systems.networks.system import Networks
 
 TOP = 3
-DELETED_FROM = 60
+DELETED_FROM = 30
 RANDOM_DELETIONS = 2
-RANDOM_OCCLUSIONS = 3
-_OCCLUDED = ("weight", "attention", "effect", "occlusion", "occlusion_toward_verdict", "length")
 
 METHOD = (
-    f"The mean absolute change in the verdict's probability when the {TOP} weightiest sentences "
+    "The ratio is the AUC of a sentence's weight, for holding a bias span. Deletion is "
+    f"the mean absolute change in the verdict's probability when the {TOP} weightiest sentences "
     f"are deleted from the text, over that for {TOP} random ones ({RANDOM_DELETIONS} draws), on "
-    f"{DELETED_FROM} articles of BASIL's held-out events. Occlusion drops sentences without "
-    "encoding the rest again. AUC and precision are means over articles, or over their targets. "
+    f"{DELETED_FROM} articles of BASIL's held-out events. "
+    "AUC and precision are means over articles, or over their targets. "
     f"Intervals are 95%, from {RESAMPLES:,} resamples of events; differences are paired."
 )
 
 
 def measure() -> dict[str, Any]:
-    return score(load_half("held-out"), Bundle.load(Location.of(FOLDER / "hyperpartisan")))
+    return score(load_half("held-out"), predictor_of("hyperpartisan"))
 
 
-def score(annotated: Sequence[Annotated], bundle: Bundle) -> dict[str, Any]:
-    bundle = remembering(bundle)
-    predictor, system = Predictor(bundle), cast(Networks, bundle.system)
-    cases = [Case(one, predictor.attribute(one.article), Occluder(system)) for one in annotated]
+def score(annotated: Sequence[Annotated], predictor: Predictor) -> dict[str, Any]:
+    cases = [Case(one, predictor.attribute(one.article)) for one in annotated]
     long_enough = [case for case in cases if len(case.explanation["sentences"]) >= 2 * TOP]
-    deletion, networks_alone = _deletion(long_enough, predictor), replace(system, linear=None)
+    spans = _spans(cases)
     return {
-        "ratio": deletion["weight"]["probability"]["value"],
+        "ratio": spans["weight"]["auc"]["value"],
         "method": METHOD,
         "verdicts": dict(Counter(case.explanation["label"] for case in cases)),
-        "spans": _spans(cases),
+        "spans": spans,
         "targets": _targets(cases),
-        "deletion": deletion,
-        "deletion_by_occlusion": _occlusion(long_enough),
-        "row_spread": _spread(cases, [case.attribution.prediction for case in cases]),
-        "row_spread_of_networks_alone": _spread(
-            cases, [networks_alone.predict([case.attribution.document])[0] for case in cases]
-        ),
+        "deletion": _deletion(long_enough, predictor),
         "pages": _pages(predictor),
     }
 
@@ -98,7 +85,7 @@ def _targets(cases: Sequence[Case]) -> dict[str, Any]:
                 continue
             others = {name: _finding(own, wanted) for name, own in case.entity_rankings.items()}
             found = others.pop(target)
-            for name in ("evidence", "naming", "attention"):
+            for name in ("evidence", "naming"):
                 found[f"{name}_of_others"] = np.mean([one[name] for one in others.values()], axis=0)
             rows.append((case, found))
             spans_found += len(spans)
@@ -133,16 +120,6 @@ def _deletion(cases: Sequence[Case], predictor: Predictor) -> dict[str, Any]:
     return _ratios(rows)
 
 
-def _occlusion(cases: Sequence[Case]) -> dict[str, Any]:
-    random, rows = np.random.default_rng(0), []
-    for case in cases:
-        tops = [_top(case.rankings[name]) for name in _OCCLUDED]
-        changes = np.abs(case.occluded([*tops, *_draws(case, RANDOM_OCCLUSIONS, random)]))
-        drawn = changes[len(tops) :].mean(axis=0)
-        rows.append((case, dict(zip(_OCCLUDED, changes, strict=False)) | {"random": drawn}))
-    return _ratios(rows)
-
-
 def _top(scores: Column) -> Column:
     return np.argsort(-scores, kind="stable")[:TOP]
 
@@ -157,19 +134,6 @@ def _ratios(rows: Sequence[tuple[Case, Rows]]) -> dict[str, Any]:
     changes = {f"mean_change_for_{name}": means[name] for name in ("weight", "random")}
     figures = {n: _named(own, "probability", "log_odds") for n, own in (ratios | changes).items()}
     return {"articles": len(rows), **figures}
-
-
-def _spread(cases: Sequence[Case], predictions: Sequence[Prediction]) -> dict[str, Any]:
-    """Highest minus lowest probability of the verdict, among an article's entity rows."""
-    events, spreads = [], []
-    for case, prediction in zip(cases, predictions, strict=True):
-        rows = [row for row in prediction["aspects"] if row["kind"] != "relation"]
-        if len(rows) > 1:
-            events.append(case.annotated.event)
-            spreads.append(np.ptp([row["probabilities"][prediction["label"]] for row in rows]))
-    resampled = Resampler(np.array(events))
-    quartiles = resampled(lambda own: np.percentile(own, [25, 50, 75]), np.array(spreads))
-    return {"articles": len(events), **_named(quartiles, "lower", "median", "upper")}
 
 
 def _means(rows: Sequence[tuple[Case, Rows]]) -> Rows:

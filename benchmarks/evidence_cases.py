@@ -8,13 +8,10 @@ import numpy as np
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from benchmarks.basil_spans import Annotated, Span, linked_entity
-from benchmarks.deletion import Occluder, change
 from benchmarks.intervals import Column, Rows
 from mean_ray.answers import Explanation
 from mean_ray.explain.explanation import Explainer
-from mean_ray.systems.attribution import Attribution, by_sentence
-
-SLANTED = "hyperpartisan"
+from mean_ray.systems.attribution import Attribution
 
 _vader = cache(SentimentIntensityAnalyzer)
 
@@ -25,7 +22,6 @@ class Case:
 
     annotated: Annotated
     attribution: Attribution
-    occluder: Occluder
 
     @cached_property
     def explanation(self) -> Explanation:
@@ -35,17 +31,9 @@ class Case:
     def rankings(self) -> Rows:
         sentences, tokens = self.explanation["sentences"], self.attribution.document.tokens
         weights = np.array([one["weight"] for one in sentences])
-        is_slanted = np.array([one["favours"] == SLANTED for one in sentences])
-        effects = self._summed(self.attribution.word_effects)
         texts = tokens.sentences[self._first :]
-        falls = self.occluded(list(np.arange(len(sentences))[:, None]))[:, 1]
         return {
             "weight": weights,
-            "weight_toward_hyperpartisan": np.where(is_slanted, weights, -weights),
-            "attention": self._summed(self.attribution.word_weights),
-            "effect": effects.max(axis=1),
-            "occlusion": np.abs(falls),
-            "occlusion_toward_verdict": falls,
             "length": tokens.sentence_lengths[self._first :],
             "vader": np.abs([_vader().polarity_scores(text)["compound"] for text in texts]),
             "chance": np.zeros(len(sentences)),
@@ -77,13 +65,6 @@ class Case:
         for name in self.entity_rankings:
             yield name, [span for span, aim in zip(spans, aims, strict=True) if aim == name]
 
-    def occluded(self, choices: Sequence[Column]) -> Column:
-        """[choices, 2]: the `change` without each choice of sentences."""
-        after = self.occluder(
-            self.attribution.document, [choice + self._first for choice in choices]
-        )
-        return np.array([change(self.attribution.prediction, one) for one in after])
-
     def _rankings_for(self, number: int) -> Rows:
         weights = np.zeros(len(self.explanation["sentences"]))
         for one in self.explanation["aspects"][number]["evidence"]:
@@ -92,7 +73,6 @@ class Case:
             "evidence": weights,
             "naming": np.sign(weights),
             "naming_by_length": np.sign(weights) * self.rankings["length"],
-            "attention": self._summed([*self.attribution.aspect_word_weights.values()][number]),
             **{name: self.rankings[name] for name in ("length", "vader", "chance")},
         }
 
@@ -101,6 +81,3 @@ class Case:
         return len(self.attribution.document.tokens.sentence_lengths) - len(
             self.explanation["sentences"]
         )
-
-    def _summed(self, values: Column) -> Column:
-        return by_sentence(values, self.attribution.document)[self._first :]

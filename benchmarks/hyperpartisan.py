@@ -7,14 +7,14 @@ MODEL = ReadyMade(
     corpus="semeval",
     headline="accuracy",
     about=(
-        "Hyperpartisan news shows blind or unreasoning allegiance to one side. The training "
-        "articles are those of SemEval-2019 Task 4 (Kiesel et al. 2019, CC BY 4.0), each labelled "
-        "by crowd workers. `make hyperpartisan` rebuilds the model and this card."
+        "Hyperpartisan news shows blind or unreasoning allegiance to one side. This is the "
+        "strength that [`leaning`](../leaning/README.md) learns, as a model of its own. It comes "
+        "from the crowd's labels in SemEval-2019 Task 4 (Kiesel et al. 2019, CC BY 4.0), and from "
+        "model-labelled articles. `make hyperpartisan` rebuilds the model and this card."
     ),
     limits=(
-        "It learnt mostly from US politics, up to 2018.",
+        "It learnt mostly from US politics, up to 2023.",
         "Strong opinion writing tends to read as hyperpartisan, however well it is argued.",
-        "Its probabilities assume that both labels are equally common.",
     ),
 )
 measure = MODEL.measure

@@ -1,5 +1,10 @@
-"""The ready-made `hyperpartisan-fast` beside its teacher."""
+"""The ready-made `hyperpartisan-fast` on SemEval's official test set."""
 
-from benchmarks.hyperpartisan import MODEL
+from benchmarks.ready_made import distilled
 
-measure = MODEL.distilled().measure
+LIMITS = (
+    "It learnt mostly from US politics, up to 2018.",
+    "Strong opinion writing tends to read as hyperpartisan, however well it is argued.",
+    "Its probabilities assume that both labels are equally common.",
+)
+measure = distilled("hyperpartisan", "semeval", "accuracy", LIMITS).measure

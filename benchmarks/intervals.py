@@ -1,10 +1,11 @@
-"""Figures on BASIL, with 95% intervals from resampling its events."""
+"""Figures with 95% intervals, from resampling groups such as events or outlets."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import rankdata
 
 Column = NDArray[Any]
 Rows = dict[str, Column]
@@ -35,6 +36,11 @@ def with_interval(values: Column) -> dict[str, Any]:
     """From what a `Resampler` gave. A resample that lacks a label has no AUC."""
     interval = np.nanpercentile(values[1:], [2.5, 97.5])
     return {"value": round(float(values[0]), 3), "interval": interval.round(3).tolist()}
+
+
+def rank_correlation(scores: Column, truth: Column) -> float:
+    """Spearman's."""
+    return float(np.corrcoef(rankdata(scores), rankdata(truth))[0, 1])
 
 
 def auc(positives: Column, negatives: Column) -> float:

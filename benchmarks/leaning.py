@@ -6,13 +6,11 @@ from random import Random
 from typing import Any, cast
 
 import numpy as np
-from scipy.stats import rankdata
 
-from benchmarks.intervals import Column, Resampler, with_interval
+from benchmarks.intervals import Column, Resampler, rank_correlation, with_interval
 from benchmarks.measuring_sets import Rated, ad_fontes, is_here, predictor_of, rated, remembering
-from benchmarks.ready_made import ReadyMade, tfidf_answers
+from benchmarks.ready_made import ReadyMade, comparison, tfidf_answers
 from mean_ray.answers import Answer
-from mean_ray.corpus.sources import open_corpus
 from mean_ray.entities.camps import CAMP_SIDES
 from mean_ray.entities.documents import Document
 from mean_ray.evaluation.metrics import evaluate
@@ -43,19 +41,49 @@ MODEL = ReadyMade(
 
 
 def measure() -> dict[str, Any]:
-    if not is_here("adfontes"):
+    if not (is_here("adfontes") and is_here("stories-2025")):
         return MODEL.measure()
-    return {"ad_fontes": by_article(ad_fontes(unseen=True)), "stories": _stories(), **MODEL.measure()}
+    own, stories = by_article(ad_fontes(unseen=True)), _stories()
+    sections = {"Articles rated one by one": _section(own), "News of 2025": _news(stories)}
+    result = MODEL.measure(sections) | {"ratio": own["spearman"]["model"]["value"]}
+    return result | {"ad_fontes": own, "stories": stories}
+
+
+def _section(own: dict[str, Any]) -> str:
+    spearman = {name: _bracketed(figure) for name, figure in own["spearman"].items()}
+    return (
+        f"Ad Fontes Media's analysts rated these {own['model']['n']:,} articles (Spinde et al. "
+        "2023), mostly of 2020 and 2021. Their outlets are neither in the training text nor among "
+        "those that settings were chosen on. `center` is a rating within ±6. The method is that of "
+        f"the test below.\n\n{comparison(own)}\n"
+        f"- Spearman between `score` and the rating: {spearman['model']}. TF-IDF has "
+        f"{spearman['tfidf']}; the lead is {spearman['over_tfidf']}\n"
+        f"- That falls by {spearman['over_without_sides']} when nobody has a side, and by "
+        f"{spearman['over_shuffled_sides']} when sides are dealt at random"
+    )
+
+
+def _news(own: dict[str, Any]) -> str:
+    spearman = {name: _bracketed(figure) for name, figure in own["spearman"].items()}
+    return (
+        f"On {own['n']:,} articles of August 2025, many not about the US, Spearman between `score` "
+        f"and Ground News' rating of the outlet is {spearman['model']}. TF-IDF has "
+        f"{spearman['tfidf']}; the difference is {spearman['over_tfidf']}."
+    )
+
+
+def _bracketed(figure: dict[str, Any]) -> str:
+    return "{:.2f} ({:.2f} to {:.2f})".format(figure["value"], *figure["interval"])
 
 
 def by_article(sample: Sequence[Rated]) -> dict[str, Any]:
     """Intervals resample outlets, and differences are paired."""
     predictor, articles = predictor_of("leaning"), [one.article for one in sample]
-    ours, theirs = predictor.predict(articles), tfidf_answers([*open_corpus("allsides")], articles)
+    ours, theirs = predictor.predict(articles), tfidf_answers("allsides", articles)
     truth = np.array([one.row["score"] for one in sample])
     resampled = Resampler(np.array([article.outlet for article in articles]))
     scores = {"model": _scores(ours), "tfidf": _scores(theirs), **_ablations(sample)}
-    spearman = {name: resampled(spearman_of, own, truth) for name, own in scores.items()}
+    spearman = {name: resampled(rank_correlation, own, truth) for name, own in scores.items()}
     leads = {f"over_{name}": spearman["model"] - own for name, own in list(spearman.items())[1:]}
     return {
         "spearman": {name: with_interval(own) for name, own in (spearman | leads).items()},
@@ -63,10 +91,6 @@ def by_article(sample: Sequence[Rated]) -> dict[str, Any]:
         "tfidf": _brief(evaluate(zip(articles, theirs, strict=True), LEANINGS)),
         "difference": paired_difference(zip(articles, ours, theirs, strict=True), LEANINGS),
     }
-
-
-def spearman_of(scores: Column, truth: Column) -> float:
-    return float(np.corrcoef(rankdata(scores), rankdata(truth))[0, 1])
 
 
 def _scores(answers: Sequence[Answer]) -> Column:
@@ -94,16 +118,16 @@ def _ablations(sample: Sequence[Rated]) -> dict[str, Column]:
 
 
 def _stories() -> dict[str, Any]:
-    """Against the rating of each article's outlet, where it has one."""
-    sample = [one for one in rated("stories-2025") if str(one.row["rating"]).lower() in _RATINGS]
+    """Against the rating of each article's outlet."""
+    sample = rated("stories-2025")
     truth = np.array([_RATINGS[one.row["rating"].lower()] for one in sample])
     articles = [one.article for one in sample]
     resampled = Resampler(np.array([article.outlet for article in articles]))
     ours, theirs = (
-        resampled(spearman_of, _scores(answers), truth)
+        resampled(rank_correlation, _scores(answers), truth)
         for answers in (
             predictor_of("leaning").predict(articles),
-            tfidf_answers([*open_corpus("allsides")], articles),
+            tfidf_answers("allsides", articles),
         )
     )
     figures = {"model": ours, "tfidf": theirs, "over_tfidf": ours - theirs}
@@ -111,6 +135,4 @@ def _stories() -> dict[str, Any]:
 
 
 def _brief(figures: dict[str, Any]) -> dict[str, Any]:
-    calibration = figures.get("calibration") or {}
-    names = ("n", "accuracy", "macro_f1", "intervals", "per_class", "confusion_matrix", "refused")
-    return {name: figures[name] for name in names} | {"ece": calibration.get("ece")}
+    return {name: own for name, own in figures.items() if name != "by_outlet"}

@@ -48,7 +48,7 @@ def ad_fontes(unseen: bool) -> list[Rated]:
 
 @cache
 def remembering(name: str) -> Bundle:
-    """A ready-made model that caches its encoder's work, so that a benchmark resumes and repeats."""
+    """A ready-made model that caches its encoder's work, so that a benchmark can resume."""
     bundle = Bundle.load(Location.of(FOLDER / name))
     if not isinstance(system := bundle.system, Stance):
         return bundle

@@ -1,131 +1,117 @@
-"""How well the tone toward an entity agrees with BASIL's human labels."""
+"""How well the tone toward an entity agrees with people's labels, by sentence and by article."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+import json
+from collections.abc import Iterator
+from typing import Any, cast
 
 import numpy as np
-from scipy.stats import rankdata
-from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+from sklearn.metrics import f1_score
 
-from benchmarks.alias_tables import learn_table, shuffled_allsides
-from benchmarks.basil_spans import Annotated, linked_entity, load_half
-from benchmarks.intervals import RESAMPLES, Column, Resampler, Rows, as_columns, auc, with_interval
-from mean_ray.entities.aspects import top_entities
-from mean_ray.entities.documents import Annotator, Document
-from mean_ray.entities.linker import AliasLinker
-from mean_ray.entities.mentions import Linker
+from benchmarks.basil_spans import Half, linked_entity, load_half
+from benchmarks.intervals import (
+    RESAMPLES,
+    Column,
+    Resampler,
+    Rows,
+    as_columns,
+    auc,
+    rank_correlation,
+    with_interval,
+)
+from benchmarks.measuring_sets import is_here, predictor_of, rated, remembering
+from mean_ray.corpus.article import Article
 from mean_ray.entities.tone import Tones
-from mean_ray.text.cleaning import Cleaner
-from mean_ray.text.tokenizer import Tokenizer
+from mean_ray.predictor import Predictor
+from mean_ray.resources.locate import locate
+from mean_ray.systems.stance.encoder import TONE, SentenceEncoder
+from mean_ray.systems.stance.system import Stance
+from mean_ray.training.stance.fine_tuning import documents_of_sentences, words_in
 
-_LEARNT_FROM = 2_000
 _SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
-_BASELINES = ("sentence_vader", "article_vader", "fewer_mentions")
+# An article, the story that it tells, and how it treats each entity.
+Labelled = tuple[Article, str, dict[str, float]]
 
 
 def measure() -> dict[str, Any]:
-    linker = AliasLinker(learn_table(shuffled_allsides()[:_LEARNT_FROM]))
-    return score(load_half("held-out"), linker)
-
-
-def score(annotated: Sequence[Annotated], linker: Linker) -> dict[str, Any]:
-    rows = rows_of(annotated, linker)
-    checks = {truth: _check(rows, truth) for truth in ("span_polarity", "author_feeling")}
+    predictor, system = predictor_of("leaning"), cast(Stance, remembering("leaning").system)
+    encoder = SentenceEncoder.of(system.config, system.encoder)
+    by_article = {"basil": basil("held-out")} | (
+        {"seesaw": seesaw("held-out")} if is_here("seesaw") else {}
+    )
+    sentences = {name: newsmtsc(name, encoder) for name in ("rw-test", "mt-test")}
     return {
-        "ratio": checks["span_polarity"]["tone"]["auc"]["value"],
+        "ratio": sentences["rw-test"]["value"],
         "method": (
-            "The AUC of the tone, between main entities whose bias spans are on balance negative "
-            "and those whose spans are positive, on BASIL's held-out events. Intervals are 95%, "
-            f"from {RESAMPLES:,} resamples of events. The alias table is learnt from "
-            f"{_LEARNT_FROM:,} AllSides training articles."
+            "The ratio is `leaning`'s macro F1 on NewsMTSC's rw test set. By article, the truth is "
+            "SEESAW's sentiment, or the net polarity of BASIL's spans, for the entities that are "
+            "linked, in the half of the stories that nothing was chosen on. Intervals are 95%, "
+            f"from {RESAMPLES:,} resamples of sentences or stories; differences are paired."
         ),
-        "main_entities": sum(len(one.feelings) for one in annotated),
-        "linked": len(rows["tone"]),
-        **checks,
+        "newsmtsc": sentences,
+        **{name: check(rows_of(own, predictor)) for name, own in by_article.items()},
     }
 
 
-def rows_of(annotated: Sequence[Annotated], linker: Linker) -> Rows:
-    """One for each main entity that the linker found."""
-    documents = Annotator(Cleaner(Tokenizer()), linker)([one.article for one in annotated])
-    vader = SentimentIntensityAnalyzer()
-    rows = [
-        {"article": number, **row}
-        for number, (one, document) in enumerate(zip(annotated, documents, strict=True))
-        for row in _rows(one, document, vader)
-    ]
+def newsmtsc(name: str, encoder: SentenceEncoder) -> dict[str, Any]:
+    rows = [*map(json.loads, (locate("newsmtsc") / f"{name}.jsonl").read_bytes().splitlines())]
+    documents, found = documents_of_sentences(row["sentence_normalized"] for row in rows), []
+    for number, (row, document) in enumerate(zip(rows, documents, strict=True)):
+        logits = encoder(document).words[:, TONE].float()
+        for target in row["targets"]:
+            spans = [
+                (one["from"], one["to"]) for one in (target, *target.get("further_mentions", ()))
+            ]
+            tone = int(logits[words_in(document, spans)].mean(0).argmax())
+            found.append((number, round(target["polarity"] / 2 - 1), tone))
+    numbers, *columns = np.array(found).T
+    return with_interval(Resampler(numbers)(lambda *own: f1_score(*own, average="macro"), *columns))
+
+
+def basil(half: Half) -> Iterator[Labelled]:
+    for one in load_half(half):
+        polarities = {
+            name: float(sum(s.polarity for s in one.aimed_at(name))) for name in one.feelings
+        }
+        yield one.article, one.event, polarities
+
+
+def seesaw(half: Half) -> Iterator[Labelled]:
+    articles = rated("seesaw")
+    stories = sorted({row["story"] for _, row in articles})[half == "held-out" :: 2]
+    for article, row in articles:
+        if row["story"] in stories and not article.refusal:
+            yield article, row["story"], {one["name"]: one["sentiment"] for one in row["entities"]}
+
+
+def rows_of(labelled: Iterator[Labelled], predictor: Predictor) -> Rows:
+    rows = []
+    for article, story, truths in labelled:
+        attribution = predictor.attribute(article)
+        aspects = {one.name: one for one in attribution.tones if one.kind != "relation"}
+        listed = Tones(attribution.document)
+        for name, truth in truths.items():
+            if entity := linked_entity(name, aspects):
+                tone, word_list = attribution.tones[aspects[entity]], listed.toward(aspects[entity])
+                scores = {
+                    "tone": tone.score,
+                    "word_list": word_list.score,
+                    "label": _SIGNS[tone.label],
+                }
+                rows.append({"story": story, "truth": truth} | scores)
     return as_columns(rows)
 
 
-def _rows(
-    one: Annotated, document: Document, vader: SentimentIntensityAnalyzer
-) -> Iterator[dict[str, Any]]:
-    tokens, mentions, tones = document.tokens, document.mentions, Tones(document)
-    aspects = {aspect.name: aspect for aspect in top_entities(mentions, len(mentions))}
-    # VADER is made for sentences: on a whole text its compound is nearly always -1 or 1.
-    compounds = np.array([vader.polarity_scores(text)["compound"] for text in tokens.sentences])
-    for target, feeling in one.feelings.items():
-        if entity := linked_entity(target, aspects):
-            starts = [mention.start for mention in mentions if mention.entity == entity]
-            naming = np.unique(tokens.sentence_bounds.searchsorted(starts, "right") - 1)
-            tone = tones.toward(aspects[entity])
-            yield {
-                "event": one.event,
-                "span_polarity": sum(span.polarity for span in one.aimed_at(target)),
-                "author_feeling": feeling,
-                "tone": tone.score,
-                "label": _SIGNS[tone.label],
-                "sentence_vader": compounds[naming].mean(),
-                "article_vader": compounds.mean(),
-                "fewer_mentions": -len(starts),
-            }
+def check(rows: Rows) -> dict[str, Any]:
+    resampled, truth = Resampler(rows["story"]), rows["truth"]
+    figures: dict[str, Any] = {"entities": len(truth)}
+    for name, statistic in {"spearman": rank_correlation, "auc": _auc}.items():
+        ours, theirs = (resampled(statistic, rows[own], truth) for own in ("tone", "word_list"))
+        each = {"tone": ours, "word_list": theirs, "difference": ours - theirs}
+        figures[name] = {key: with_interval(values) for key, values in each.items()}
+    both = (rows["label"] != 0) & (truth != 0)
+    agreed = np.sign(truth[both]) == rows["label"][both]
+    return figures | {"same_sign_where_neither_is_neutral": round(float(agreed.mean()), 3)}
 
 
-def _check(rows: Rows, truth: str) -> dict[str, Any]:
-    signs, labels = np.sign(rows[truth]), rows["label"]
-    resampled = Resampler(rows["event"])
-    # Each row against the rows of its own article that have a lower label.
-    pairs = (rows["article"][:, None] == rows["article"]) & (signs[:, None] > signs)
-
-    def ranking(scores: Column) -> Rows:
-        right = ((np.sign(scores[:, None] - scores) + 1) / 2 * pairs).sum(axis=1)
-        return {
-            "auc": resampled(_auc, scores, signs),
-            "spearman": resampled(_spearman, scores, rows[truth]),
-            "within_article": resampled(_share, right, pairs.sum(axis=1)),
-        }
-
-    figures = {name: ranking(rows[name]) for name in ("tone", *_BASELINES)}
-    for name in _BASELINES:
-        figures[f"tone_minus_{name}"] = {
-            key: values - figures[name][key] for key, values in figures["tone"].items()
-        }
-    counts = {name: int((signs == sign).sum()) for name, sign in _SIGNS.items()}
-    figures["label_agreement"] = {
-        "tone": resampled(np.mean, labels == signs),
-        "majority": resampled(np.mean, signs == _SIGNS[max(counts, key=counts.__getitem__)]),
-    }
-    return {
-        "labels": counts,
-        "within_article_pairs": int(pairs.sum()),
-        **{
-            name: {key: with_interval(values) for key, values in group.items()}
-            for name, group in figures.items()
-        },
-        "human_labels_by_tone": {
-            given: {name: int((signs[labels == tone] == n).sum()) for name, n in _SIGNS.items()}
-            for given, tone in _SIGNS.items()
-        },
-    }
-
-
-def _auc(scores: Column, signs: Column) -> float:
-    return auc(scores[signs > 0], scores[signs < 0])
-
-
-def _spearman(scores: Column, truth: Column) -> float:
-    return float(np.corrcoef(rankdata(scores), rankdata(truth))[0, 1])
-
-
-def _share(right: Column, tried: Column) -> float:
-    return float(right.sum() / tried.sum())
+def _auc(scores: Column, truth: Column) -> float:
+    return auc(scores[truth > 0], scores[truth < 0])

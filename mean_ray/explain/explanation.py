@@ -1,5 +1,6 @@
 """From an attribution to an explanation, with offsets into the text."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -22,8 +23,10 @@ from mean_ray.entities.aspects import Aspect
 from mean_ray.entities.documents import Document
 from mean_ray.explain.parts import parts_of
 from mean_ray.systems.attribution import Array, Attribution
+from mean_ray.text.tokens import INVISIBLE
 
 WORDS_A_SENTENCE = 3
+_UNPADDED = re.compile(r"\S(?:.*\S)?", re.S)
 
 
 class _Drawn(dict[str, Any]):
@@ -101,7 +104,20 @@ class Explainer:
             )
             if attribution.biases is not None:
                 sentences[-1]["bias"] = float(attribution.biases[index])
+            if unread := self._unread(bounds[index], bounds[index + 1]):
+                sentences[-1]["unread"] = unread
         return sentences
+
+    def _unread(self, first: int, end: int) -> list[Span]:
+        """What shows between these tokens, such as a link or a photographer's credit."""
+        tokens, text = self.document.tokens, self.document.article.text
+        gaps = np.stack([tokens.ends[first : end - 1], tokens.starts[first + 1 : end]], 1)
+        return [
+            Span(start=shown.start(), end=shown.end())
+            for start, stop in (gaps - self._shift).tolist()
+            if (shown := _UNPADDED.search(text, start, stop))
+            and INVISIBLE.sub("", shown[0]).strip()
+        ]
 
     def _entity(self, entity: Aspect) -> Entity:
         tone = self.attribution.tones[entity]

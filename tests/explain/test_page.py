@@ -309,9 +309,7 @@ def test_a_verdict_is_marked_once_its_text_is_edited(visit, url):
 def test_words_left_out_inside_a_sentence_are_marked(view, predictor):
     link = "https://courier.example/vote"
     text = f"{PARAGRAPHS[0]} The count 🎉 at {link} showed that the town was split. {ABOUT_HER}"
-    explanation, start = predictor.explain(text), text.index(link)
-    explanation["sentences"][1]["unread"] = [{"start": start, "end": start + len(link)}]
-    page = view(explanation)
+    page = view(predictor.explain({"title": "Bridge wins vote", "text": text}))
     expect(page.locator("mark .unread")).to_have_text([link])
     row(page, NAME).click()
     expect(page.locator(".unread")).to_have_text([link])

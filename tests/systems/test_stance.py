@@ -35,9 +35,8 @@ def test_the_encoder_is_the_one_in_transformers(folder):
     from transformers import AutoModel
 
     sentences = [[0, 50, 60, 70, 2], [0, 90, 2]]
-    ours = Roberta(folder / "encoder", rank=4)(
-        torch.tensor(sum(sentences, [])), torch.tensor([5, 3])
-    )  # noqa: RUF017
+    joined = torch.tensor([*sentences[0], *sentences[1]])
+    ours = Roberta(folder / "encoder", rank=4)(joined, torch.tensor([5, 3]))
     theirs = AutoModel.from_pretrained(folder / "encoder")
     expected = [theirs(torch.tensor([ids])).last_hidden_state[0] for ids in sentences]
     torch.testing.assert_close(ours[-1], torch.cat(expected), atol=1e-5, rtol=0)
