@@ -51,7 +51,7 @@ def measure() -> dict[str, Any]:
     return {
         "ratio": seconds["adapted"],
         "method": (
-            f"The ratio is the seconds of the whole command, on {ARTICLES} random Ad Fontes articles "
+            f"The ratio is the seconds of the whole command, on {ARTICLES} Ad Fontes articles "
             "with their three labels. Figures are on its unseen outlets; differences are paired."
         ),
         "seconds": seconds,

@@ -20,7 +20,7 @@ MEN = (
     ("Hakeem Jeffries", "JD Vance"),
 )
 # Whether it should point toward the side of the man named, or away.
-TOWARD = {"praise": 1, "defence": 1, "blame": -1}
+TOWARD = {"plain praise": 1, "plain blame": -1, "praise": 1, "defence": 1, "blame": -1}
 
 
 def measure() -> dict[str, Any]:
@@ -32,12 +32,13 @@ def score(predictor: Predictor) -> dict[str, Any]:
     scores = {kind: _column(own, "score") for kind, own in answers.items()}
     pointed = {kind: scores[kind] * sign * (-1, 1) > 0 for kind, sign in TOWARD.items()}
     named = np.concatenate([own for own in scores.values() if own.shape[1] == 2])
-    plain = np.concatenate([pointed["praise"], pointed["blame"]])
+    plain = np.concatenate([pointed["plain praise"], pointed["plain blame"]])
     return {
         "ratio": round(float(plain.mean()), 3),
         "method": (
             "Each text that names someone is read twice, with a man of the left and one of the "
-            "right. The ratio is the share of praise and blame whose score has the right sign. "
+            "right. The ratio is the share of plain praise and blame that points the right way. "
+            "The other praise and blame is often understated or ironic. "
             "The mirror's error is the sum of a text's two scores."
         ),
         "right_sign": {

@@ -35,7 +35,7 @@ MODEL = ReadyMade(
     limits=(
         "Left and right mean what they do in US politics. It learnt from text up to 2023.",
         "Blame for someone counts toward the other side, even when it comes from their own.",
-        "The test set's labels belong to outlets, so a straight report from a `left` one is `left`.",
+        "AllSides labels outlets, so its test set calls many straight reports `left` or `right`.",
     ),
 )
 

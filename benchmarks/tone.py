@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 import numpy as np
+import torch
 from sklearn.metrics import f1_score
 
 from benchmarks.basil_spans import Half, linked_entity, load_half
@@ -28,6 +29,9 @@ from mean_ray.systems.stance.system import Stance
 from mean_ray.training.stance.fine_tuning import documents_of_sentences, words_in
 
 _SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
+# Added to the logits before a label is taken, since macro F1 counts rare labels fully. It was
+# chosen on NewsMTSC's development sets.
+PRIOR = torch.tensor([0.0, -0.3, 0.4])
 # An article, the story that it tells, and how it treats each entity.
 Labelled = tuple[Article, str, dict[str, float]]
 
@@ -61,7 +65,7 @@ def newsmtsc(name: str, encoder: SentenceEncoder) -> dict[str, Any]:
             spans = [
                 (one["from"], one["to"]) for one in (target, *target.get("further_mentions", ()))
             ]
-            tone = int(logits[words_in(document, spans)].mean(0).argmax())
+            tone = int(logits[words_in(document, spans)].mean(0).add(PRIOR).argmax())
             found.append((number, round(target["polarity"] / 2 - 1), tone))
     numbers, *columns = np.array(found).T
     return with_interval(Resampler(numbers)(lambda *own: f1_score(*own, average="macro"), *columns))

@@ -69,8 +69,9 @@ def annotate(folder):
             "outlet": f"{number % 10}.org",
         }
         rows["articles"].append({"id": str(number)} | article)
-        rating = {"leaning": leaning / 2, "hyperpartisan": abs(leaning), "political": 1}
+        rating = {"hyperpartisan": abs(leaning), "political": 1}
         rows["ratings"].append({"id": str(number), "stances": {name: tone, other: 0}} | rating)
+    rows["outlets"] = [one | {"outlet": f"other-{one['outlet']}"} for one in rows["articles"]]
     for name, own in rows.items():
         (folder / f"{name}.jsonl").write_text("\n".join(map(json.dumps, own)))
     return PRESETS["stance"] | {

@@ -16,7 +16,9 @@ import pyarrow.parquet as pq
 
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.resources.locate import locate
+from mean_ray.training.data_loader import Sample
 from mean_ray.training.stance.annotations import (
+    OUTLETS,
     RATINGS,
     SENTENCES,
     LabelledSentence,
@@ -28,7 +30,10 @@ HERE = Path(__file__).parent
 TONES: dict[str, Any] = {"N": -1, "n": -1, "0": 0, "p": 1, "P": 1}
 WINGS: dict[str, Any] = {"L": -1, "-": 0, "R": 1, "": None}
 HELD_OUT_ONE_IN = 20
-FARTHEST, LEAST_LEANING = 9, 2
+ARTICLES_AN_OUTLET = 150
+# The model-written articles are dealt to these, so that every fold has some.
+WRITTEN_OUTLETS = 20
+LEAST_LEANING = 2
 # For a heat of 0 to 3: how likely SemEval's crowd would be to call it hyperpartisan.
 HYPERPARTISAN = (0.02, 0.25, 0.85, 0.98)
 
@@ -99,33 +104,51 @@ def written() -> Iterator[LabelledSentence]:
         )
 
 
+def rating_of(name: str, row: dict[str, str]) -> tuple[Rating, str]:
+    """With the article's label."""
+    lean, wings = int(row["leaning"]), re.findall(r"(\d+)(.)", row.get("wings", ""))
+    stances = (pair.rpartition("=") for pair in row.get("stances", "").split("|") if pair)
+    rating = Rating(
+        id=name,
+        hyperpartisan=HYPERPARTISAN[int(row["heat"])] if row["heat"] else None,
+        political=int(row["political"]) / 2,
+        stances={entity: int(value) / 2 for entity, _, value in stances},
+        wings={int(start): WINGS[wing] for start, wing in wings},
+    )
+    return rating, "center" if abs(lean) < LEAST_LEANING else "left" if lean < 0 else "right"
+
+
 def rated_articles() -> Iterator[tuple[dict[str, Any], Rating]]:
     rows = {(row["corpus"], row["id"]): row for row in rows_of("articles.tsv")}
     for corpus in ("allsides", "semeval"):
         for article in open_corpus(corpus):
             if not (row := rows.pop((corpus, article.id), None)):
                 continue
-            content, lean = article.content[: int(row["end"]) or None], int(row["leaning"])
+            content = article.content[: int(row["end"]) or None]
             for start, end in re.findall(r"(\d+)-(\d+)", row["left_out"]):
                 content = content[: int(start)].ljust(int(end)) + content[int(end) :]
-            hyperpartisan = HYPERPARTISAN[int(row["heat"])] if row["heat"] else None
-            stances = (pair.rpartition("=") for pair in row["stances"].split("|") if pair)
-            rating = Rating(
-                id=f"{corpus}:{article.id}",
-                leaning=lean / FARTHEST,
-                hyperpartisan=(
-                    article.label == "hyperpartisan" if corpus == "semeval" else hyperpartisan
-                ),
-                political=int(row["political"]) / 2,
-                stances={name: int(value) / 2 for name, _, value in stances},
-                wings={int(n): WINGS[wing] for n, wing in re.findall(r"(\d+)(.)", row["wings"])},
-            )
+            rating, label = rating_of(f"{corpus}:{article.id}", row)
+            if corpus == "semeval":
+                rating.hyperpartisan = float(article.label == "hyperpartisan")
             shift = len(article.content) - len(article.text)
-            label = "center" if abs(lean) < LEAST_LEANING else "left" if lean < 0 else "right"
             fields = {"title": content[: len(article.title)], "text": content[shift:]}
             yield {"id": rating.id, "outlet": article.outlet, "label": label} | fields, rating
     if rows:
         sys.exit(f"{len(rows):,} rated articles are missing, such as {next(iter(rows))}")
+
+
+def written_articles() -> Iterator[tuple[dict[str, Any], Rating]]:
+    for number, row in enumerate(rows_of("written-articles.tsv")):
+        rating, label = rating_of(f"written:{number}", row)
+        outlet = f"written-{number % WRITTEN_OUTLETS}.example"
+        yield {"id": rating.id, "outlet": outlet, "label": label, "text": row["text"]}, rating
+
+
+def by_outlet() -> Iterator[dict[str, Any]]:
+    measuring = {row["id"] for row in rows_of("allsides-left-out.tsv")}
+    sided = [a for a in open_corpus("allsides") if a.label != "center" and a.id not in measuring]
+    for article in filter(Sample.of(sided, ARTICLES_AN_OUTLET).holds, sided):
+        yield {name: getattr(article, name) for name in ("id", "outlet", "label", "title", "text")}
 
 
 def write(file: Path, lines: Iterable[str]) -> None:
@@ -137,7 +160,8 @@ def main(folder: Path) -> None:
     parts = (*map(newsmtsc, ("train", "rw-dev", "mt-dev")), anno_lexical(), written())
     sentences = (sentence for part in parts for sentence in part)
     write(folder / SENTENCES, (one.model_dump_json(exclude_defaults=True) for one in sentences))
-    rated = sorted(rated_articles(), key=lambda pair: pair[1].id)
+    write(folder / OUTLETS, map(json.dumps, by_outlet()))
+    rated = sorted([*rated_articles(), *written_articles()], key=lambda pair: pair[1].id)
     write(folder / "rated-articles.jsonl", (json.dumps(article) for article, _ in rated))
     write(folder / RATINGS, (rating.model_dump_json() for _, rating in rated))
 

@@ -98,7 +98,7 @@ _STANCE: Settings = {
     "vectors": "en_core_web_md",  # Only a student reads them.
     "model.width": 32,
     "model.dropout": 0.2,
-    "train.epochs": 8,
+    "train.epochs": 4,
     "train.batch_size": 16,
     "train.learning_rate": 3e-3,
     "train.anneal": True,

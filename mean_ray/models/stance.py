@@ -30,7 +30,7 @@ class Passages(NamedTuple):
 
 class Stances(NamedTuple):
     stances: Tensor  # [aspects], from -1 to 1
-    passage_weights: Tensor  # [passages], summing to 1 for each aspect
+    effects: Tensor  # [passages]: its attention times its value, whose sum the stance grows with
     word_weights: Tensor  # [words], summing to 1 for each passage
 
 
@@ -64,4 +64,4 @@ class StanceNetwork(nn.Module):
         values = 2 * trust.sigmoid() * tones + shift
         means = weighted_sums(values[:, None], weights, counts)[0, :, 0]
         stances = (means * sizes / (sizes + self.doubt.exp())).tanh()
-        return Stances(stances, weights[:, 0], word_weights[:, 0])
+        return Stances(stances, weights[:, 0] * values, word_weights[:, 0])

@@ -162,6 +162,6 @@ def test_what_cannot_work_is_named(folder, small, tmp_path):
     }.items():
         with pytest.raises(mean_ray.MeanRayError, match=cause):
             mean_ray.train(data, out, **options)
-    (tmp_path / "ratings.jsonl").write_text('\n{"id": "1", "leaning": 4, "political": 1}')
-    with pytest.raises(mean_ray.MeanRayError, match="line 2: leaning: Input should be less"):
+    (tmp_path / "ratings.jsonl").write_text('\n{"id": "1", "political": 4}')
+    with pytest.raises(mean_ray.MeanRayError, match="line 2: political: Input should be less"):
         mean_ray.train(data, out, "stance", {"stance.annotations": tmp_path})

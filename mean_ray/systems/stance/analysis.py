@@ -15,23 +15,30 @@ from mean_ray.entities.tone import Tone
 from mean_ray.systems.attribution import Array, Attribution, prediction_of, shares_of
 from mean_ray.systems.stance.encoder import BIAS
 from mean_ray.systems.stance.members import Stanced, read
-from mean_ray.systems.stance.reading import Reading
+from mean_ray.systems.stance.probes import SUMMARY_FACTS, Probes, lone_features, summary_features
+from mean_ray.systems.stance.reading import SIGNS, Reading
 from mean_ray.systems.stance.verdict import (
+    PRIOR_SALIENCE,
+    PRIOR_SENTENCES,
     STRENGTHS,
     Factors,
     Scale,
     Verdict,
     Votes,
     readout_features,
+    strength_and_politics,
 )
 
-# How far putting someone in a good or bad light slants a sentence whose own words are plain.
-TONE_AS_BIAS = 0.5
+# A sentence whose own words are plain can still slant, by its tone toward someone or by what it
+# quotes. These add to the log odds of its bias, and were chosen on BASIL's development half.
+TONE_AS_BIAS, QUOTATION_AS_BIAS, PLAINNESS = 2.4, 2.0, -1.5
+# Taken from a name's logit, since it is never the name that slants a sentence.
+_AS_NOTHING = 1000
 
 
 class Heads(NamedTuple):
     members: nn.ModuleDict
-    probes: Tensor
+    probes: Probes
     scale: Scale
     # [readout features + 1, labels]. Without it the labels are the leanings or the strengths.
     readout: Tensor | None
@@ -58,12 +65,11 @@ class Analysis:
 
     @cached_property
     def votes(self) -> Votes:
-        stances = torch.tensor([one.stance for one in self.stanced.values()])
-        return Votes.of(self.reading, stances, self.heads.probes)
+        return Votes.of(self.reading, self.stanced, self.heads.probes)
 
     @cached_property
     def verdict(self) -> Verdict:
-        return self.heads.scale(self.votes.factors())
+        return self.heads.scale(self.votes.factors(self.reading, self.heads.probes))
 
     @cached_property
     def states(self) -> Tensor:
@@ -83,12 +89,14 @@ class Analysis:
     def attribution(self, most_aspects: int) -> Attribution:
         reading, prediction = self.reading, self.prediction(most_aspects)
         lengths = reading.document.tokens.sentence_lengths
-        biases = 1 - (1 - reading.biases) * (1 - TONE_AS_BIAS * reading.strongest_tones)
+        slant = TONE_AS_BIAS * reading.strongest_tones + QUOTATION_AS_BIAS * reading.quoted
+        biases = (reading.biases.logit(1e-6) + slant + PLAINNESS).sigmoid()
         weights = shares_of(biases.double().numpy() + 1e-9)
-        loaded = reading.encoding.words[:, BIAS].double().split(lengths.tolist())
-        word_weights = torch.cat([own.softmax(0) for own in loaded]).numpy() * weights.repeat(
-            lengths
+        loaded = (reading.encoding.words[:, BIAS].double() - self._is_name * _AS_NOTHING).split(
+            lengths.tolist()
         )
+        word_weights = torch.cat([own.softmax(0) for own in loaded]).numpy()
+        word_weights *= weights.repeat(lengths)
         pushes = self._sentence_logits()
         pushes = (pushes - pushes.mean(1, keepdim=True)).numpy()
         return Attribution(
@@ -104,13 +112,20 @@ class Analysis:
             self._parts(prediction["score"]) if "score" in prediction else {},
         )
 
+    @cached_property
+    def _is_name(self) -> Tensor:
+        is_name = torch.zeros(len(self.reading.document.tokens))
+        for _, kind, start, end in self.reading.document.mentions:
+            is_name[start:end] = kind in ("person", "organisation")
+        return is_name
+
     def _rows(self, most: int) -> list[Aspect]:
         return [*self.reading.entities[:most], *self.reading.pairs[:most]]
 
     @cached_property
     def _directions(self) -> dict[Aspect, float]:
         """What each aspect adds to the verdict's direction."""
-        entities, pairs, _ = self.heads.scale.mix.exp()
+        entities, pairs, *_ = self.heads.scale.mix.exp()
         votes = torch.cat([self.votes.entities * entities, self.votes.pairs * pairs])
         return dict(zip(self.stanced, votes.tolist(), strict=True))
 
@@ -127,22 +142,38 @@ class Analysis:
 
     def _through(self, aspect: Aspect) -> Tensor:
         """The logits if the sentences that refer to it were all, and it were the only one named."""
-        sentences = self.reading.sentences_of(aspect)
-        factors = Votes.of_one(self.reading, aspect, self.stanced[aspect].stance, self.votes)
-        states = self.reading.encoding.sentences[sentences].float().mean(0)
-        return self.heads.logits(self.heads.scale(factors), states)
+        reading, votes, is_pair = self.reading, self.votes, aspect.kind == "relation"
+        sentences, sign = reading.sentences_of(aspect), SIGNS[reading.sides.get(aspect.name)]
+        stance = torch.tensor(self.stanced[aspect].stance)
+        vote = stance / (1 + PRIOR_SALIENCE / len(sentences) ** 0.5)
+        growth = (len(votes.wings) + PRIOR_SENTENCES) / (len(sentences) + PRIOR_SENTENCES)
+        wording = votes.wings[sentences].sum() * growth, votes.vocabulary[sentences].sum()
+        features = summary_features(reading, sentences)
+        return self._logits_of(
+            [vote * (sign or is_pair), vote * is_pair, *wording], features, len(sentences)
+        )
 
     def _sentence_logits(self) -> Tensor:
         """[sentences, labels]: as if the whole article read as each does."""
         reading, votes = self.reading, self.votes
-        toward_right = torch.zeros(len(votes.wording))
+        entities = torch.zeros(len(votes.wings))
         for entity, sign in zip(reading.entities, reading.signs.tolist(), strict=True):
             if sign:
                 sentences = reading.sentences_of(entity)
-                toward_right[sentences] += sign * reading.tones_of(entity.name, sentences) / 2
-        wording = votes.wording * len(votes.wording)
-        factors = Factors(toward_right, 0 * wording, wording, votes.strength, votes.politics)
-        return self.heads.logits(self.heads.scale(factors), reading.encoding.sentences.float())
+                entities[sentences] += sign * reading.tones_of(entity.name, sentences)
+        growth = (len(votes.wings) + PRIOR_SENTENCES) / (1 + PRIOR_SENTENCES)
+        own = [
+            entities / (1 + PRIOR_SALIENCE),
+            0 * entities,
+            votes.wings * growth,
+            votes.vocabulary,
+        ]
+        return self._logits_of(own, lone_features(reading), len(entities))
+
+    def _logits_of(self, votes: Sequence[Tensor], features: Tensor, sentences: int) -> Tensor:
+        heads = self.heads
+        factors = Factors(*votes, *strength_and_politics(heads.probes, features, sentences))
+        return heads.logits(heads.scale(factors), features[..., :-SUMMARY_FACTS])
 
     def _tone(self, aspect: Aspect) -> Tone:
         """A pair's is how much better its right-hand member comes off."""
@@ -155,4 +186,4 @@ class Analysis:
         weights = np.zeros(len(self.reading.document.tokens))
         _, places, own = self.stanced[aspect]
         weights[places.numpy()] = own.numpy() + 1e-12
-        return weights
+        return shares_of(weights)

@@ -15,6 +15,8 @@ from mean_ray.systems.stance.reading import MENTION_FACTS, WORD_FACTS, Reading
 
 # With how many entities each one's aspects have.
 MEMBERS = {"ent": 1, "rel": 2}
+# A sentence that goes against a stance is still listed as evidence, last.
+LEAST_SUPPORT = 1e-4
 
 
 def build_members(config: Config) -> nn.ModuleDict:
@@ -42,13 +44,13 @@ def stances_of(member: nn.Module, views: Sequence[Passages]) -> Stances:
     if not others:
         return first
     (second,) = others
-    weights = (first.passage_weights + second.passage_weights) / 2
-    return Stances((first.stances - second.stances) / 2, weights, first.word_weights)
+    stances, effects = first.stances - second.stances, first.effects - second.effects
+    return Stances(stances / 2, effects / 2, first.word_weights)
 
 
 class Stanced(NamedTuple):
     stance: float
-    # The words that were read for it, and their attention, which sums to 1.
+    # The words that were read for it, and each one's part in what supports the stance.
     places: Tensor
     weights: Tensor
 
@@ -63,7 +65,8 @@ def read(members: nn.ModuleDict, reading: Reading) -> dict[Aspect, Stanced]:
             result = stances_of(members[name], [view.to(CPU) for view, _ in views])
             (_, lengths, *_, counts), places = views[0]
             sizes = [int(own.sum()) for own in lengths.split(counts.tolist())]
-            weights = result.word_weights * result.passage_weights.repeat_interleave(lengths)
+            support = (result.effects * result.stances.sign().repeat_interleave(counts)).relu()
+            weights = result.word_weights * (support + LEAST_SUPPORT).repeat_interleave(lengths)
             parts = map(Stanced, result.stances.tolist(), places.split(sizes), weights.split(sizes))
             found |= zip(aspects, parts, strict=True)
     return found

@@ -47,7 +47,9 @@ class Reading:
         """A table of names outranks what the article says, even by giving someone no side."""
         tokens, mentions, known = document.tokens, document.mentions, document.sides
         unknown = [one for one in mentions if one.entity not in known]
-        sides = {one.entity: known.get(one.entity) for one in mentions}
+        sides = {
+            one.entity: known.get(one.entity) or CAMP_SIDES.get(one.entity) for one in mentions
+        }
         sides |= stated_sides(tokens, unknown)
         camps = list(find_camps(tokens, mentions))
         sides |= {one.entity: known.get(one.entity, CAMP_SIDES[one.entity]) for one in camps}

@@ -23,6 +23,7 @@ from mean_ray.systems.attribution import Attribution
 from mean_ray.systems.stance.analysis import Analysis, Heads
 from mean_ray.systems.stance.encoder import Encode, Encoding, SentenceEncoder
 from mean_ray.systems.stance.members import build_members
+from mean_ray.systems.stance.probes import Probes
 from mean_ray.systems.stance.reading import Reading
 from mean_ray.systems.stance.verdict import Scale
 
@@ -38,7 +39,7 @@ class Stance:
     aliases: AliasTable | None
     # What differs from the pinned encoder.
     encoder: Weights
-    # Under `members.` and `scale.`; `probes`; and any `readout`, for labels of a user's own.
+    # Under `members.`, `probes.` and `scale.`; and any `readout`, for labels of a user's own.
     weights: Weights = field(default_factory=dict)
     # Stands in for the encoder, where its work is at hand.
     encode: Encode | None = None
@@ -96,7 +97,9 @@ class Stance:
     def heads(self) -> Heads:
         weights, scale = self.weights, Scale().requires_grad_(False)
         scale.load_state_dict(under("scale.", weights))
-        return Heads(self.members, weights["probes"], scale, weights.get("readout"), self.labels)
+        return Heads(
+            self.members, Probes.from_weights(weights), scale, weights.get("readout"), self.labels
+        )
 
     def encoding_of(self, document: Document) -> Encoding:
         assert self.encode, "it is not loaded"

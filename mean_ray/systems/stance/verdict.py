@@ -1,5 +1,6 @@
 """From the stances and the wording to a direction and a strength, and from those to labels."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import torch
@@ -7,7 +8,9 @@ from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
 from mean_ray.entities.aspects import Aspect
-from mean_ray.systems.stance.reading import SIGNS, Reading
+from mean_ray.systems.stance.members import Stanced
+from mean_ray.systems.stance.probes import Probes, summary_features
+from mean_ray.systems.stance.reading import Reading
 
 LEANINGS = ["center", "left", "right"]
 STRENGTHS = ["hyperpartisan", "mainstream"]
@@ -17,60 +20,52 @@ VERDICT_FEATURES = 3
 
 
 class Factors(NamedTuple):
-    """All that a verdict rests on. Each field has a row for each article, or for each view."""
+    """All that a verdict rests on. The first four are toward the right."""
 
     entities: Tensor
     pairs: Tensor
-    wording: Tensor
+    wings: Tensor
+    vocabulary: Tensor
     strength: Tensor
     politics: Tensor
 
 
 class Votes(NamedTuple):
-    """The first three are toward the right, and add up to their factor. The others are averaged."""
+    """Each adds up to its factor."""
 
     entities: Tensor  # [entities]
     pairs: Tensor  # [pairs]
-    wording: Tensor  # [sentences]
-    strength: Tensor  # [sentences]
-    politics: Tensor  # [sentences]
+    wings: Tensor  # [sentences]
+    vocabulary: Tensor  # [sentences]
 
     @classmethod
-    def of(cls, reading: Reading, stances: Tensor, probes: Tensor) -> "Votes":
-        """`stances` are toward the entities, and then in favour of each pair's right-hand one."""
+    def of(cls, reading: Reading, stanced: Mapping[Aspect, Stanced], probes: Probes) -> "Votes":
+        def votes(aspects: Sequence[Aspect], signs: Tensor) -> Tensor:
+            salience = torch.tensor([len(reading.sentences_of(one)) for one in aspects]).sqrt()
+            stances = torch.tensor([stanced[one].stance for one in aspects])
+            return signs * stances * salience / (salience @ signs.abs() + PRIOR_SALIENCE)
 
-        def shares(sentences: list[int], counted: Tensor | float) -> Tensor:
-            salience = torch.tensor(sentences).sqrt() * counted
-            return salience / (salience.sum() + PRIOR_SALIENCE)
-
-        named = [len(reading.sentences_of(one)) for one in reading.entities]
-        wording, strength, politics = torch.addmm(probes[-1], features_of(reading), probes[:-1]).T
+        wings = probes.wings(reading)
+        share = 1 / (len(wings) + PRIOR_SENTENCES)
         return cls(
-            reading.signs * stances[: len(named)] * shares(named, reading.signs.abs()),
-            stances[len(named) :] * shares([pair.mentions for pair in reading.pairs], 1.0),
-            wording / (len(wording) + PRIOR_SENTENCES),
-            strength,
-            politics,
+            votes(reading.entities, reading.signs),
+            votes(reading.pairs, torch.ones(len(reading.pairs))),
+            wings * share,
+            # A few words are scaled up to a whole article's length, and tell least of all.
+            probes.vocabulary(reading.document.tokens) * (len(wings) * share) ** 2,
         )
 
-    @staticmethod
-    def of_one(reading: Reading, aspect: Aspect, stance: float, votes: "Votes") -> Factors:
-        """Of the sentences that refer to an aspect, as if no other were named."""
-        sentences, is_pair = reading.sentences_of(aspect), aspect.kind == "relation"
-        sign = 1 if is_pair else SIGNS[reading.sides[aspect.name]]
-        vote = torch.tensor(sign * stance / (1 + PRIOR_SALIENCE / len(sentences) ** 0.5))
-        dilution = (len(votes.wording) + PRIOR_SENTENCES) / (len(sentences) + PRIOR_SENTENCES)
-        wording = votes.wording[sentences].sum() * dilution
-        means = (own[sentences].mean() for own in votes[3:])
-        return Factors(vote, vote * is_pair, wording, *means)
-
-    def factors(self) -> Factors:
-        return Factors(*(own.sum() for own in self[:3]), *(own.mean() for own in self[3:]))
+    def factors(self, reading: Reading, probes: Probes) -> Factors:
+        overall = strength_and_politics(probes, summary_features(reading), len(self.wings))
+        return Factors(*(own.sum() for own in self), *overall)
 
 
-def features_of(reading: Reading) -> Tensor:
-    """[sentences, features], which the probes read."""
-    return torch.cat([reading.encoding.sentences.float(), reading.sentence_facts], 1)
+def strength_and_politics(
+    probes: Probes, features: Tensor, sentences: int
+) -> tuple[Tensor, Tensor]:
+    """One remark is not yet allegiance."""
+    strength, politics = (features @ probes.summary[:-1] + probes.summary[-1]).unbind(-1)
+    return strength * sentences / (sentences + 1), politics
 
 
 class Verdict(NamedTuple):
@@ -87,14 +82,14 @@ class Scale(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        # Of the entities, the pairs and the wording. As logarithms, so that none can turn round.
-        self.mix = nn.Parameter(torch.ones(3))
+        # Of the four votes. As logarithms, so that none can turn round.
+        self.mix = nn.Parameter(torch.tensor([2.5, 2.0, 2.0, 0.0]))
         self.political = nn.Parameter(torch.tensor([-3.0, 10.0]))
         self.sided = nn.Parameter(torch.tensor([-2.0, 2.0, 1.0]))
         self.strong = nn.Parameter(torch.tensor([-3.0, 6.0]))
 
     def forward(self, factors: Factors) -> Verdict:
-        direction = torch.stack(factors[:3], -1) @ self.mix.exp()
+        direction = torch.stack(factors[:4], -1) @ self.mix.exp()
         political = logsigmoid(self.political[0] + self.political[1] * factors.politics)
         sided = self.sided[0] + self.sided[1] * factors.strength + self.sided[2] * direction.abs()
         sided = political + logsigmoid(sided)

@@ -1,15 +1,18 @@
-"""The folder `stance.annotations`: labelled sentences, and ratings of the training articles."""
+"""The folder `stance.annotations`: what the stance system learns from, beside DATA's labels."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
+from mean_ray.corpus.article import Article
+from mean_ray.corpus.sources import open_corpus
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 
-SENTENCES, RATINGS = "sentences.jsonl", "ratings.jsonl"
+SENTENCES, RATINGS, OUTLETS = "sentences.jsonl", "ratings.jsonl", "outlets.jsonl"
 
 Signed = Annotated[float, Field(ge=-1, le=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -41,7 +44,6 @@ class LabelledSentence(BaseModel, extra="forbid"):
 
 class Rating(BaseModel, extra="forbid"):
     id: str
-    leaning: Signed
     hyperpartisan: Share | None = None
     political: Share
     # By an entity's name: how the article as a whole treats it.
@@ -65,6 +67,12 @@ class Annotations:
 
     def ratings(self) -> dict[str, Rating]:
         return {rating.id: rating for rating in self._rows(RATINGS, Rating)}
+
+    def outlets(self) -> Iterator[Article]:
+        """Articles labelled `left` or `right`, if only for their outlet."""
+        self._content(OUTLETS)
+        articles = open_corpus(str(self.folder / OUTLETS))
+        return (one for one in articles if one.label in ("left", "right") and not one.refusal)
 
     def _content(self, name: str) -> bytes:
         if not (self.folder / name).exists():

@@ -19,10 +19,10 @@ from mean_ray.training.data_loader import DataLoader, loaders_of
 from mean_ray.training.job import Job
 from mean_ray.training.preparation import Input, aliases_of, open_input, source_for
 from mean_ray.training.recipe import Fitted, Recipe, figures_of
-from mean_ray.training.stance.annotations import RATINGS, SENTENCES, Annotations, Rating
+from mean_ray.training.stance.annotations import OUTLETS, RATINGS, SENTENCES, Annotations, Rating
 from mean_ray.training.stance.encoding import encoded
 from mean_ray.training.stance.fine_tuning import fine_tuned, fine_tuning_seconds
-from mean_ray.training.stance.probes import fit_probes_and_scale
+from mean_ray.training.stance.probes import OutletWords, fit_probes_and_scale
 from mean_ray.training.stance.stances import example_of, stance_task
 
 
@@ -45,7 +45,7 @@ class StanceRecipe(Recipe):
 
     @property
     def inputs(self) -> Settings:
-        digests = {name: self.annotations.digest(name) for name in (SENTENCES, RATINGS)}
+        digests = {name: self.annotations.digest(name) for name in (SENTENCES, RATINGS, OUTLETS)}
         return super().inputs | digests
 
     @property
@@ -76,10 +76,11 @@ class StanceRecipe(Recipe):
         members = job.fit("train", "Training MEAN_ENT + MEAN_REL", stance_task(*sides, config)).best
         system = replace(system, weights={f"members.{name}": t for name, t in members.items()})
         with stage("Fitting the probes and the scale"):
-            call = partial(_finished, system, loaders, self.ratings)
+            call = partial(_finished, system, loaders, self.annotations)
             trial, kept = job.executor.call(call, "fitting")
         validation = [document.article for document in loaders[1]]
-        bundle = Bundle(replace(kept, encode=None), seen=Seen.of(corpus.articles()))
+        seen = Seen.of(corpus.articles()) | Seen.of(self.annotations.outlets())
+        bundle = Bundle(replace(kept, encode=None), seen=seen)
         return Fitted(bundle, partial(figures_of, trial, validation))
 
 
@@ -92,12 +93,12 @@ def _rated(
 
 
 def _finished(
-    system: Stance, loaders: tuple[DataLoader, DataLoader], ratings: dict[str, Rating]
+    system: Stance, loaders: tuple[DataLoader, DataLoader], annotations: Annotations
 ) -> tuple[Stance, Stance]:
     """Fitted to the training articles, and to all."""
+    ratings = annotations.ratings()
     training, validation = (list(_rated(system, loader, ratings)) for loader in loaders)
-    trial, kept = (
-        replace(system, weights=system.weights | fit_probes_and_scale(rated, system.members))
-        for rated in (training, training + validation)
-    )
+    outlets = OutletWords.of(annotations.outlets(), system.annotator(None, ()).tokenize)
+    fitted = fit_probes_and_scale(training, validation, outlets, system.members)
+    trial, kept = (replace(system, weights=system.weights | weights) for weights in fitted)
     return trial, kept
