@@ -10,7 +10,8 @@ MODEL = ReadyMade(
         "Hyperpartisan news shows blind or unreasoning allegiance to one side. This is the "
         "strength that [`leaning`](../leaning/README.md) learns, as a model of its own. It comes "
         "from the crowd's labels in SemEval-2019 Task 4 (Kiesel et al. 2019, CC BY 4.0), and from "
-        "model-labelled articles. `make hyperpartisan` rebuilds the model and this card."
+        "model-labelled articles of outlets outside the test set; only its direction, which is not "
+        "used here, has met some of those. `make hyperpartisan` rebuilds the model and this card."
     ),
     limits=(
         "It learnt mostly from US politics, up to 2023.",

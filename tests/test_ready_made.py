@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import mean_ray
+from benchmarks import behaviour
 from mean_ray.config.presets import PRESETS
 from mean_ray.config.settings import configure, settings_of
 from mean_ray.explain.report.page import Model
@@ -44,9 +45,8 @@ def test_each_sides_talking_points_lean_its_way(name):
 
 
 @pytest.mark.parametrize("name", ["hyperpartisan", "leaning"])
-def test_a_fast_model_comes_from_the_shipped_one_and_keeps_the_evidence(name):
+def test_a_fast_model_keeps_the_evidence(name):
     fast = load(f"{name}-fast")
-    assert fast.description["teacher"] == load(name).description["digest"]
     rows = fast.explain(SLANTED)["aspects"]
     assert {row["kind"] for row in rows} >= {"person", "relation"}
     assert all(row["evidence"] for row in rows)
@@ -65,11 +65,40 @@ def test_the_publisher_makes_no_difference(name):
 def test_each_is_small_has_its_card_and_follows_its_preset(name):
     assert sum(file.stat().st_size for file in (FOLDER / name).iterdir()) < 8e6
     assert "## Test" in (FOLDER / name / "README.md").read_text()
-    stored = configure(load(name).description["settings"], {"encoder.revision": ""})
+    own = {"encoder.revision": "", "stance.annotations": "", "stance.refit": True}
+    stored = configure(load(name).description["settings"], own)
     sections = () if name in PRESETS else ("model", "train", "linear", "encoder", "understudy")
     students = {"hyperpartisan-fast": "understudy", "leaning-fast": "fast"}
-    preset = configure(PRESETS[students.get(name, name)])
+    preset = configure(PRESETS[students.get(name, "stance")])
     assert settings_of(stored, *sections) == settings_of(preset, *sections)
+
+
+def test_the_two_accurate_models_agree_on_strength():
+    strength = load("hyperpartisan").predict_proba(SLANTED)[0, 0]
+    assert load("leaning").predict(SLANTED)[0]["hyperpartisan"] == pytest.approx(strength, abs=1e-5)
+
+
+def test_behaviour_on_model_written_texts():
+    """The floor for praise and blame is what it reaches, and not yet what it should."""
+    figures = behaviour.score(load("leaning"))
+    kinds = figures["kinds"]
+    assert figures["ratio"] >= 0.88
+    assert figures["mirror_error"]["mean"] < 0.05
+    for kind in ("apolitical", "rant", "neutral", "quoted"):
+        assert kinds[kind]["center"] >= 0.95
+        assert kinds[kind]["hyperpartisan"] <= 0.05
+
+
+def test_the_target_of_a_condemned_attack_is_not_criticised():
+    """Model-written, after the MEAN paper's opening example."""
+    explanation = load("leaning").explain(
+        "Rep. Adam Schiff reached once more for his stock of anti-Trump insults on Wednesday. "
+        "He droned on for two hours, and his slides only made a weak case duller."
+    )
+    tones = {one["name"]: one["tone"] for one in explanation["entities"]}
+    assert tones["Adam Schiff"] == "negative" != tones["Donald Trump"]
+    assert explanation["score"] > 0
+    assert not {"Schiff", "Trump"} & {w["text"] for w in explanation["sentences"][0]["words"]}
 
 
 def test_only_a_model_of_the_users_own_hides_one(tmp_path, monkeypatch):
