@@ -111,7 +111,7 @@ def _ablations(sample: Sequence[Rated]) -> dict[str, Column]:
         return system.predict([replace(document, sides=sides)])[0]["score"]
 
     rows = [
-        (0, 0) if article.refusal else [score(*annotate([article]), how) for how in (False, True)]
+        (0, 0) if article.refusal else [score(annotate([article])[0], how) for how in (False, True)]
         for article, _ in sample
     ]
     return dict(zip(("without_sides", "shuffled_sides"), np.array(rows).T, strict=True))

@@ -1,6 +1,7 @@
 """Results as a person reads them, on standard output."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from heapq import nlargest
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from mean_ray.answers import Answer, AspectEvidence, Explanation, Part, Prediction, Sentence, Word
@@ -16,7 +17,7 @@ Item = TypeVar("Item")
 
 STRONGEST_SENTENCES = 5
 # The page has the same, in view.js and view-tables.js.
-MUCH_UNREAD = 0.2
+MUCH_UNREAD, CLOSE_CALL = 0.2, 0.1
 MOST_PARTS, LEAST_PART, MOST_NAMES = 8, 0.01, 12
 _SPECTRUM = ("left", "center", "centre", "right")
 _TREATMENT = {"negative": "critical", "neutral": "neutral", "positive": "favourable"}
@@ -118,7 +119,9 @@ def show_trials(trials: Sequence[dict[str, Any]]) -> None:
 
 def show_explanation(explanation: Explanation) -> None:
     shares = ", ".join(map(" ".join, _percentages(explanation["probabilities"]).items()))
-    show_line(f"{explanation['id']}: reads as {explanation['label']!r} ({shares})", "bold")
+    best, second = nlargest(2, explanation["probabilities"].values())
+    aside = ", a close call" * (best - second < CLOSE_CALL)
+    show_line(f"{explanation['id']}: reads as {explanation['label']!r} ({shares}){aside}", "bold")
     _show_measures(explanation)
     # A model that has learnt bias has learnt tone too.
     is_learnt = "parts" in explanation or any("bias" in one for one in explanation["sentences"])

@@ -59,7 +59,12 @@ _CAMPS: dict[str, tuple[Kind, Side, str]] = {
 }
 CAMP_SIDES: dict[str, Side] = {name: side for name, (_, side, _) in _CAMPS.items()}
 _PHRASES = re.compile(
-    rf"\b(?:{'|'.join(f'({pattern})' for _, _, pattern in _CAMPS.values())})\b", re.IGNORECASE
+    rf"(?<!anti-)(?<!non-)\b(?:{'|'.join(f'({own})' for *_, own in _CAMPS.values())})\b", re.I
+)
+_EVERYDAY = re.compile(
+    r"(?:left|right)(?: ?wing|[ -]?wingers?)?|(?:far|hard) (?:left|right)|liberal|conservative"
+    r"|progressive",
+    re.I,
 )
 
 _WORDS: dict[Side, str] = {
@@ -77,7 +82,8 @@ _BEFORE = {
 }
 _AFTER = {
     side: re.compile(
-        rf"(?: \(|, )(?-i:{letter})(?:-[A-Z]|\))|, (?:an?|the) (?:(?-i:[A-Z])\w+ ){{0,2}}"
+        rf"(?: \(|, )(?-i:{letter}-(?!Day|List|Rated)[A-Z])"
+        rf"|, (?:an?|the) (?:(?-i:[A-Z])\w+ ){{0,2}}"
         rf"(?:(?:{_WORDS[side]}) {_ROLES}|{party}(?=[,.]| (?:from|of|who)))|, {party} of ",
         re.I,
     )
@@ -86,8 +92,25 @@ _AFTER = {
 _REACH = 8
 
 
-def find_camps(tokens: Tokens, taken: Sequence[Mention]) -> Iterator[Mention]:
-    """The mentions of groups and causes that lie outside those `taken`."""
+def find_camps(tokens: Tokens, taken: Sequence[Mention], is_political: bool) -> list[Mention]:
+    """The mentions of groups and causes that lie outside those `taken`.
+
+    Words with an everyday sense count only in a text that `is_political`, or names a camp plainly.
+    "The right" may be one to vote, so it needs a second mention of the left or the right.
+    """
+    found = [
+        (one, "".join(tokens.pieces[one.start : one.end]).strip()) for one in _camps(tokens, taken)
+    ]
+    is_political = is_political or any(not _EVERYDAY.fullmatch(text) for _, text in found)
+    wings = {text for one, text in found if one.entity in ("The left", "The right")}
+    return [
+        one
+        for one, text in found
+        if (len(wings) > 1 if text in ("left", "right") else is_political)
+    ]
+
+
+def _camps(tokens: Tokens, taken: Sequence[Mention]) -> Iterator[Mention]:
     named = {token for one in taken for token in range(one.start, one.end)}
     names, bounds = list(_CAMPS), tokens.sentence_bounds.tolist()
     for first, last in pairwise(bounds):

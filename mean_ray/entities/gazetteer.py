@@ -37,7 +37,8 @@ class Gazetteer:
         self._middles: dict[Entity, tuple[str, ...]] = {}
         for entry in shared.entries:
             entity = Entity(entry.title, entry.kind)
-            self.sides[entry.title] = None if entry.side == "none" else entry.side
+            if entry.kind != "other":
+                self.sides[entry.title] = None if entry.side == "none" else entry.side
             if entry.kind == "person":
                 self.offices[entity] = entry.offices
                 self._middles[entity] = entry.aliases + entry.ambiguous

@@ -143,7 +143,7 @@ def _entry_about(name: str) -> Entry | None:
     people = (one for one in shared.entries if one.kind == "person")
     if not known and any(key in map(alias_key, one.ambiguous) for one in people):
         return None
-    for camp in find_camps(Tokenizer()(name), []):
+    for camp in find_camps(Tokenizer()(name), [], is_political=True):
         return Entry(camp.entity, "organisation", (name,), side=CAMP_SIDES[camp.entity])
     if " " not in name:
         return None if not known and key in shared.common_surnames else Entry(name, "organisation")

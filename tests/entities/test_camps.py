@@ -25,11 +25,14 @@ def document_of(text):
         ("By a conservative estimate, liberal arts degrees pay.", []),
         ("The right wing of the aircraft was damaged.", []),
         ("The Conservative Party met.", []),
+        ("Voting is sacred, and the right is being stripped away.", []),
+        ("The left winger took a conservative approach.", []),
+        ("The anti-MAGA crowd jeered.", []),
     ],
 )
 def test_groups_and_causes_are_found_and_their_namesakes_are_not(text, names):
     document = document_of(text)
-    assert [one.entity for one in find_camps(document.tokens, document.mentions)] == names
+    assert [one.entity for one in find_camps(document.tokens, document.mentions, False)] == names
 
 
 @pytest.mark.parametrize(
@@ -42,6 +45,8 @@ def test_groups_and_causes_are_found_and_their_namesakes_are_not(text, names):
         ("Dana Whitlock, an Ohio Republican, said no.", "right"),
         ("Dana Whitlock, a Democrat from Ohio, said no.", "left"),
         ("Dana Whitlock, a Republican critic, said no.", None),
+        ("Wei Chang (L) greets President Dana Whitlock (R) on Monday.", None),
+        ("Mr. Dana Whitlock, D-Day veteran, said no.", None),
         ("Unlike the Democrats, Dana Whitlock said no.", None),
     ],
 )

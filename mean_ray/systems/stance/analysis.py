@@ -97,8 +97,8 @@ class Analysis:
         )
         word_weights = torch.cat([own.softmax(0) for own in loaded]).numpy()
         word_weights *= weights.repeat(lengths)
-        pushes = self._sentence_logits()
-        pushes = (pushes - pushes.mean(1, keepdim=True)).numpy()
+        logits = self._sentence_logits()
+        pushes = (logits - logits.mean(1, keepdim=True)).numpy()
         return Attribution(
             reading.document,
             prediction,
@@ -172,7 +172,7 @@ class Analysis:
 
     def _logits_of(self, votes: Sequence[Tensor], features: Tensor, sentences: int) -> Tensor:
         heads = self.heads
-        factors = Factors(*votes, *strength_and_politics(heads.probes, features, sentences))
+        factors = Factors._make([*votes, *strength_and_politics(heads.probes, features, sentences)])
         return heads.logits(heads.scale(factors), features[..., :-SUMMARY_FACTS])
 
     def _tone(self, aspect: Aspect) -> Tone:

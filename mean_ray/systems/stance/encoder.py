@@ -153,9 +153,9 @@ class Encodings:
     folder: Location
 
     @classmethod
-    def within(cls, work: Location, config: Config, weights: Weights) -> Self:
+    def within(cls, work: Location, config: Config, weights: Weights, on_cpu: bool = True) -> Self:
         digest = hashlib.sha256(safetensors.torch.save(weights)).hexdigest()
-        key = fingerprint(config.encoder.revision, digest, config.stance.int8)
+        key = fingerprint(config.encoder.revision, digest, on_cpu and config.stance.int8)
         return cls(work / f"encoded-{key}")
 
     def __call__(self, document: Document) -> Encoding:

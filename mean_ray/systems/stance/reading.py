@@ -47,11 +47,9 @@ class Reading:
         """A table of names outranks what the article says, even by giving someone no side."""
         tokens, mentions, known = document.tokens, document.mentions, document.sides
         unknown = [one for one in mentions if one.entity not in known]
-        sides = {
-            one.entity: known.get(one.entity) or CAMP_SIDES.get(one.entity) for one in mentions
-        }
+        sides = {one.entity: known.get(one.entity, CAMP_SIDES.get(one.entity)) for one in mentions}
         sides |= stated_sides(tokens, unknown)
-        camps = list(find_camps(tokens, mentions))
+        camps = find_camps(tokens, mentions, is_political=any(sides.values()))
         sides |= {one.entity: known.get(one.entity, CAMP_SIDES[one.entity]) for one in camps}
         every = sorted([*mentions, *camps], key=lambda one: one.start)
         return cls(replace(document, mentions=every, sides=sides), encoding, document.pronouns)
@@ -216,17 +214,17 @@ class Reading:
     def _passages(
         self, rows: list[int], mentions: Tensor, tones: Tensor, counts: list[int]
     ) -> tuple[Passages, Tensor]:
-        bounds, places, is_mention = self.document.tokens.sentence_bounds.tolist(), [], []
+        bounds, places, is_mention = self.document.tokens.sentence_bounds.tolist(), [], list[bool]()
         for sentence, words in map(self._listed.__getitem__, rows):
             first, end = bounds[sentence : sentence + 2]
             places.append(range(max(first, words[0] - REACH), min(end, words[0] + REACH)))
             is_mention += map(set(words[:REACH]).__contains__, places[-1])
         flat = torch.tensor([place for own in places for place in own], dtype=torch.long)
         facts = torch.stack([torch.tensor(is_mention), self._is_quoted[flat]], 1)
-        words = torch.cat([self.encoding.words[flat] * _SHRINK, facts.half()], 1)
+        vectors = torch.cat([self.encoding.words[flat] * _SHRINK, facts.half()], 1)
         lengths = torch.tensor([*map(len, places)], dtype=torch.long)
         sizes = torch.tensor(counts, dtype=torch.long)
-        return Passages(words, lengths, mentions, tones, sizes), flat
+        return Passages(vectors, lengths, mentions, tones, sizes), flat
 
     def _by_sentence(self, values: Tensor) -> Tensor:
         return _means(values, torch.from_numpy(self.document.tokens.sentence_lengths).long())

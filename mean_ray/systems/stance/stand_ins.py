@@ -22,7 +22,7 @@ def anonymous_pieces(tokens: Tokens, mentions: Sequence[Mention]) -> list[str]:
     for name, kind, start, end in mentions:
         if not (is_party := name in _PARTY_NAMES) and kind != "person":
             continue
-        if (here := tokens.sentence_bounds.searchsorted(start, "right")) != sentence:
+        if (here := int(tokens.sentence_bounds.searchsorted(start, "right"))) != sentence:
             sentence, given = here, {True: [], False: []}
         if name not in (earlier := given[is_party]):
             earlier.append(name)

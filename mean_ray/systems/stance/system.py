@@ -28,6 +28,8 @@ from mean_ray.systems.stance.reading import Reading
 from mean_ray.systems.stance.verdict import Scale
 
 _ALIASES = "aliases.parquet"
+_OPTIMISTIC = "These articles also chose the epoch and the scale, so the figures are optimistic."
+_REFITTED = "The last, linear step was then fitted again with them."
 # One core's, for a token.
 _ENCODING_SECONDS, _FORWARD_SECONDS = 7e-4, 1e-5
 
@@ -66,7 +68,7 @@ class Stance:
             f"rank {self.config.stance.rank}. It reads stand-ins for people and parties",
         ]
         if not (base := provenance.get("base")):
-            return Description(facts, "These articles also chose the members' epoch. " + _REFITTED)
+            return Description(facts, f"{_OPTIMISTIC} {_REFITTED}")
         if "readout" in self.weights:
             return Description([*facts, f"Adapted from the model `{base}`"], _REFITTED)
         facts.append(f"Its weights are those of the model `{base}`")
@@ -112,7 +114,7 @@ class Stance:
         self, documents: Sequence[Document], encodings: Sequence[Encoding] = ()
     ) -> list[Prediction]:
         """A caller that has the documents' `encodings` already can pass them."""
-        given = zip(documents, encodings or [None] * len(documents), strict=True)
+        given = zip(documents, encodings or map(self.encoding_of, documents), strict=True)
         return [self.analysis(*own).prediction(self.config.model.aspects) for own in given]
 
     def attribute(self, document: Document) -> Attribution:
@@ -138,6 +140,3 @@ class Stance:
             safetensors.torch.load(files[f"{name}.safetensors"]) for name in ("encoder", "weights")
         )
         return cls(config, labels, aliases, encoder, weights)
-
-
-_REFITTED = "The last, linear step was then fitted again with them."

@@ -57,7 +57,7 @@ class Votes(NamedTuple):
 
     def factors(self, reading: Reading, probes: Probes) -> Factors:
         overall = strength_and_politics(probes, summary_features(reading), len(self.wings))
-        return Factors(*(own.sum() for own in self), *overall)
+        return Factors._make([*(own.sum() for own in self), *overall])
 
 
 def strength_and_politics(

@@ -18,7 +18,8 @@ from mean_ray.training.networks.encoding import missing_from
 
 def encoded(tables: Iterable[pa.Table], config: Config, weights: Weights, job: Job) -> Encodings:
     """The cache in the work folder, now with every document of these tables."""
-    cache, device = Encodings.within(job.work, config, weights), job.executor.device
+    device = job.executor.device
+    cache = Encodings.within(job.work, config, weights, on_cpu=device == "cpu")
     if first := next(missing := missing_from(tables, cache.holds), None):
         encoder = SentenceEncoder.of(config, weights, on_cpu=device == "cpu")
         convert = partial(_encode_table, encoder, cache, device)

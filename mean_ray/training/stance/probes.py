@@ -131,7 +131,7 @@ def _probes(rated: Sequence[Rated], words: OutletWords, left_out: Collection[str
 
 def _wing(rated: Sequence[Rated]) -> Tensor:
     """From the sentences that have one. The encoder tells which those are better than whose."""
-    rows, wings = [], []
+    rows, wings = [], list[int]()
     for reading, rating in rated:
         ends = [end for _, end in reading.document.tokens.sentence_spans]
         places = np.searchsorted(ends, [*rating.wings], "right").clip(max=len(ends) - 1)

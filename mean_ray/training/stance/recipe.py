@@ -69,19 +69,20 @@ class StanceRecipe(Recipe):
         system = Stance(config, LEANINGS, aliases_of(corpus), encoder, encode=encode)
 
         with stage("Gathering each aspect's sentences"):
-            sides = [
+            training, validation = [
                 [example_of(*own) for own in _rated(system, loader, self.ratings)]
                 for loader in loaders
             ]
-        members = job.fit("train", "Training MEAN_ENT + MEAN_REL", stance_task(*sides, config)).best
+        task = stance_task(training, validation, config)
+        members = job.fit("train", "Training MEAN_ENT + MEAN_REL", task).best
         system = replace(system, weights={f"members.{name}": t for name, t in members.items()})
         with stage("Fitting the probes and the scale"):
             call = partial(_finished, system, loaders, self.annotations)
             trial, kept = job.executor.call(call, "fitting")
-        validation = [document.article for document in loaders[1]]
+        held_out = [document.article for document in loaders[1]]
         seen = Seen.of(corpus.articles()) | Seen.of(self.annotations.outlets())
         bundle = Bundle(replace(kept, encode=None), seen=seen)
-        return Fitted(bundle, partial(figures_of, trial, validation))
+        return Fitted(bundle, partial(figures_of, trial, held_out))
 
 
 def _rated(
