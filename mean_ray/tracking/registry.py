@@ -29,7 +29,7 @@ _PREDICTION_NEEDS = (
     *("filelock", "ftfy", "gensim", "huggingface-hub", "jinja2", "lxml", "numpy", "pandas"),
     *("platformdirs", "py-rattler", "pyarrow", "pycld2", "pyyaml", "requests", "rich"),
     *("safetensors", "scikit-learn", "scipy", "spacy", "textblob", "tldextract", "torch"),
-    *("trafilatura", "transformers", "vaderSentiment"),
+    *("tokenizers", "trafilatura", "transformers", "vaderSentiment"),
 )
 _EXAMPLE = {"title": "Budget passes", "text": "The Senate passed the budget after a long debate."}
 

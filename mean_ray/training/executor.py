@@ -86,7 +86,7 @@ class InProcess:
         return replace(state, best={name: tensor.cpu() for name, tensor in state.best.items()})
 
     def call(self, function: Callable[[], Result], what: str) -> Result:
-        from threadpoolctl import threadpool_limits  # Comes with scikit-learn; tasks need neither.
+        from threadpoolctl import threadpool_limits  # Tasks run without it.
 
         # As on a Ray worker. A second thread only slows a regression's many small products.
         with threadpool_limits(1):
