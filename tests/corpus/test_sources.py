@@ -149,8 +149,12 @@ def test_both_real_allsides_layouts_agree(real_data, tmp_path, monkeypatch):
     with tarfile.open(real_data / "allsides/original-layout-sample.tar.xz") as archive:
         archive.extractall(tmp_path / "allsides", filter="data")
     monkeypatch.setenv("MEAN_RAY_DATA", str(tmp_path))
-    for name, articles in tables.items():
-        assert set(open_corpus(name)) <= articles
+    assert set(open_corpus("allsides:test")) <= tables["allsides:test"]
+    # The extract's test split lacks some of the test outlets.
+    outlets = {article.outlet for article in tables["allsides:test"]}
+    training = {article for article in open_corpus("allsides") if article.outlet not in outlets}
+    assert training
+    assert training <= tables["allsides"]
 
 
 @pytest.mark.usefixtures("real_data")

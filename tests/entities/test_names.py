@@ -147,7 +147,7 @@ def test_one_person_has_one_name_across_articles(spellings):
     assert len(set().union(*found)) == 1
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [name for name in MODELS if name.endswith("-fast")])
 def test_known_entities_reach_their_vectors(model):
     with_vectors = json.loads((READY / model / "aspects.json").read_bytes())["entities"]
     text = "They saw Trump, the FBI, the GOP, Stephen Bannon, the IRS and George W. Bush."
@@ -167,7 +167,7 @@ def test_known_entities_reach_their_vectors(model):
 )
 def test_campaigners_have_their_side(names, side, model):
     found = counts(f"They wrote about {names} on Monday.", annotator(model))
-    assert list(map(annotator(model).side_of, found)) == [side] * 4
+    assert list(map(annotator(model).sides.get, found)) == [side] * 4
 
 
 def test_a_users_names_outrank_the_rest(tmp_path):

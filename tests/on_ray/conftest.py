@@ -21,8 +21,9 @@ def trained(tmp_path_factory):
         while not command.ended() and time.monotonic() < deadline:
             seen.sockets.update(command.sockets())
             if not seen.head and (heads := command.named("gcs_server")):
-                seen.head = heads[0].environ()
-                seen.bootstrap = Path(seen.head["HOME"], "ray_bootstrap_config.yaml").read_text()
+                seen.head = heads[0].environ()  # Empty if it is caught as it starts.
+                if home := seen.head.get("HOME"):
+                    seen.bootstrap = Path(home, "ray_bootstrap_config.yaml").read_text()
             time.sleep(1)
         seen.command, seen.left_running = command.finish(), command.family()
     return seen

@@ -38,7 +38,9 @@ def test_a_new_system_takes_one_file_and_one_line(monkeypatch, capsys):
 
 
 def test_an_unknown_system_names_the_known_ones():
-    with pytest.raises(mean_ray.MeanRayError, match="system must be networks or features"):
+    with pytest.raises(
+        mean_ray.MeanRayError, match="system must be networks or stance or features"
+    ):
         mean_ray.train("sample", "model", settings={"system": "forest"})
 
 

@@ -1,8 +1,10 @@
 """A teacher's soft labels for an article and its passages, each read as if it were an article."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +14,12 @@ from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.entities.documents import Document, documents_of
 from mean_ray.manifest import fingerprint
 from mean_ray.storage import to_parquet
-from mean_ray.training.distillation.teachers import Passage, Teacher
+from mean_ray.text.tokens import Tokens
 from mean_ray.training.executor import Shard
-from mean_ray.training.job import Job
+
+if TYPE_CHECKING:
+    from mean_ray.training.distillation.teachers import Teacher
+    from mean_ray.training.job import Job
 
 # Keeps the logit of a certain answer finite.
 LEAST_PROBABILITY = 1e-6
@@ -23,6 +28,32 @@ LONG, SHORT = 8, 2
 
 # For each article's key, the teacher's centred logits: [passages, labels].
 SoftLabels = dict[str, NDArray[np.float32]]
+
+
+class Passage(NamedTuple):
+    document: Document
+    # Its tokens and its sentences in the whole article.
+    span: slice
+    sentences: slice
+
+    @classmethod
+    def whole(cls, document: Document) -> Self:
+        return cls(document, slice(0, len(document.tokens)), slice(None))
+
+    @classmethod
+    def of(cls, whole: Document, first: int, end: int) -> Self:
+        tokens = whole.tokens
+        span = slice(*tokens.sentence_bounds[[first, end]].tolist())
+        starts, ends = tokens.starts[span], tokens.ends[span]
+        text, shift = tokens.text[starts[0] : ends[-1]], starts[0]
+        own = Tokens(text, starts - shift, ends - shift, tokens.sentence_lengths[first:end])
+        mentions = [
+            one._replace(start=one.start - span.start, end=one.end - span.start)
+            for one in whole.mentions
+            if span.start <= one.start < span.stop
+        ]
+        article = replace(whole.article, title="") if first else whole.article
+        return cls(Document(article, own, mentions), span, slice(first, end))
 
 
 def key_of(document: Document) -> str:
@@ -41,7 +72,9 @@ def passages(document: Document) -> list[Passage]:
     return [Passage.whole(document), *cut(document, LONG), *cut(document, SHORT)]
 
 
-def soft_labels_of(teacher: Teacher, digest: str, corpus: PreparedCorpus, job: Job) -> SoftLabels:
+def soft_labels_of(
+    teacher: "Teacher", digest: str, corpus: PreparedCorpus, job: "Job"
+) -> SoftLabels:
     folder = job.work / f"soft-labels-{fingerprint(digest, corpus.summary.key)}"
     shards = [Shard(source, folder / source.name) for source in corpus.shards()]
     if not all(shard.target.exists() for shard in shards):
@@ -53,7 +86,7 @@ def soft_labels_of(teacher: Teacher, digest: str, corpus: PreparedCorpus, job: J
     }
 
 
-def _labelled(teacher: Teacher, table: pa.Table) -> bytes:
+def _labelled(teacher: "Teacher", table: pa.Table) -> bytes:
     rows = [
         {"key": key_of(document), "logits": soft_labels_on(teacher, document).tolist()}
         for document in documents_of(table)
@@ -61,7 +94,7 @@ def _labelled(teacher: Teacher, table: pa.Table) -> bytes:
     return to_parquet(pa.Table.from_pylist(rows))
 
 
-def soft_labels_on(teacher: Teacher, document: Document) -> NDArray[np.float32]:
+def soft_labels_on(teacher: "Teacher", document: Document) -> NDArray[np.float32]:
     answers = teacher.predict(document, passages(document))
     probabilities = np.array([list(answer["probabilities"].values()) for answer in answers])
     logits = np.log(probabilities.clip(min=LEAST_PROBABILITY), dtype=np.float32)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol, Self
+from typing import Protocol, Self
 
 from torch import Tensor
 
@@ -15,36 +15,10 @@ from mean_ray.systems.networks.linear import Lexical, Pooled
 from mean_ray.systems.networks.system import Networks
 from mean_ray.systems.stance.encoder import Encoding
 from mean_ray.systems.stance.system import Stance
-from mean_ray.text.tokens import Tokens
+from mean_ray.training.distillation.soft_labels import Passage
 from mean_ray.training.job import Job
 from mean_ray.training.networks.encoding import encode_tables
 from mean_ray.training.stance.encoding import encoded
-
-
-class Passage(NamedTuple):
-    document: Document
-    # Its tokens and its sentences in the whole article.
-    span: slice
-    sentences: slice
-
-    @classmethod
-    def whole(cls, document: Document) -> Self:
-        return cls(document, slice(0, len(document.tokens)), slice(None))
-
-    @classmethod
-    def of(cls, whole: Document, first: int, end: int) -> Self:
-        tokens = whole.tokens
-        span = slice(*tokens.sentence_bounds[[first, end]].tolist())
-        starts, ends = tokens.starts[span], tokens.ends[span]
-        text, shift = tokens.text[starts[0] : ends[-1]], starts[0]
-        own = Tokens(text, starts - shift, ends - shift, tokens.sentence_lengths[first:end])
-        mentions = [
-            one._replace(start=one.start - span.start, end=one.end - span.start)
-            for one in whole.mentions
-            if span.start <= one.start < span.stop
-        ]
-        article = replace(whole.article, title="") if first else whole.article
-        return cls(Document(article, own, mentions), span, slice(first, end))
 
 
 class Teacher(Protocol):
