@@ -27,10 +27,11 @@ MODEL = ReadyMade(
     corpus="allsides",
     headline="macro_f1",
     about=(
-        "It learnt from model-labelled ratings of articles from Baly et al. 2020 (Apache-2.0) and "
+        "It learnt from AllSides' ratings of outlets; "
+        "from model-labelled ratings of articles from Baly et al. 2020 (Apache-2.0) and "
         "SemEval-2019 (Kiesel et al. 2019, CC BY 4.0); and from sentences of NewsMTSC (Hamborg and "
-        "Donnay 2021, MIT), of Anno-lexical (Horych et al. 2025, MIT) and model-written ones. None "
-        "is from a test outlet. `make leaning` rebuilds the model and this card."
+        "Donnay 2021, MIT), of Anno-lexical (Horych et al. 2025, MIT) and model-written ones. No "
+        "article is from a test outlet. `make leaning` rebuilds the model and this card."
     ),
     limits=(
         "Left and right mean what they do in US politics. It learnt from text up to 2023.",

@@ -149,9 +149,9 @@ class Analysis:
         growth = (len(votes.wings) + PRIOR_SENTENCES) / (len(sentences) + PRIOR_SENTENCES)
         wording = votes.wings[sentences].sum() * growth, votes.vocabulary[sentences].sum()
         features = summary_features(reading, sentences)
-        return self._logits_of(
-            [vote * (sign or is_pair), vote * is_pair, *wording], features, len(sentences)
-        )
+        overall = strength_and_politics(self.heads.probes, features, len(sentences))
+        factors = Factors._make([vote * (sign or is_pair), vote * is_pair, *wording, *overall])
+        return self._logits_of(factors, features)
 
     def _sentence_logits(self) -> Tensor:
         """[sentences, labels]: as if the whole article read as each does."""
@@ -168,12 +168,14 @@ class Analysis:
             votes.wings * growth,
             votes.vocabulary,
         ]
-        return self._logits_of(own, lone_features(reading), len(entities))
+        heads, features = self.heads, lone_features(reading)
+        strength, _ = strength_and_politics(heads.probes, features, len(entities))
+        # One sentence seldom shows that its subject is politics.
+        politics = votes.factors(reading, heads.probes).politics
+        return self._logits_of(Factors._make([*own, strength, politics]), features)
 
-    def _logits_of(self, votes: Sequence[Tensor], features: Tensor, sentences: int) -> Tensor:
-        heads = self.heads
-        factors = Factors._make([*votes, *strength_and_politics(heads.probes, features, sentences)])
-        return heads.logits(heads.scale(factors), features[..., :-SUMMARY_FACTS])
+    def _logits_of(self, factors: Factors, features: Tensor) -> Tensor:
+        return self.heads.logits(self.heads.scale(factors), features[..., :-SUMMARY_FACTS])
 
     def _tone(self, aspect: Aspect) -> Tone:
         """A pair's is how much better its right-hand member comes off."""
