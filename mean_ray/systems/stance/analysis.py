@@ -68,8 +68,12 @@ class Analysis:
         return Votes.of(self.reading, self.stanced, self.heads.probes)
 
     @cached_property
+    def factors(self) -> Factors:
+        return self.votes.factors(self.reading, self.heads.probes)
+
+    @cached_property
     def verdict(self) -> Verdict:
-        return self.heads.scale(self.votes.factors(self.reading, self.heads.probes))
+        return self.heads.scale(self.factors)
 
     @cached_property
     def states(self) -> Tensor:
@@ -168,11 +172,10 @@ class Analysis:
             votes.wings * growth,
             votes.vocabulary,
         ]
-        heads, features = self.heads, lone_features(reading)
-        strength, _ = strength_and_politics(heads.probes, features, len(entities))
+        features = lone_features(reading)
+        strength, _ = strength_and_politics(self.heads.probes, features, len(entities))
         # One sentence seldom shows that its subject is politics.
-        politics = votes.factors(reading, heads.probes).politics
-        return self._logits_of(Factors._make([*own, strength, politics]), features)
+        return self._logits_of(Factors._make([*own, strength, self.factors.politics]), features)
 
     def _logits_of(self, factors: Factors, features: Tensor) -> Tensor:
         return self.heads.logits(self.heads.scale(factors), features[..., :-SUMMARY_FACTS])

@@ -8,13 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression, Ridge
 from torch import Tensor, nn
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.statistics import outlet_of
 from mean_ray.models.batch import Weights
+from mean_ray.systems.attribution import Array
 from mean_ray.systems.stance.members import read
 from mean_ray.systems.stance.probes import (
     NO_KEY,
@@ -43,7 +43,6 @@ SCALE_PENALTY = 0.1
 # This was chosen on the Ad Fontes outlets that are not reported.
 VOCABULARY_TRUST = 0.5
 
-Array = NDArray[Any]
 Rated = tuple[Reading, Rating]
 
 
