@@ -18,11 +18,9 @@ _BEFORE_A_SENTENCE = zlib.crc32(b"<sentence>")
 
 def ngram_keys(tokens: Tokens) -> Keys:
     """[2, tokens]: each word's key, and that of its pair with the sentence's word before it."""
-    spellings = " ".join(tokens.pieces).lower().encode(errors="surrogatepass").split()
-    words = np.fromiter(map(zlib.crc32, spellings), np.int64, len(tokens))
-    before = np.roll(words, 1)
+    before = np.roll(tokens.keys, 1)
     before[tokens.sentence_bounds[:-1]] = _BEFORE_A_SENTENCE
-    return np.stack([words, before << 32 | words])
+    return np.stack([tokens.keys, before << 32 | tokens.keys])
 
 
 def commonest(keys: Keys, most: int) -> tuple[Keys, NDArray[np.intp]]:

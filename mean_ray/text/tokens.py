@@ -1,12 +1,17 @@
 """A text cut into sentences and tokens."""
 
 import re
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, count, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
+
+from mean_ray.text.memo import Memo
+
+LOWER, CAPITALISED, CAPITALS, OTHER_CASE = range(4)
 
 # Soft hyphen, zero-width spaces and joiners, direction marks and the byte order mark.
 INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
@@ -86,6 +91,17 @@ class Tokens:
         return pieces
 
     @cached_property
+    def keys(self) -> NDArray[np.int64]:
+        """The CRC-32 of each piece, in lower case and without its space."""
+        spellings = " ".join(self.pieces).lower().encode(errors="surrogatepass").split()
+        return np.fromiter(map(zlib.crc32, spellings), np.int64, len(self))
+
+    @cached_property
+    def cases(self) -> NDArray[np.int64]:
+        """LOWER, CAPITALISED, CAPITALS (two letters or more) or OTHER_CASE, for each token."""
+        return np.fromiter(map(_CASES.__getitem__, self.words), np.int64, len(self))
+
+    @cached_property
     def sentence_bounds(self) -> NDArray[np.int64]:
         """Each sentence's first token, and then the number of tokens."""
         return np.append(0, self.sentence_lengths.cumsum())
@@ -128,3 +144,14 @@ class Tokens:
             self.ends[self.sentence_bounds[1:] - 1],
         )
         return list(zip(starts.tolist(), ends.tolist(), strict=True))
+
+
+def _case_of(word: str) -> int:
+    if word.islower():
+        return LOWER
+    if word.isupper() and sum(map(str.isalpha, word)) > 1:
+        return CAPITALS
+    return CAPITALISED if word[0].isupper() else OTHER_CASE
+
+
+_CASES = Memo(_case_of)
