@@ -1,9 +1,10 @@
 """Groups and causes that have a side, and the sides that an article itself gives to people."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import accumulate
 
 from mean_ray.entities.mentions import Kind, Mention, Side
 from mean_ray.text.tokens import Tokens
@@ -61,6 +62,19 @@ CAMP_SIDES: dict[str, Side] = {name: side for name, (_, side, _) in _CAMPS.items
 _PHRASES = re.compile(
     rf"(?<!anti-)(?<!non-)\b(?:{'|'.join(f'({own})' for *_, own in _CAMPS.values())})\b", re.I
 )
+# How every phrase above begins. Trying them only there takes a tenth of the time.
+_OPENING = re.compile(
+    rb" (?=left|right|(?:far|hard|radical|extreme|political|american|religious|woke|alt) (?:le|ri)"
+    rb"|christian|lib|conservati|progressiv|maga|trump[ie]|socialis|marxis|feminis|environmentali"
+    rb"|climate a|labo|trade u|teachers|organi[sz]ed|abortion|pro |reproductive|anti a|gun |obamac"
+    rb"|affordable|medicare|single p|green n|dei|affirmative|critical r|sanctuary|defund|border w"
+    rb"|mass d|voter |school [cv]|tax c|project 2)"
+)
+_LOWER_CASE_OR_SPACE = bytes(
+    ord(one.lower() if one.isascii() and one.isalnum() else " ") for one in map(chr, range(256))
+)
+# To a pattern that ignores case, these are plain letters.
+_ODD_LETTERS = {"İ": "i", "ı": "i", "ſ": "s", "\u212a": "k"}
 _EVERYDAY = re.compile(
     r"(?:left|right)(?: ?wing|[ -]?wingers?)?|(?:far|hard) (?:left|right)|liberal|conservative"
     r"|progressive",
@@ -89,6 +103,7 @@ _AFTER = {
     )
     for side, letter, party in zip(_WORDS, "DR", ("democrat", "republican"), strict=True)
 }
+_IS_ROLE = re.compile(_ROLES, re.I).fullmatch
 _REACH = 8
 
 
@@ -111,18 +126,31 @@ def find_camps(tokens: Tokens, taken: Sequence[Mention], is_political: bool) -> 
 
 
 def _camps(tokens: Tokens, taken: Sequence[Mention]) -> Iterator[Mention]:
+    pieces = list(tokens.pieces)
+    for first in tokens.sentence_bounds[:-1].tolist():
+        pieces[first] = f"\n{pieces[first]}"  # No phrase looks beyond its sentence.
+    if not (found := list(_phrases("".join(pieces)))):
+        return
     named = {token for one in taken for token in range(one.start, one.end)}
-    names, bounds = list(_CAMPS), tokens.sentence_bounds.tolist()
-    for first, last in pairwise(bounds):
-        pieces = tokens.pieces[first:last]
-        if found := list(_PHRASES.finditer("".join(pieces))):
-            owners = [token for token, piece in enumerate(pieces, first) for _ in piece]
-            for match in found:
-                start, end = owners[match.start()], owners[match.end() - 1] + 1
-                if named.isdisjoint(range(start, end)):
-                    named.update(range(start, end))
-                    name = names[(match.lastindex or 1) - 1]
-                    yield Mention(name, _CAMPS[name][0], start, end)
+    names, ends = list(_CAMPS), list(accumulate(map(len, pieces)))
+    for match in found:
+        start, end = bisect_right(ends, match.start()), bisect_right(ends, match.end() - 1) + 1
+        if named.isdisjoint(range(start, end)):
+            named.update(range(start, end))
+            name = names[(match.lastindex or 1) - 1]
+            yield Mention(name, _CAMPS[name][0], start, end)
+
+
+def _phrases(text: str) -> Iterator[re.Match[str]]:
+    """What `_PHRASES.finditer` finds."""
+    plain, reached = f" {text}", 0
+    for odd, letter in _ODD_LETTERS.items():
+        plain = plain.replace(odd, letter)
+    words = plain.encode("ascii", "replace").translate(_LOWER_CASE_OR_SPACE)
+    for opening in _OPENING.finditer(words):
+        if opening.start() >= reached and (match := _PHRASES.match(text, opening.start())):
+            reached = match.end()
+            yield match
 
 
 def stated_sides(tokens: Tokens, mentions: Sequence[Mention]) -> Mapping[str, Side]:
@@ -132,7 +160,9 @@ def stated_sides(tokens: Tokens, mentions: Sequence[Mention]) -> Mapping[str, Si
         if kind == "person":
             before = "".join(tokens.pieces[max(start - _REACH, 0) : start])
             after = "".join(tokens.pieces[end : end + _REACH])
-            stated[name] |= {
-                s for s in _WORDS if _BEFORE[s].search(before) or _AFTER[s].match(after)
-            }
+            sides = stated[name]
+            if _IS_ROLE(before.rpartition(" ")[2]):
+                sides.update(side for side in _WORDS if _BEFORE[side].search(before))
+            if after.startswith((" (", ", ")):
+                sides.update(side for side in _WORDS if _AFTER[side].match(after))
     return {name: sides.pop() for name, sides in stated.items() if len(sides) == 1}

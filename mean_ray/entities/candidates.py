@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import spacy
-from spacy.lang.en.stop_words import STOP_WORDS
 from spacy.language import Language
 from spacy.tokens import Doc
 
@@ -15,6 +14,7 @@ from mean_ray.entities.lexicon import CONNECTORS, ORGANISATION_HEADS, SPEECH, TI
 from mean_ray.entities.names import alias_key, fold
 from mean_ray.errors import MeanRayError
 from mean_ray.resources.locate import PIPELINES, locate
+from mean_ray.text.spacy_rules import STOP_WORDS
 from mean_ray.text.tokens import Tokens
 
 _EXAMPLES = 5

@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.lang.en.stop_words import STOP_WORDS
 
 from mean_ray.entities.lexicon import (
     CALENDAR,
@@ -18,7 +17,8 @@ from mean_ray.entities.lexicon import (
     TITLES,
 )
 from mean_ray.entities.names import fold
-from mean_ray.text.tokens import INVISIBLE, Tokens
+from mean_ray.text.spacy_rules import STOP_WORDS
+from mean_ray.text.tokens import INVISIBLE, Tokens, code_points
 
 _HYPHENS = ("-", "\u2010", "\u2011")
 _JOINING = PARTICLES.union(_HYPHENS)
@@ -175,7 +175,7 @@ def read_sentences(tokens: Tokens) -> Iterator[Sentence]:
 
 def _maybe_capitals(tokens: Tokens) -> NDArray[np.intp]:
     """The tokens that may have a capital among their first two characters."""
-    codes = np.frombuffer(tokens.text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    codes = code_points(tokens.text)
     firsts, seconds = codes[tokens.starts], codes[np.minimum(tokens.starts + 1, tokens.ends - 1)]
     is_capital = _MAY_BE_CAPITAL.take(firsts, mode="clip") | _MAY_BE_CAPITAL.take(
         seconds, mode="clip"

@@ -10,7 +10,6 @@ from mean_ray.entities.gazetteer import Gazetteer
 from mean_ray.entities.knowledge import LEGISLATORS, read_knowledge
 from mean_ray.entities.linker import AliasLinker
 from mean_ray.entities.mentions import Linker
-from mean_ray.entities.spotlight import SpotlightLinker
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 from mean_ray.text.cleaning import Cleaner
@@ -41,6 +40,8 @@ def build_annotator(
     if aliases is not None:
         linker = AliasLinker(known)
     else:
+        from mean_ray.entities.spotlight import SpotlightLinker  # Its client is slow to import.
+
         limits = (config.linking.confidence, config.linking.timeout, config.linking.concurrency)
         linker = SpotlightLinker(spotlight_url(), *limits, cache=cache and cache / "spotlight")
     return Annotator(

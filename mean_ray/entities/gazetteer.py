@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping, Set
 
-from spacy.lang.en.stop_words import STOP_WORDS
-
 from mean_ray.entities import lexicon
 from mean_ray.entities.aliases import AliasTable, Entity
 from mean_ray.entities.knowledge import Knowledge, shared_names
 from mean_ray.entities.mentions import Side
 from mean_ray.entities.names import PersonName, alias_key, fold, letters, unqualified
+from mean_ray.text.spacy_rules import STOP_WORDS
 
 # What an article can say of someone, beside an office: that they belong to a party.
 PARTISAN = "partisan"

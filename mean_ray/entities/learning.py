@@ -3,8 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from spacy.lang.en.stop_words import STOP_WORDS
-
 from mean_ray.entities import lexicon
 from mean_ray.entities.aliases import AliasTable, Entity
 from mean_ray.entities.candidates import (
@@ -18,6 +16,7 @@ from mean_ray.entities.gazetteer import Gazetteer
 from mean_ray.entities.knowledge import Knowledge
 from mean_ray.entities.linker import AliasLinker
 from mean_ray.entities.names import GLUED, PersonName, alias_key, fold
+from mean_ray.text.spacy_rules import STOP_WORDS
 from mean_ray.text.tokenizer import Tokenizer
 from mean_ray.text.tokens import Tokens
 

@@ -1,16 +1,16 @@
 """Resolves "he" and "she" where only one person can be meant."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from mean_ray.entities import lexicon
 from mean_ray.entities.mentions import Mention
 from mean_ray.entities.names import PersonName
-from mean_ray.text.tokens import Tokens
+from mean_ray.text.tokens import Sieve, Tokens
 
 PRONOUNS = dict.fromkeys(("he", "him", "his", "himself"), "male")
 PRONOUNS |= dict.fromkeys(("she", "her", "hers", "herself"), "female")
 _ANYBODY = lexicon.ROLES | lexicon.TITLES | {"anyone", "child", "god", "person", "someone"}
+_MAYBE_PEOPLE = Sieve(_ANYBODY.union(PRONOUNS))
 
 
 def gender_of(name: str) -> str:
@@ -34,27 +34,29 @@ def resolve_pronouns(tokens: Tokens, mentions: Sequence[Mention]) -> list[Mentio
 
 
 def _pronouns(tokens: Tokens, people: dict[int, Mention]) -> Iterator[Mention]:
-    words, pieces = tokens.words, tokens.pieces
-    genders = {mention.entity: gender_of(mention.entity) for mention in people.values()}
+    words, marks = tokens.words, tokens.quotation_marks
+    genders = {name: gender_of(name) for name in {mention.entity for mention in people.values()}}
     # None stands for anyone unnamed: "the officer".
+    earlier: dict[str | None, int] = {}
     current: dict[str | None, int] = {}
-    is_quoted = False
-    for start, end in pairwise(tokens.sentence_bounds.tolist()):
-        earlier, current = current, {}
-        for token in range(start, end):
-            word = words[token].lower()
-            if pieces[token].lstrip() == '"':
-                is_quoted = words[token] == "“" or (words[token] == '"' and pieces[token] != '"')
-            elif token in people:
-                current[people[token].entity] = token
-            elif word in _ANYBODY and token + 1 not in people:
+    is_quoted, latest = False, 0
+    places = sorted({*_MAYBE_PEOPLE(tokens), *people, *marks})
+    sentences = tokens.sentence_bounds.searchsorted(places, "right").tolist()
+    for token, sentence in zip(places, sentences, strict=True):
+        if sentence != latest:
+            earlier, current, latest = current if sentence == latest + 1 else {}, {}, sentence
+        if token in marks:
+            is_quoted = marks[token]
+        elif token in people:
+            current[people[token].entity] = token
+        elif (word := words[token].lower()) in _ANYBODY and token + 1 not in people:
+            current[None] = token
+        elif (gender := PRONOUNS.get(word)) and not is_quoted:
+            person, *others = earlier | current or [None]
+            # In "Lee praised him", he is someone else.
+            is_object = word in ("him", "her") and person in current
+            if person and not others and not is_object and genders[person] in ("", gender):
+                genders[person], current[person] = gender, token
+                yield Mention(person, "person", token, token + 1)
+            else:
                 current[None] = token
-            elif (gender := PRONOUNS.get(word)) and not is_quoted:
-                person, *others = earlier | current or [None]
-                # In "Lee praised him", he is someone else.
-                is_object = word in ("him", "her") and person in current
-                if person and not others and not is_object and genders[person] in ("", gender):
-                    genders[person], current[person] = gender, token
-                    yield Mention(person, "person", token, token + 1)
-                else:
-                    current[None] = token

@@ -7,8 +7,6 @@ from collections import Counter
 from itertools import accumulate, chain
 from typing import NamedTuple
 
-from spacy.lang.en.stop_words import STOP_WORDS
-
 from mean_ray.entities import lexicon
 from mean_ray.entities.aliases import Entity
 from mean_ray.entities.capitals import Run, Sentence, Word, after_titles, has_capital, spell
@@ -17,6 +15,7 @@ from mean_ray.entities.gazetteer import Gazetteer
 from mean_ray.entities.lexicon import HEADS, ORGANISATION_HEADS, PARTY_WORDS, TITLES
 from mean_ray.entities.names import GLUED, alias_key, fold
 from mean_ray.text.memo import Memo
+from mean_ray.text.spacy_rules import STOP_WORDS
 
 _INSIDE_NAMES = frozenset("-\u2010\u2011&.,'’\"“”()/")
 _OPENING = 12

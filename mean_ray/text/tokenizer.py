@@ -1,10 +1,11 @@
 """Joins wrapped lines, and splits text into tokens and sentences by spaCy's English rules.
 
-spaCy reads each distinct shape of a run of non-space characters once. Its verdict is kept as one
+They cut each distinct shape of a run of non-space characters once. The result is kept as one
 tag per character, so an article's offsets and sentences come from a few array operations.
 """
 
 import re
+import unicodedata
 from itertools import pairwise
 from statistics import median, mode
 from string import ascii_letters, digits
@@ -12,14 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.lang.en import English
-from spacy.lang.lex_attrs import is_punct
-from spacy.pipeline import Sentencizer
-from spacy.tokenizer import Tokenizer as SpacyTokenizer
-from spacy.util import compile_infix_regex, compile_prefix_regex, compile_suffix_regex
-from spacy.vocab import Vocab
 
-from mean_ray.text.tokens import INVISIBLE, Tokens
+from mean_ray.text.spacy_rules import english_rules
+from mean_ray.text.tokens import INVISIBLE, Tokens, code_points
 
 MAX_SENTENCE_TOKENS = 256
 _PARAGRAPH_BREAK = "\n\n"
@@ -27,7 +23,6 @@ _PARAGRAPH_BREAK = "\n\n"
 # A character is inside a token, or begins a word, a sentence's last stop or other punctuation.
 _INSIDE, _WORD, _STOP, _PUNCTUATION = range(4)
 _PLAIN_WORD = bytes([_WORD])
-_STOPS = frozenset(Sentencizer.default_punct_chars)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SYMBOL = re.compile(r"[\W_]")
 _ROUGH_TOKEN = re.compile(r"https?://.*[\w/]|[^\W_]+|(.)\1*")
@@ -61,9 +56,9 @@ _JOINING_WORDS = frozenset(
 _LOWER_CASE_WORD = re.compile(r"[a-z]++(?![A-Z]|[./:@]\S)")
 
 # No white space or invisible character lies beyond U+FFFF, whose entry stands for all that do.
-_IS_SHOWN = np.array(
-    [not (chr(code).isspace() or INVISIBLE.match(chr(code))) for code in range(0x10000)]
-)
+_CHARACTERS = np.arange(0x10000, dtype=np.uint32).view("U1")
+_IS_SHOWN = ~np.strings.isspace(_CHARACTERS)
+_IS_SHOWN[[ord(one) for one in INVISIBLE.findall("".join(_CHARACTERS.tolist()))]] = False
 
 
 class Tokenizer:
@@ -82,8 +77,7 @@ class Tokenizer:
     def split(self, unwrapped: str) -> Tokens:
         """For a text whose every blank line ends a paragraph, without invisible characters."""
         if len(self._tags) > _REMEMBERED_RUNS:
-            # spaCy's vocabulary never forgets a word, so it is replaced along with the tags.
-            self._tags = _TagCache()
+            self._tags.clear()
         paragraphs = [
             b"".join(map(self._tags.__getitem__, paragraph.split()))
             for paragraph in unwrapped.split(_PARAGRAPH_BREAK)
@@ -108,25 +102,15 @@ def aligned(tokens: Tokens, text: str) -> Tokens:
 
 def _shown(text: str) -> NDArray[np.int32]:
     """Where the visible characters are."""
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    return np.flatnonzero(_IS_SHOWN.take(codes, mode="clip")).astype(np.int32)
+    return np.flatnonzero(_IS_SHOWN.take(code_points(text), mode="clip")).astype(np.int32)
 
 
 class _TagCache(dict[str, bytes]):
     """The tags of each run of non-space characters, worked out on first use."""
 
     def __init__(self) -> None:
-        english = English.Defaults
-        # A bare vocabulary: only the boundaries are wanted, not each word's shape, stem and flags.
-        self._spacy = SpacyTokenizer(
-            Vocab(),
-            english.tokenizer_exceptions,
-            compile_prefix_regex(english.prefixes or ()).search,
-            compile_suffix_regex(english.suffixes or ()).search,
-            compile_infix_regex(english.infixes or ()).finditer,
-            url_match=english.url_match,
-        )
-        self._exceptions = frozenset(re.findall("[A-Za-z]+", " ".join(self._spacy.rules)))
+        self._rules = english_rules()
+        self._exceptions = self._rules.special_words
 
     def __missing__(self, run: str) -> bytes:
         if run.isascii() and run.isalpha() and run not in self._exceptions:
@@ -134,20 +118,19 @@ class _TagCache(dict[str, bytes]):
         elif run[-1] == "-" and run[-2:-1].isalpha():  # A word that was wrapped at its hyphen.
             tags = self[run[:-1]] + bytes([_PUNCTUATION])
         elif len(run) > _LONGEST_RUN or (len(run) > _MOST_SYMBOLS < len(_SYMBOL.findall(run))):
-            # spaCy peels off one symbol at a time and searches all the rest after each.
-            tags = b"".join(_tags_of(match[0]) for match in _ROUGH_TOKEN.finditer(run))
+            # The rules peel off one symbol at a time and search all the rest after each.
+            tags = b"".join(self._tags_of(match[0]) for match in _ROUGH_TOKEN.finditer(run))
         elif (shape := _LETTERS.sub(self._shape, run)) != run:
             tags = self[shape]
         elif long := _LONG_SHAPE.search(run):
-            # A word's length does not matter either, so few runs ever reach spaCy.
+            # A word's length does not matter either, so few runs ever reach the rules.
             start, end = long.span(1)
             short = self[run[:start] + run[end:]]
             tags = short[:start] + bytes(end - start) + short[start:]
         elif _NUMBER.fullmatch(run) and (shape := run.translate(_ONE_DIGIT)) != run:
             tags = self[shape]
         else:
-            tokens = self._spacy(_SURROGATE.sub("\ufffd", run))
-            tags = b"".join(_tags_of(token.text) for token in tokens)
+            tags = b"".join(map(self._tags_of, self._rules.cut(_SURROGATE.sub("\ufffd", run))))
         if len(run) <= _LONGEST_RUN:
             self[run] = tags
         return tags
@@ -156,10 +139,10 @@ class _TagCache(dict[str, bytes]):
         """Outside its exceptions, spaCy sees only a letter's case: "Paris," is cut as "Qqqqq,"."""
         return word[0] if word[0] in self._exceptions else word[0].translate(_CASE_ONLY)
 
-
-def _tags_of(token: str) -> bytes:
-    first = _STOP if token in _STOPS else _PUNCTUATION if is_punct(token) else _WORD
-    return bytes([first]) + bytes(len(token) - 1)
+    def _tags_of(self, token: str) -> bytes:
+        is_punctuation = all(unicodedata.category(one).startswith("P") for one in token)
+        first = _STOP if token in self._rules.stops else _PUNCTUATION if is_punctuation else _WORD
+        return bytes([first]) + bytes(len(token) - 1)
 
 
 def _starts_after_stops(

@@ -1,5 +1,6 @@
 """An article's words with the names of people and parties taken out."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 from mean_ray.entities.mentions import Mention
@@ -19,10 +20,11 @@ def anonymous_pieces(tokens: Tokens, mentions: Sequence[Mention]) -> list[str]:
     the same words about someone of the other side give the same tone.
     """
     pieces, sentence, given = list(tokens.pieces), -1, dict[bool, list[str]]()
+    bounds = tokens.sentence_bounds.tolist()
     for name, kind, start, end in mentions:
         if not (is_party := name in _PARTY_NAMES) and kind != "person":
             continue
-        if (here := int(tokens.sentence_bounds.searchsorted(start, "right"))) != sentence:
+        if (here := bisect_right(bounds, start)) != sentence:
             sentence, given = here, {True: [], False: []}
         if name not in (earlier := given[is_party]):
             earlier.append(name)
