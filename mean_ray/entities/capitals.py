@@ -17,8 +17,9 @@ from mean_ray.entities.lexicon import (
     TITLES,
 )
 from mean_ray.entities.names import fold
+from mean_ray.text.characters import INVISIBLE, code_points
 from mean_ray.text.spacy_rules import STOP_WORDS
-from mean_ray.text.tokens import INVISIBLE, Tokens, code_points
+from mean_ray.text.tokens import Tokens
 
 _HYPHENS = ("-", "\u2010", "\u2011")
 _JOINING = PARTICLES.union(_HYPHENS)

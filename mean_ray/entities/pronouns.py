@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from mean_ray.entities import lexicon
 from mean_ray.entities.mentions import Mention
 from mean_ray.entities.names import PersonName
-from mean_ray.text.tokens import Sieve, Tokens
+from mean_ray.text.tokens import Tokens, key_of
 
 PRONOUNS = dict.fromkeys(("he", "him", "his", "himself"), "male")
 PRONOUNS |= dict.fromkeys(("she", "her", "hers", "herself"), "female")
 _ANYBODY = lexicon.ROLES | lexicon.TITLES | {"anyone", "child", "god", "person", "someone"}
-_MAYBE_PEOPLE = Sieve(_ANYBODY.union(PRONOUNS))
+# By the end of a token's key: true for all of these words, and for few others.
+_MAY_REFER = np.zeros(1 << 16, bool)
+_MAY_REFER[[key_of(word) % len(_MAY_REFER) for word in _ANYBODY.union(PRONOUNS)]] = True
 
 
 def gender_of(name: str) -> str:
@@ -40,7 +44,8 @@ def _pronouns(tokens: Tokens, people: dict[int, Mention]) -> Iterator[Mention]:
     earlier: dict[str | None, int] = {}
     current: dict[str | None, int] = {}
     is_quoted, latest = False, 0
-    places = sorted({*_MAYBE_PEOPLE(tokens), *people, *marks})
+    (referring,) = _MAY_REFER[tokens.keys & len(_MAY_REFER) - 1].nonzero()
+    places = sorted({*referring.tolist(), *people, *marks})
     sentences = tokens.sentence_bounds.searchsorted(places, "right").tolist()
     for token, sentence in zip(places, sentences, strict=True):
         if sentence != latest:

@@ -18,9 +18,10 @@ _BEFORE_A_SENTENCE = zlib.crc32(b"<sentence>")
 
 def ngram_keys(tokens: Tokens) -> Keys:
     """[2, tokens]: each word's key, and that of its pair with the sentence's word before it."""
-    before = np.roll(tokens.keys, 1)
+    words, before = tokens.keys, np.empty_like(tokens.keys)
+    before[1:] = words[:-1]
     before[tokens.sentence_bounds[:-1]] = _BEFORE_A_SENTENCE
-    return np.stack([tokens.keys, before << 32 | tokens.keys])
+    return np.array([words, before << 32 | words])
 
 
 def commonest(keys: Keys, most: int) -> tuple[Keys, NDArray[np.intp]]:
@@ -33,7 +34,7 @@ def commonest(keys: Keys, most: int) -> tuple[Keys, NDArray[np.intp]]:
 
 def look_up(keys: Keys, known: Keys) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """Each key's place among the sorted `known`, and whether it is there at all."""
-    places = known.searchsorted(keys).clip(max=len(known) - 1)
+    places = known[:-1].searchsorted(keys)
     return places, known[places] == keys
 
 
@@ -64,8 +65,8 @@ class Tfidf:
         distinct, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
         columns, idf = self.idf_of(distinct)
         shares = self._weighted(counts, idf) / counts
-        alone, paired = (weights[columns] * shares[:, None])[places]
-        return alone + (paired + np.roll(paired, -1, axis=0)) / 2
+        alone, paired = (weights.take(columns, axis=0) * shares[:, None]).take(places, axis=0)
+        return alone + (paired + np.concatenate([paired[1:], paired[:1]])) / 2
 
     def idf_of(self, keys: Keys) -> tuple[NDArray[np.intp], NDArray[Any]]:
         """Each key's column and its IDF, which is 0 if it is unknown."""

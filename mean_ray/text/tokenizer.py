@@ -14,15 +14,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mean_ray.text.characters import INVISIBLE, shown
 from mean_ray.text.spacy_rules import english_rules
-from mean_ray.text.tokens import INVISIBLE, Tokens, code_points
+from mean_ray.text.tokens import Tokens
 
 MAX_SENTENCE_TOKENS = 256
 _PARAGRAPH_BREAK = "\n\n"
 
 # A character is inside a token, or begins a word, a sentence's last stop or other punctuation.
 _INSIDE, _WORD, _STOP, _PUNCTUATION = range(4)
-_PLAIN_WORD = bytes([_WORD])
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SYMBOL = re.compile(r"[\W_]")
 _ROUGH_TOKEN = re.compile(r"https?://.*[\w/]|[^\W_]+|(.)\1*")
@@ -33,6 +33,7 @@ _NUMBER = re.compile(r"[$(]?[0-9]+(?:[,.:][0-9]+){0,2}%?[,.]?")
 _ONE_DIGIT = str.maketrans(digits, "5" * 10)
 _CASE_ONLY = str.maketrans(ascii_letters, "q" * 26 + "Q" * 26)
 _LONGEST_RUN = 64
+_PLAIN_WORD = bytes([_WORD])
 _MOST_SYMBOLS = 10
 _REMEMBERED_RUNS = 200_000
 # The stop after these ends no sentence. spaCy's own list has "Sen.", "Gov.", "Jr." and the like.
@@ -54,11 +55,6 @@ _JOINING_WORDS = frozenset(
     {"a", "an", "the", "and", "&", "or", "of", "to", "in", "on", "at", "by", "for", "with", "from"}
 )
 _LOWER_CASE_WORD = re.compile(r"[a-z]++(?![A-Z]|[./:@]\S)")
-
-# No white space or invisible character lies beyond U+FFFF, whose entry stands for all that do.
-_CHARACTERS = np.arange(0x10000, dtype=np.uint32).view("U1")
-_IS_SHOWN = ~np.strings.isspace(_CHARACTERS)
-_IS_SHOWN[[ord(one) for one in INVISIBLE.findall("".join(_CHARACTERS.tolist()))]] = False
 
 
 class Tokenizer:
@@ -82,7 +78,7 @@ class Tokenizer:
             b"".join(map(self._tags.__getitem__, paragraph.split()))
             for paragraph in unwrapped.split(_PARAGRAPH_BREAK)
         ]
-        tags, offsets = np.frombuffer(b"".join(paragraphs), np.uint8), _shown(unwrapped)
+        tags, offsets = np.frombuffer(b"".join(paragraphs), np.uint8), shown(unwrapped)
         firsts = np.flatnonzero(tags)
         starts = offsets[firsts]
         ends = offsets[np.append(firsts, len(tags))[1:] - 1] + 1
@@ -96,13 +92,8 @@ def aligned(tokens: Tokens, text: str) -> Tokens:
     if text.startswith(tokens.text):
         return tokens.within(text, tokens.starts, tokens.ends)
     moves = np.zeros(len(tokens.text), np.int32)
-    moves[_shown(tokens.text)] = _shown(text)
+    moves[shown(tokens.text)] = shown(text)
     return tokens.within(text, moves[tokens.starts], moves[tokens.ends - 1] + 1)
-
-
-def _shown(text: str) -> NDArray[np.int32]:
-    """Where the visible characters are."""
-    return np.flatnonzero(_IS_SHOWN.take(code_points(text), mode="clip")).astype(np.int32)
 
 
 class _TagCache(dict[str, bytes]):

@@ -1,31 +1,22 @@
 """A text cut into sentences and tokens."""
 
-import re
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, pairwise
-from operator import getitem, itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mean_ray.text.memo import Memo
+from mean_ray.text.characters import INVISIBLE as INVISIBLE
+from mean_ray.text.characters import are_alphanumeric, code_points, word_starts
 
 LOWER, CAPITALISED, CAPITALS, OTHER_CASE = range(4)
 
-# Soft hyphen, zero-width spaces and joiners, direction marks and the byte order mark.
-INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
-_PLAIN = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "…": "...", "–": "-", "—": "--"})
+_PLAIN = {"‘": "'", "’": "'", "“": '"', "”": '"', "…": "...", "–": "-", "—": "--"}
 _DASHES = frozenset(("-", "--", "---"))
 _CLOSING = frozenset((",", ".", ";", ":", "!", "?", ")", "'s"))
-_KEY_BITS = 32
-_SIEVE_SIZE = 1 << 16
-
-# A token's piece without and with a space before it, its word, and its case above its key.
-Forms = tuple[str, str, str, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +38,6 @@ class Tokens:
         # What is worked out goes along. Only a closing mark's piece depends on the sentence before.
         known, is_kept = vars(chosen), kept.tolist()
         known["words"] = list(compress(self.words, is_kept))
-        known["_cases_and_keys"] = self._cases_and_keys[kept]
         openings = (self.pieces[first].lstrip() for first in self.sentence_bounds[:-1].tolist())
         if _CLOSING.isdisjoint(openings):
             known["pieces"] = list(compress(self.pieces, is_kept))
@@ -63,28 +53,19 @@ class Tokens:
     @property
     def unread(self) -> float:
         """The share of the text's words that begin in no token."""
-        characters = code_points(self.text).view("U1")
-        is_letter = np.strings.isalnum(characters)
-        # A word begins with the first letter or digit since a space.
-        plain = np.flatnonzero(is_letter | np.strings.isspace(characters))
-        is_letter = is_letter[plain]
-        firsts = plain[is_letter & ~np.append(False, is_letter[:-1])]
-        begun, ended = (edges.searchsorted(firsts, "right") for edges in (self.starts, self.ends))
-        return float(np.mean(begun == ended)) if len(firsts) else 0.0
-
-    @cached_property
-    def _forms(self) -> list[Forms]:
-        text, spans = self.text, zip(self.starts.tolist(), self.ends.tolist(), strict=True)
-        return [_FORMS[text[start:end]] for start, end in spans]
-
-    @cached_property
-    def _cases_and_keys(self) -> NDArray[np.int64]:
-        return np.fromiter(map(itemgetter(3), self._forms), np.int64, len(self))
+        firsts = word_starts(self.text)
+        # The token that each could begin in is the first to end after it.
+        starts = np.append(self.starts, len(self.text))[self.ends.searchsorted(firsts, "right")]
+        return np.count_nonzero(firsts < starts) / max(len(firsts), 1)
 
     @cached_property
     def words(self) -> list[str]:
         """The tokens as a reader sees them."""
-        return list(map(itemgetter(2), self._forms))
+        text, spans = self.text, zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        words = [text[start:end] for start, end in spans]
+        if INVISIBLE.search(text):
+            return [word if word.isascii() else INVISIBLE.sub("", word) for word in words]
+        return words
 
     @cached_property
     def pieces(self) -> list[str]:
@@ -92,29 +73,39 @@ class Tokens:
 
         Quotes, dashes and spacing are house style, which would give the publisher away.
         """
+        joined = " " + "\n ".join(self.words)
+        for fancy, plain in _PLAIN.items():
+            joined = joined.replace(fancy, plain)
+        pieces, dashes = joined.split("\n")[: len(self)], []
         is_apart = np.append(True, self.starts[1:] > self.ends[:-1])[: len(self)]
         is_apart[self.sentence_bounds[:-1]] = True
-        pieces: list[str] = list(map(getitem, self._forms, is_apart.tolist()))  # type: ignore[arg-type]
+        # Most are a word after a space, and so are done.
+        (others,) = (~(is_apart & are_alphanumeric(code_points(self.text)[self.starts]))).nonzero()
+        for n, apart in zip(others.tolist(), is_apart[others].tolist(), strict=True):
+            if (word := pieces[n][1:]) in _DASHES:
+                dashes.append((n, apart or word != "-"))
+            if not apart or word in _CLOSING:
+                pieces[n] = word
         openings = set(self.sentence_bounds.tolist())
-        for n in _MAYBE_DASHES(self):
-            if (dash := self._forms[n][0]) not in _DASHES:
-                continue
-            following = [forms[0] for forms in self._forms[n + 1 : n + 2]]
-            if is_apart[n] or dash != "-":
-                pieces[n : n + 2] = [" -", *(f" {word}" for word in following)]
-            elif self._forms[n - 1][0][-1].isalpha() and n + 1 not in openings:
-                pieces[n + 1] = following[0]  # A line may have been wrapped after the hyphen.
+        for n, is_no_hyphen in dashes:
+            if is_no_hyphen:
+                pieces[n : n + 2] = [" -", *(f" {one.lstrip()}" for one in pieces[n + 1 : n + 2])]
+            elif pieces[n - 1][-1].isalpha() and n + 1 not in openings:
+                # A line may have been wrapped after the hyphen.
+                pieces[n + 1] = pieces[n + 1].lstrip()
         return pieces
 
     @cached_property
     def keys(self) -> NDArray[np.int64]:
         """The CRC-32 of each piece, in lower case and without its space."""
-        return self._cases_and_keys & (1 << _KEY_BITS) - 1
+        spellings = " ".join(self.pieces).lower().encode(errors="surrogatepass").split()
+        return np.fromiter(map(zlib.crc32, spellings), np.int64, len(self))
 
     @cached_property
     def cases(self) -> NDArray[np.int64]:
         """LOWER, CAPITALISED, CAPITALS (two letters or more) or OTHER_CASE, for each token."""
-        return self._cases_and_keys >> _KEY_BITS
+        cases = [LOWER if word.islower() else _case_of(word) for word in self.words]
+        return np.frombuffer(bytes(cases), np.uint8).astype(np.int64)
 
     @cached_property
     def sentence_bounds(self) -> NDArray[np.int64]:
@@ -127,7 +118,7 @@ class Tokens:
         words, pieces = self.words, self.pieces
         return {
             n: words[n] == "“" or (words[n] == '"' and pieces[n] != '"')
-            for n in _MAYBE_QUOTES(self)
+            for n in (self.keys == key_of('"')).nonzero()[0].tolist()
             if pieces[n].lstrip() == '"'
         }
 
@@ -170,42 +161,12 @@ class Tokens:
         return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
-class Sieve:
-    """Picks out the tokens that are among some words, in any case, and now and then another."""
-
-    def __init__(self, words: Iterable[str]) -> None:
-        self._passes = np.zeros(_SIEVE_SIZE, bool)
-        self._passes[[_key_of(word.translate(_PLAIN)) % _SIEVE_SIZE for word in words]] = True
-
-    def __call__(self, tokens: Tokens) -> list[int]:
-        return self._passes[tokens.keys & _SIEVE_SIZE - 1].nonzero()[0].tolist()
-
-
-def code_points(text: str) -> NDArray[np.uint32]:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-
-
-def _forms_of(written: str) -> Forms:
-    word = plain = written
-    if not written.isascii():
-        word = INVISIBLE.sub("", written)
-        plain = word.translate(_PLAIN)
-    spaced = plain if plain in _CLOSING else f" {plain}"
-    return plain, spaced, word, _case_of(word) << _KEY_BITS | _key_of(plain)
-
-
-def _key_of(plain: str) -> int:
-    spelling = "-" if plain in _DASHES else plain.lower()
-    return zlib.crc32(spelling.encode(errors="surrogatepass"))
+def key_of(piece: str) -> int:
+    """As in `Tokens.keys`, for one that is in lower case and has no space."""
+    return zlib.crc32(piece.encode())
 
 
 def _case_of(word: str) -> int:
-    if word.islower():
-        return LOWER
     if word.isupper() and sum(map(str.isalpha, word)) > 1:
         return CAPITALS
-    return CAPITALISED if word[:1].isupper() else OTHER_CASE
-
-
-_FORMS = Memo(_forms_of)
-_MAYBE_DASHES, _MAYBE_QUOTES = Sieve(_DASHES), Sieve('"')
+    return CAPITALISED if word[0].isupper() else OTHER_CASE
