@@ -62,7 +62,7 @@ CAMP_SIDES: dict[str, Side] = {name: side for name, (_, side, _) in _CAMPS.items
 _PHRASES = re.compile(
     rf"(?<!anti-)(?<!non-)\b(?:{'|'.join(f'({own})' for *_, own in _CAMPS.values())})\b", re.I
 )
-# How every phrase above begins. Trying them only there takes a tenth of the time.
+# How every phrase above begins. To try them at every word is slow.
 _OPENING = re.compile(
     rb" (?=left|right|(?:far|hard|radical|extreme|political|american|religious|woke|alt) (?:le|ri)"
     rb"|christian|lib|conservati|progressiv|maga|trump[ie]|socialis|marxis|feminis|environmentali"

@@ -49,7 +49,10 @@ def spell(run: Run) -> str:
 def after_titles(run: Run) -> Run:
     """What follows the last title. In "Peter King" and "Luther King Jr." there is none."""
     last = len(run) - (2 if run[-1].key in SUFFIXES else 1)
-    return run[max((n + 1 for n in range(last) if run[n].key in TITLES), default=0) :]
+    for n in reversed(range(last)):
+        if run[n].key in TITLES:
+            return run[n + 1 :]
+    return run
 
 
 @dataclass(slots=True)
@@ -194,11 +197,14 @@ def has_capital(word: str) -> bool:
 def _is_headline(words: list[str], capitals: int) -> bool:
     if capitals < 3 or 4 * capitals < len(words) - 8:
         return False
-    # Title Case may leave a compound's second half as it is: "Soul-searching".
-    free = (word for before, word in pairwise(["", *words]) if before not in _HYPHENS)
-    return not any(
-        word.islower() and word.isalpha() and (len(word) > 4 or _is_content(word)) for word in free
-    )
+    before = ""
+    for word in words:
+        # Title Case may leave a compound's second half as it is: "Soul-searching".
+        is_small = word.islower() and word.isalpha() and before not in _HYPHENS
+        if is_small and (len(word) > 4 or _is_content(word)):
+            return False
+        before = word
+    return True
 
 
 def _is_content(word: str) -> bool:

@@ -33,7 +33,7 @@ _NUMBER = re.compile(r"[$(]?[0-9]+(?:[,.:][0-9]+){0,2}%?[,.]?")
 _ONE_DIGIT = str.maketrans(digits, "5" * 10)
 _CASE_ONLY = str.maketrans(ascii_letters, "q" * 26 + "Q" * 26)
 _LONGEST_RUN = 64
-_PLAIN_WORD = bytes([_WORD])
+_PLAIN_WORDS = [bytes([_WORD]) + bytes(length) for length in range(_LONGEST_RUN)]
 _MOST_SYMBOLS = 10
 _REMEMBERED_RUNS = 200_000
 # The stop after these ends no sentence. spaCy's own list has "Sen.", "Gov.", "Jr." and the like.
@@ -74,10 +74,7 @@ class Tokenizer:
         """For a text whose every blank line ends a paragraph, without invisible characters."""
         if len(self._tags) > _REMEMBERED_RUNS:
             self._tags.clear()
-        paragraphs = [
-            b"".join(map(self._tags.__getitem__, paragraph.split()))
-            for paragraph in unwrapped.split(_PARAGRAPH_BREAK)
-        ]
+        paragraphs = list(map(self._tags.of_paragraph, unwrapped.split(_PARAGRAPH_BREAK)))
         tags, offsets = np.frombuffer(b"".join(paragraphs), np.uint8), shown(unwrapped)
         firsts = np.flatnonzero(tags)
         starts = offsets[firsts]
@@ -101,12 +98,20 @@ class _TagCache(dict[str, bytes]):
 
     def __init__(self) -> None:
         self._rules = english_rules()
-        self._exceptions = self._rules.special_words
+
+    def of_paragraph(self, paragraph: str) -> bytes:
+        """Most runs are plain words, which are quicker to tag than to look up."""
+        special, longest = self._rules.special_words, len(_PLAIN_WORDS)
+        tags = [
+            _PLAIN_WORDS[len(run) - 1]
+            if run.isalpha() and run.isascii() and run not in special and len(run) <= longest
+            else self[run]
+            for run in paragraph.split()
+        ]
+        return b"".join(tags)
 
     def __missing__(self, run: str) -> bytes:
-        if run.isascii() and run.isalpha() and run not in self._exceptions:
-            tags = _PLAIN_WORD.ljust(len(run), b"\0")
-        elif run[-1] == "-" and run[-2:-1].isalpha():  # A word that was wrapped at its hyphen.
+        if run[-1] == "-" and run[-2:-1].isalpha():  # A word that was wrapped at its hyphen.
             tags = self[run[:-1]] + bytes([_PUNCTUATION])
         elif len(run) > _LONGEST_RUN or (len(run) > _MOST_SYMBOLS < len(_SYMBOL.findall(run))):
             # The rules peel off one symbol at a time and search all the rest after each.
@@ -128,7 +133,7 @@ class _TagCache(dict[str, bytes]):
 
     def _shape(self, word: re.Match[str]) -> str:
         """Outside its exceptions, spaCy sees only a letter's case: "Paris," is cut as "Qqqqq,"."""
-        return word[0] if word[0] in self._exceptions else word[0].translate(_CASE_ONLY)
+        return word[0] if word[0] in self._rules.special_words else word[0].translate(_CASE_ONLY)
 
     def _tags_of(self, token: str) -> bytes:
         is_punctuation = all(unicodedata.category(one).startswith("P") for one in token)

@@ -1,9 +1,13 @@
 """The texts are model-written."""
 
+import re
 from itertools import compress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from mean_ray.entities import camps
 from mean_ray.entities.camps import find_camps, stated_sides
 from mean_ray.systems.stance.stand_ins import anonymous_pieces
 from mean_ray.text.tokenizer import Tokenizer
@@ -78,3 +82,16 @@ def test_the_encoder_reads_the_same_words_whoever_is_named():
 def test_a_quotation_ends_with_its_mark_or_else_its_sentence(text, quoted):
     tokens = Tokenizer()(text)
     assert " ".join(compress(tokens.words, tokens.is_quoted)) == quoted
+
+
+@settings(max_examples=15)
+@given(
+    st.tuples(
+        *(st.from_regex(re.compile(own, re.I), fullmatch=True) for *_, own in camps._CAMPS.values())
+    )
+)
+def test_every_phrase_begins_with_one_of_the_openings(phrases):
+    text = " the Left, x/".join(phrases)
+    everywhere = [one.span() for one in camps._PHRASES.finditer(text)]
+    assert [one.span() for one in camps._phrases(text)] == everywhere
+    assert len(everywhere) > len(phrases)

@@ -1,5 +1,7 @@
 import pickle
+import re
 import textwrap
+import zlib
 from itertools import islice
 
 import numpy as np
@@ -10,7 +12,8 @@ from hypothesis import strategies as st
 
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.text import tokenizer as module
-from mean_ray.text.tokenizer import INVISIBLE, MAX_SENTENCE_TOKENS, Tokenizer
+from mean_ray.text.characters import INVISIBLE, word_starts
+from mean_ray.text.tokenizer import MAX_SENTENCE_TOKENS, Tokenizer
 
 tokenize = Tokenizer()
 
@@ -97,6 +100,18 @@ def test_runs_of_one_shape_are_cut_as_spacy_cuts_each(spacy_tokenizer, runs):
     for run in map("".join, runs):
         if not (run.endswith("-") and run[-2:-1].isalpha()):  # That may be a wrapped word.
             assert tokenize(run).words == [token.text for token in spacy_tokenizer(run)]
+
+
+def test_a_token_has_a_key_and_a_case():
+    tokens = tokenize("The U.S. — I said — won’t buy 5 iPhones")
+    spellings = ["the", "u.s.", "-", "i", "said", "-", "wo", "n't", "buy", "5", "iphones"]
+    assert tokens.keys.tolist() == [zlib.crc32(one.encode()) for one in spellings]
+    assert tokens.cases.tolist() == [1, 2, 3, 1, 0, 3, 0, 0, 0, 3, 3]
+
+
+@given(st.text(st.characters() | st.sampled_from(" \n_.a\u200b\ud800\U00020000\U000e0001")))
+def test_a_word_starts_at_the_first_letter_or_digit_since_a_space(text):
+    assert word_starts(text).tolist() == [one.start() for one in re.finditer(r"[^\W_]\S*", text)]
 
 
 def test_an_overlong_sentence_is_split_evenly():
