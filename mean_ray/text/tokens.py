@@ -56,7 +56,7 @@ class Tokens:
         firsts = word_starts(self.text)
         # The token that each could begin in is the first to end after it.
         starts = np.append(self.starts, len(self.text))[self.ends.searchsorted(firsts, "right")]
-        return np.count_nonzero(firsts < starts) / max(len(firsts), 1)
+        return int(np.count_nonzero(firsts < starts)) / max(len(firsts), 1)
 
     @cached_property
     def words(self) -> list[str]:
