@@ -20,6 +20,7 @@ NAMES = (
     "stories",
     "layout",
     "linker",
+    "text",
     "peer",
     "serve",
     "limit",

@@ -7,7 +7,6 @@ from html import escape
 from typing import Any, cast
 
 import numpy as np
-from spacy.lang.en.stop_words import STOP_WORDS
 
 from mean_ray.answers import (
     AspectEvidence,
@@ -23,6 +22,7 @@ from mean_ray.entities.aspects import Aspect
 from mean_ray.entities.documents import Document
 from mean_ray.explain.parts import parts_of
 from mean_ray.systems.attribution import Array, Attribution
+from mean_ray.text.spacy_rules import STOP_WORDS
 from mean_ray.text.tokens import INVISIBLE
 
 WORDS_A_SENTENCE = 3

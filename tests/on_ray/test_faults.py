@@ -40,7 +40,7 @@ def cluster(tmp_path_factory):
         address = wait_until(lambda: re.search(r"address (\S+)\n", nodes.out))[1]
         nodes.folder, nodes.drivers = folder, environment | {"RAY_ADDRESS": address}
         yield nodes
-    assert not (folder / "none").exists()
+    assert {one.name for one in folder.glob("none/*")} <= {"token-rules"}
 
 
 def start(cluster, *arguments, **variables):
