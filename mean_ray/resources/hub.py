@@ -21,6 +21,7 @@ PINNED = {
 _WEIGHTS = "model*.safetensors"
 # No pickle and no code.
 _FILES = ["*.json", "*.txt", "*.model", _WEIGHTS, f"*_Dense/{_WEIGHTS}"]
+_PLAIN = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
 
 
 def is_folder(name: str) -> bool:
@@ -40,10 +41,13 @@ def locate_encoder(name: str, revision: str = "") -> tuple[Path, str]:
             raise MeanRayError(f"the encoder in {folder} is not the one this was trained with")
         return folder, digest
 
+    revision = revision or PINNED.get(name, "")
+    if found := _cached(name, revision):
+        return found, revision
+
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
-    revision = revision or PINNED.get(name, "")
     snapshot = partial(snapshot_download, name, revision=revision or None, allow_patterns=_FILES)
     if revision:
         # Otherwise the Hub's client goes online even for files that it has.
@@ -57,6 +61,15 @@ def locate_encoder(name: str, revision: str = "") -> tuple[Path, str]:
             f"cannot get the encoder {name} from the Hugging Face Hub ({type(error).__name__}); "
             "check its name and the connection, or copy the Hub's cache from another machine"
         ) from error
+
+
+def _cached(name: str, commit: str) -> Path | None:
+    """A plain model that is whole. Importing the Hub's client would take a tenth of a start."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    folder = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots", commit)
+    is_whole = all((folder / file).exists() for file in _PLAIN)
+    return folder if commit and is_whole and not (folder / "modules.json").exists() else None
 
 
 def _digest(folder: Path) -> str:

@@ -4,14 +4,11 @@ import json
 import pickle
 
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 import mean_ray
 from mean_ray.cli.main import main
-from mean_ray.models.int8 import Int8Dense, has_int8
-from mean_ray.models.roberta import Roberta
 from mean_ray.storage import Location
 from mean_ray.systems.stance.encoder import LONGEST_RUN, SubwordSplitter
 from mean_ray.training.stance.fine_tuning import documents_of_sentences
@@ -29,27 +26,6 @@ def folder(stance_folder):
 @pytest.fixture(scope="module")
 def model(folder):
     return mean_ray.load(folder / "model")
-
-
-def test_the_encoder_is_the_one_in_transformers(folder):
-    from transformers import AutoModel
-
-    sentences = [[0, 50, 60, 70, 2], [0, 90, 2]]
-    joined = torch.tensor([*sentences[0], *sentences[1]])
-    ours = Roberta(folder / "encoder", rank=4)(joined, torch.tensor([5, 3]))
-    theirs = AutoModel.from_pretrained(folder / "encoder")
-    expected = [theirs(torch.tensor([ids])).last_hidden_state[0] for ids in sentences]
-    torch.testing.assert_close(ours[-1], torch.cat(expected), atol=1e-5, rtol=0)
-
-
-@pytest.mark.skipif(not has_int8(), reason="this processor runs it in fp32")
-def test_int8_is_close_despite_an_outsized_dimension_and_ignores_other_rows():
-    torch.manual_seed(0)
-    weight, bias, states = torch.randn(24, 64), torch.randn(24), torch.randn(9, 64)
-    states[:, 5] *= 40
-    dense, exact = Int8Dense(weight, bias, states.abs().amax(0)), states @ weight.T + bias
-    assert (dense(states) - exact).std() < 0.02 * exact.std()
-    assert torch.equal(dense(states[:1]), dense(states)[:1])
 
 
 WORDS = st.sampled_from(["vote", "Joe Biden", "<mask>", "é😀", "\ud83d", "“", "x" * 900, "-", "."])

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise, starmap
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -19,8 +19,8 @@ from mean_ray.config.schema import Config
 from mean_ray.entities.documents import Document
 from mean_ray.manifest import fingerprint
 from mean_ray.models.batch import Weights, under
-from mean_ray.models.int8 import Int8Dense, has_int8
-from mean_ray.models.roberta import Roberta
+from mean_ray.models.bert import Bert
+from mean_ray.models.runtime import Numbers, freeze, in_groups
 from mean_ray.resources.hub import locate_encoder
 from mean_ray.storage import Location
 from mean_ray.systems.stance.stand_ins import anonymous_pieces
@@ -34,7 +34,6 @@ LOGITS = 8
 
 # In subwords. A longer sentence is read in runs.
 LONGEST_RUN = 160
-AT_ONCE = {"cpu": 512, "cuda": 16_384}
 
 
 class Subwords(NamedTuple):
@@ -50,24 +49,33 @@ class SubwordSplitter:
 
     def __call__(self, document: Document) -> list[Subwords]:
         pieces = anonymous_pieces(document.tokens, document.mentions)
-        bounds = pairwise(document.tokens.sentence_bounds.tolist())
-        return [run for first, end in bounds for run in self._runs(pieces[first:end])]
-
-    def _runs(self, pieces: list[str]) -> Iterator[Subwords]:
+        bounds = document.tokens.sentence_bounds
+        sentences = list(pairwise(bounds.tolist()))
+        texts = ["".join(pieces[a:b]).encode(errors="replace").decode() for a, b in sentences]
         # An article that spells out "<mask>" must be read as text.
         self._tokenizer.encode_special_tokens = True
-        text = "".join(pieces).encode(errors="replace").decode()
-        encoded = self._tokenizer.encode(text, add_special_tokens=False)
-        owners = np.searchsorted(np.cumsum([*map(len, pieces)]), [e for _, e in encoded.offsets])
-        counts, ids = np.bincount(owners, minlength=len(pieces)), encoded.ids
-        edges, first = np.append(0, counts.cumsum()), 0
-        while first < len(pieces):
-            end = int(edges.searchsorted(edges[first] + LONGEST_RUN, "right")) - 1
-            if end == first:  # One endless word, of which the start must do.
-                end = int(edges.searchsorted(edges[first + 1], "right")) - 1
-            own = ids[edges[first] : min(edges[end], edges[first] + LONGEST_RUN)]
-            yield Subwords(own, counts[first:end].clip(max=LONGEST_RUN))
-            first = end
+        encoded = self._tokenizer.encode(texts, is_pretokenized=True, add_special_tokens=False)
+        places, ids = np.cumsum([0, *map(len, pieces)]), encoded.ids
+        firsts = bounds[encoded.word_ids]
+        ends = places[firsts] + [end for _, end in encoded.offsets]
+        owners = np.maximum(places[1:].searchsorted(ends), firsts)
+        counts = np.bincount(owners, minlength=len(pieces))
+        edges, counts = np.append(0, counts.cumsum()), counts.clip(max=LONGEST_RUN)
+        return [
+            Subwords(ids[edges[first] : edges[end]][:LONGEST_RUN], counts[first:end])
+            for sentence in sentences
+            for first, end in _runs(edges, *sentence)
+        ]
+
+
+def _runs(edges: Numbers, first: int, last: int) -> Iterator[tuple[int, int]]:
+    """The words of each run of a sentence. `edges` are the places of the words' subwords."""
+    while first < last:
+        end = int(edges.searchsorted(edges[first] + LONGEST_RUN, "right")) - 1
+        if end == first:  # One endless word, of which the start must do.
+            end = int(edges.searchsorted(edges[first + 1], "right")) - 1
+        yield first, min(end, last)
+        first = end
 
 
 class Tagger(nn.Module):
@@ -75,25 +83,24 @@ class Tagger(nn.Module):
 
     def __init__(self, folder: Path, rank: int) -> None:
         super().__init__()
-        self.roberta = Roberta(folder, rank)
+        self.roberta = Bert(folder, rank)
         self.head = nn.Linear(self.roberta.width, LOGITS)
         nn.init.zeros_(self.head.weight)
 
     def forward(self, runs: Sequence[Subwords]) -> tuple[Tensor, Tensor, Tensor]:
         """For each word, the mean of its subwords': logits, top states, and middle states."""
         roberta, device = self.roberta, self.head.weight.device
-        framed = [[roberta.opening, *run.ids, roberta.closing] for run in runs]
-        ids, lengths = torch.tensor([*chain(*framed)]), torch.tensor([*map(len, framed)])
-        layers = roberta(ids.to(device), lengths.to(device))
+        opening, closing = roberta.config["bos_token_id"], roberta.config["eos_token_id"]
+        ids = np.array([*chain.from_iterable([opening, *run.ids, closing] for run in runs)])
+        lengths = np.array([len(run.ids) + 2 for run in runs])
+        layers = roberta(torch.from_numpy(ids), torch.from_numpy(lengths))
 
-        is_inner = torch.ones(len(ids), dtype=torch.bool)
-        is_inner[lengths.cumsum(0) - 1] = is_inner[lengths.cumsum(0) - lengths] = False
-        counts = torch.from_numpy(np.concatenate([run.counts for run in runs]))
-        own = counts[counts > 0]
-        inner, starts = is_inner.nonzero()[:, 0].to(device), (own.cumsum(0) - own).to(device)
-        words = ((counts > 0).cumsum(0) - 1).to(device)
+        inner = np.delete(np.arange(len(ids)), [lengths.cumsum() - lengths, lengths.cumsum() - 1])
+        counts = np.concatenate([run.counts for run in runs])
+        own, words = counts[counts > 0], (counts > 0).cumsum() - 1
+        bags = [torch.from_numpy(one).to(device) for one in (inner, own.cumsum() - own, words)]
         top, middle = (
-            functional.embedding_bag(inner, states.float(), starts)[words]
+            functional.embedding_bag(bags[0], states.float(), bags[1]).index_select(0, bags[2])
             for states in (layers[-1], layers[len(layers) // 2])
         )
         return self.head(top).float(), top, middle
@@ -119,28 +126,44 @@ class SentenceEncoder:
         with torch.random.fork_rng(devices=[]), torch.no_grad():
             tagger = Tagger(folder, config.stance.rank).requires_grad_(False)
             tagger.load_state_dict(under("tagger.", weights))
-            if on_cpu and config.stance.int8 and has_int8():
-                for name, dense in list(tagger.roberta.dense_layers()):
-                    quantised = Int8Dense(dense.merged(), dense.bias, weights[f"ranges.{name}"])
-                    tagger.roberta.set_submodule(name, quantised)
+        freeze(tagger.roberta, on_cpu, under("inputs.", weights) if config.stance.int8 else None)
         return cls(SubwordSplitter(folder), tagger, weights["projection"])
 
-    @torch.no_grad()
     def __call__(self, document: Document) -> Encoding:
-        runs, tokens = self.splitter(document), document.tokens
-        edges = np.append(0, np.cumsum([len(run.counts) for run in runs]))
-        lengths = torch.from_numpy(tokens.sentence_lengths).long()
-        words = torch.empty(len(tokens), LOGITS + self.projection.shape[1], dtype=torch.half)
-        sums = torch.zeros(len(lengths), 2 * self.tagger.roberta.width)
-        owners, device = torch.repeat_interleave(lengths), self.tagger.head.weight.device
-        projection = self.projection.to(device)
-        for group in _of_like_length(runs, AT_ONCE[device.type]):
-            logits, top, middle = self.tagger([runs[n] for n in group])
-            places = torch.cat([torch.arange(edges[n], edges[n + 1]) for n in group])
+        return self.each([document])[0]
+
+    def each(self, documents: Sequence[Document]) -> list[Encoding]:
+        """Several at once keep all cores busy, or fill a GPU."""
+        split = [self.splitter(document) for document in documents]
+        runs, device = [*chain.from_iterable(split)], self.tagger.head.weight.device
+        roberta, projection = self.tagger.roberta, self.projection.to(device)
+        words, sums = dict[int, NDArray[np.half]](), dict[int, NDArray[np.float32]]()
+
+        def read(group: Numbers) -> None:
+            logits, top, middle = self.tagger([runs[number] for number in group])
+            starts = np.cumsum([0, *(len(runs[number].counts) for number in group[:-1])])
             narrowed = torch.addmm(projection[-1], top, projection[:-1])
-            words[places] = torch.cat([logits, narrowed], 1).half().cpu()
-            sums.index_add_(0, owners[places], torch.cat([top, middle], 1).cpu())
-        return Encoding(words, sums.div_(lengths[:, None]).half())
+            joined = torch.cat([logits.half(), narrowed.half()], 1).cpu().numpy()
+            words.update(zip(group, np.split(joined, starts[1:]), strict=True))
+            rows, bags = torch.arange(len(top), device=device), torch.from_numpy(starts).to(device)
+            totals = [functional.embedding_bag(rows, s, bags, mode="sum") for s in (top, middle)]
+            sums.update(zip(group, torch.cat(totals, 1).cpu().numpy(), strict=True))
+
+        def gathered(document: Document, own: range) -> Encoding:
+            """In numpy, since torch would leave idle threads spinning."""
+            if not own:
+                widths = self.tagger.head.out_features + projection.shape[1], 2 * roberta.width
+                return Encoding(*(torch.empty(0, width, dtype=torch.half) for width in widths))
+            starts = np.cumsum([0, *(len(runs[number].counts) for number in own)])
+            firsts = starts.searchsorted(document.tokens.sentence_bounds[:-1])
+            totals = np.add.reduceat(np.stack([sums[number] for number in own]), firsts)
+            means = (totals / document.tokens.sentence_lengths[:, None]).astype(np.half)
+            rows = np.concatenate([words[number] for number in own])
+            return Encoding(torch.from_numpy(rows), torch.from_numpy(means))
+
+        in_groups(read, [[len(run.ids) + 2 for run in own] for own in split], device)
+        owned = starmap(range, pairwise(accumulate(map(len, split), initial=0)))
+        return [*map(gathered, documents, owned)]
 
 
 Encode = Callable[[Document], Encoding]
@@ -172,14 +195,3 @@ class Encodings:
         pieces = anonymous_pieces(document.tokens, document.mentions)
         name = fingerprint(pieces, document.tokens.sentence_lengths.tolist())
         return self.folder / f"{name}.safetensors"
-
-
-def _of_like_length(runs: Sequence[Subwords], enough: int) -> Iterator[list[int]]:
-    group, size = list[int](), 0
-    for number in sorted(range(len(runs)), key=lambda n: len(runs[n].ids)):
-        group.append(number)
-        if (size := size + len(runs[number].ids)) >= enough:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group

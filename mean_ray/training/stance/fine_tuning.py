@@ -19,6 +19,7 @@ from mean_ray.entities.choice import build_annotator
 from mean_ray.entities.documents import Document
 from mean_ray.manifest import fingerprint
 from mean_ray.models.batch import Weights, under
+from mean_ray.models.int8 import input_statistics
 from mean_ray.progress import note, stage
 from mean_ray.resources.hub import locate_encoder
 from mean_ray.systems import profile_of
@@ -190,24 +191,18 @@ def fine_tuned(annotations: Annotations, config: Config, job: Job) -> Weights:
 
 @torch.no_grad()
 def _statistics(task: FineTuning, weights: Weights) -> Weights:
-    """The range of each matrix's inputs, for quantising, and the projection of word vectors."""
-    tagger, ranges = _tagger(task.config), Weights()
+    """Those of each matrix's inputs, for quantising, and the projection of word vectors."""
+    tagger = _tagger(task.config)
     tagger.load_state_dict(under("tagger.", weights))
-
-    def watch(key: str, _: nn.Module, inputs: tuple[Tensor]) -> None:
-        peaks = inputs[0].abs().amax(0)
-        ranges[key] = peaks.maximum(ranges.get(key, peaks))
-
-    for name, dense in tagger.roberta.dense_layers():
-        dense.register_forward_pre_hook(partial(watch, f"ranges.{name}"))
     sample, parts = next(task.training.shares(CALIBRATION_SENTENCES, [0])).examples, []
-    for start in range(0, len(sample), 16):
-        runs = [run for example in sample[start : start + 16] for run in example.runs]
-        parts.append(tagger(runs)[1])
+    with input_statistics(tagger.roberta) as inputs:
+        for start in range(0, len(sample), 16):
+            runs = [run for example in sample[start : start + 16] for run in example.runs]
+            parts.append(tagger(runs)[1])
     words = torch.cat(parts)
     directions = principal_directions(words, words, task.config.encoder.width)
     directions /= (words @ directions).std(0).mean().clamp(min=1e-3)
-    return ranges | {
+    return {f"inputs.{name}": own for name, own in inputs.items()} | {
         "projection": torch.cat([directions, -words.mean(0, keepdim=True) @ directions])
     }
 
