@@ -55,7 +55,7 @@ def _over(*groups: str) -> Settings:
 
 
 FEATURE_SYSTEMS: dict[str, Settings] = {
-    "vernon-fenwick": _over(*_HANDCRAFTED, "sentence_encoder"),
+    "vernon-fenwick": _over(*_HANDCRAFTED, "sentence_encoder") | {"features.int8": True},
     "vernon-glove": _over(*_HANDCRAFTED, "word_vectors"),
     "vernon-doc2vec": _over(*_HANDCRAFTED, "doc2vec"),
     "vernon-handcrafted": _over(*_HANDCRAFTED),

@@ -117,6 +117,7 @@ class FeaturesConfig:
     groups: tuple[FeatureGroup, ...] = ()
     encoder: str = "sentence-transformers/distiluse-base-multilingual-cased-v1"
     revision: str = ""
+    int8: bool = False
 
 
 @dataclass(frozen=True)

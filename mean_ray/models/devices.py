@@ -23,6 +23,14 @@ def choose_device(asked: Device) -> torch.device:
     return CPU
 
 
+def move_to_gpu(network: torch.nn.Module) -> torch.device:
+    """Call it just before the work, since a network may be pickled for a worker until then."""
+    device = choose_device("cuda")
+    with torch.inference_mode(False):
+        network.to(device)
+    return device
+
+
 def usable_gpus() -> dict[int, str]:
     """The cards here that torch has code for: each one's number, and its name in the environment.
 

@@ -92,16 +92,16 @@ def input_statistics(bert: Bert) -> Iterator[Weights]:
 
 
 def quantised(layer: Layer, statistics: Weights) -> dict[str, Int8Dense]:
-    """What stands in for each of the layer's matrices."""
+    """What stands in for each of the layer's matrices, which have no adapters."""
 
     def evened(dense: Dense, name: str) -> Int8Dense:
-        weight, own = dense.merged(), statistics[name]
+        weight, own = dense.weight, statistics[name]
         return Int8Dense(weight, dense.bias, own[1], _even_grid(weight, own))
 
     _, means, peaks = statistics["narrow"]
     copied, storeys, grid = _spare_neurons(peaks)
     ceiling = grid.step * (_LARGEST_INPUT - grid.zero)
-    widen, narrow, bias = layer.widen.merged(), layer.narrow.merged(), layer.widen.bias
+    widen, narrow, bias = layer.widen.weight, layer.narrow.weight, layer.widen.bias
     return {
         "roles": evened(layer.roles, "roles"),
         "attended": evened(layer.attended, "attended"),
@@ -122,7 +122,7 @@ def quantised(layer: Layer, statistics: Weights) -> dict[str, Int8Dense]:
 
 
 def _even_grid(weight: Tensor, statistics: Tensor) -> Grid:
-    """A few dimensions dwarf the rest, so the weights take part of their size (Xiao et al. 2023)."""
+    """A few dimensions dwarf the rest, so the weights take a part of that (Xiao et al. 2023)."""
     least, _, greatest = statistics
     ranges = (greatest - least).clamp(min=1e-5)
     step = (ranges / weight.square().sum(0).sqrt().clamp(min=1e-5)).sqrt()

@@ -18,13 +18,17 @@ _CAN_LIMIT = _limit_openmp and (_limit_mkl or not torch.backends.mkl.is_availabl
 
 
 def on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Without gradients, on as many cores as torch may use."""
-    cores, work = torch.get_num_threads(), torch.no_grad()(work)
-    if cores == 1 or not items or not _CAN_LIMIT:
-        return [*map(work, items)]
+    """Without gradients or the caller's autocast, on as many cores as torch may use."""
+
+    def plainly(item: Item) -> Result:
+        with torch.no_grad(), torch.autocast("cpu", enabled=False):
+            return work(item)
+
+    if (cores := torch.get_num_threads()) == 1 or not items or not _CAN_LIMIT:
+        return [*map(plainly, items)]
     threads = min(cores, len(items))
     with ThreadPoolExecutor(threads, "encoder", _keep_to, (cores // threads,)) as pool:
-        return [*pool.map(work, items)]
+        return [*pool.map(plainly, items)]
 
 
 def _keep_to(cores: int) -> None:

@@ -1,8 +1,8 @@
 """Contextual word vectors from a frozen Hugging Face encoder, in the role of the paper's ELMo."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import starmap
 from typing import Self
 
 import numpy as np
@@ -11,15 +11,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from mean_ray.config.schema import EncoderConfig
+from mean_ray.config.schema import EncoderConfig, Precision
 from mean_ray.manifest import fingerprint
 from mean_ray.storage import Location
+from mean_ray.text.frozen import FrozenEncoder
 from mean_ray.text.tokens import Tokens
 from mean_ray.text.transformer import Transformer
 
 # In subwords. Twice as many cost a tenth more time.
 WINDOW = 254
-WINDOWS_ON_A_GPU = 64
 
 Encode = Callable[[Tokens], Tensor]
 
@@ -27,33 +27,34 @@ Encode = Callable[[Tokens], Tensor]
 class Encoder:
     """Reads a whole article, a few sentences at a time. It pickles with its weights."""
 
-    def __init__(self, config: EncoderConfig) -> None:
+    def __init__(
+        self, config: EncoderConfig, precision: Precision = "fp32", on_cpu: bool = True
+    ) -> None:
         transformer = Transformer.named(config.name, config.revision)
-        self.network, self.tokenizer = transformer.network(config.layers), transformer.tokenizer()
+        self.frozen = FrozenEncoder(transformer, config.layers, precision, on_cpu)
 
-    @torch.no_grad()
     def __call__(self, tokens: Tokens) -> Tensor:
         """[tokens, width] in half precision: the mean of each word's subwords."""
-        subwords, owners = self.tokenizer(tokens.pieces)
-        shares = torch.from_numpy(1 / np.bincount(owners)[owners]).float()[:, None]
-        vectors = torch.zeros(len(tokens), self.network.config.hidden_size, dtype=torch.half)
-        spans = windows(np.searchsorted(owners, tokens.sentence_bounds), WINDOW)
-        # One window fills a CPU, and so needs no padding.
-        together = 1 if self.network.device.type == "cpu" else WINDOWS_ON_A_GPU
-        while group := list(islice(spans, together)):
-            states = self._states([subwords[start:end] for start, end in group])
-            covered = slice(group[0][0], group[-1][1])
-            parts = (states * shares[covered]).half()
-            vectors.index_add_(0, torch.from_numpy(owners[covered]), parts)
-        return vectors
+        return self.each([tokens])[0]
 
-    def _states(self, group: list[list[int]]) -> Tensor:
-        """[subwords, width] for the windows, end to end."""
-        ids, mask = self.tokenizer.padded(group)
-        device = self.network.device
-        output = self.network(input_ids=ids.to(device), attention_mask=mask.to(device))
-        states = output.last_hidden_state[:, len(self.tokenizer.opening) :].cpu()
-        return torch.cat([own[: len(window)] for own, window in zip(states, group, strict=True)])
+    def each(self, texts: Sequence[Tokens]) -> list[Tensor]:
+        """Several at once keep all cores busy, or fill a GPU."""
+        tokenizer, articles, owned, shares = self.frozen.tokenizer, [], [], list[Tensor]()
+        for tokens in texts:
+            subwords, owners = tokenizer(tokens.pieces)
+            spans = [*starmap(slice, windows(owners.searchsorted(tokens.sentence_bounds), WINDOW))]
+            own = torch.from_numpy(1 / np.bincount(owners)[owners]).float()[:, None]
+            articles.append([subwords[span] for span in spans])
+            owned.append([torch.from_numpy(owners[span]) for span in spans])
+            shares += [own[span] for span in spans]
+        read = self.frozen(articles, lambda n, own: (tokenizer.unframed(own) * shares[n]).half())
+        return [*map(self._words, texts, owned, read)]
+
+    def _words(self, tokens: Tokens, owners: list[Tensor], parts: list[Tensor]) -> Tensor:
+        vectors = torch.zeros(len(tokens), self.frozen.width, dtype=torch.half)
+        for own, part in zip(owners, parts, strict=True):
+            vectors.index_add_(0, own, part)
+        return vectors
 
 
 def windows(sentence_bounds: NDArray[np.int64], size: int) -> Iterator[tuple[int, int]]:
@@ -82,9 +83,10 @@ class EncodingCache:
     def holds(self, tokens: Tokens) -> bool:
         return self._file(tokens).exists()
 
-    def add(self, tokens: Tokens, encode: Encode) -> None:
-        if not self.holds(tokens):
-            self._file(tokens).write_bytes(safetensors.torch.save({"vectors": encode(tokens)}))
+    def add(self, texts: Sequence[Tokens], encode: Callable[[list[Tokens]], list[Tensor]]) -> None:
+        if new := [tokens for tokens in texts if not self.holds(tokens)]:
+            for tokens, vectors in zip(new, encode(new), strict=True):
+                self._file(tokens).write_bytes(safetensors.torch.save({"vectors": vectors}))
 
     def _file(self, tokens: Tokens) -> Location:
         name = fingerprint(tokens.pieces, tokens.sentence_lengths.tolist())

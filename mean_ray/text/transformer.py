@@ -32,9 +32,15 @@ class SubwordTokenizer:
         ends = [end for _, end in encoded["offset_mapping"]]
         return encoded["input_ids"], np.searchsorted(np.cumsum(list(map(len, pieces))), ends)
 
+    def framed(self, window: list[int]) -> list[int]:
+        return [*self.opening, *window, *self.closing]
+
+    def unframed(self, states: torch.Tensor) -> torch.Tensor:
+        return states[len(self.opening) : len(states) - len(self.closing)]
+
     def padded(self, windows: list[list[int]]) -> tuple[torch.Tensor, torch.Tensor]:
         """The network's input and its mask, both [windows, subwords]."""
-        rows = [torch.tensor([*self.opening, *window, *self.closing]) for window in windows]
+        rows = [torch.tensor(self.framed(window)) for window in windows]
         ids = torch.nn.utils.rnn.pad_sequence(rows, True, self.tokenizer.pad_token_id or 0)
         return ids, torch.arange(ids.shape[1]) < torch.tensor(list(map(len, rows)))[:, None]
 
@@ -60,17 +66,18 @@ class Transformer:
             )
         return SubwordTokenizer(tokenizer)
 
-    def config(self) -> Any:
+    def config(self, layers: int = 0) -> Any:
         with self._library() as transformers:
-            return transformers.AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
+            config = transformers.AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
+            if layers > config.num_hidden_layers:
+                raise ValueError(f"it has {config.num_hidden_layers} layers, not {layers}")
+        config.num_hidden_layers = layers or config.num_hidden_layers
+        return config
 
     def network(self, layers: int = 0, with_weights: bool = True) -> Any:
         """Only the lowest `layers` are built, or all for 0."""
-        config, options = self.config(), {"dtype": torch.float32, "trust_remote_code": False}
+        config, options = self.config(layers), {"dtype": torch.float32, "trust_remote_code": False}
         with self._library() as transformers:
-            if layers > config.num_hidden_layers:
-                raise ValueError(f"it has {config.num_hidden_layers} layers, not {layers}")
-            config.num_hidden_layers = layers or config.num_hidden_layers
             if not with_weights:
                 return transformers.AutoModel.from_config(config, **options).eval()
             # On CUDA it would otherwise fetch kernels from the Hub.

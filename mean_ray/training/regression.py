@@ -8,23 +8,21 @@ import pyarrow as pa
 from scipy import sparse
 
 from mean_ray.bundle import Bundle
-from mean_ray.config.schema import Config, Device
+from mean_ray.config.schema import Config
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.seen import Seen
 from mean_ray.corpus.shards import SHARD_CHARACTERS, articles_of, in_groups, table_of
 from mean_ray.errors import MeanRayError
-from mean_ray.models.devices import choose_device
 from mean_ray.progress import note, stage
 from mean_ray.systems.regression.blocks import Block
 from mean_ray.systems.regression.groups import Measure
 from mean_ray.systems.regression.measures import FeatureCache
-from mean_ray.systems.regression.sentence_encoder import SentenceEncoder
 from mean_ray.systems.regression.system import Regression
 from mean_ray.training.job import Job
 from mean_ray.training.logistic import Examples, Origin, Search, coefficients_of
 from mean_ray.training.recipe import Figures, Fitted, Recipe, figures_of
 
-# With an encoder, a CPU takes under a minute over these.
+# With an encoder, a CPU takes about ten seconds over these.
 ARTICLES_A_TASK = 32
 
 
@@ -45,21 +43,15 @@ class RegressionRecipe(Recipe):
         missing = [(one, own) for one in articles if not one.refusal and (own := cache.lacks(one))]
         if groups := sorted({group for _, own in missing for group in own}):
             batches = in_groups((one for one, _ in missing), ARTICLES_A_TASK, SHARD_CHARACTERS)
-            convert = partial(
-                _measure_table, cache, cache.sources.measures(groups), job.executor.device
-            )
+            measures = cache.sources.measures(groups, on_cpu=job.executor.device == "cpu")
+            convert = partial(_measure_table, cache, measures)
             title, on_gpus = f"Measuring {', '.join(groups)}", "sentence_encoder" in groups
             job.convert_tables(title, convert, map(table_of, batches), on_gpus=on_gpus)
         elif cache.folders:
             note(f"Reusing the features in {job.work}.")
 
 
-def _measure_table(
-    cache: FeatureCache, measures: Mapping[str, Measure], device: Device, table: pa.Table
-) -> bytes:
-    encoder = measures.get("sentence_encoder")
-    if isinstance(encoder, SentenceEncoder):
-        encoder.network.to(choose_device(device))
+def _measure_table(cache: FeatureCache, measures: Mapping[str, Measure], table: pa.Table) -> bytes:
     cache.add(articles_of(table), measures)
     return b""
 

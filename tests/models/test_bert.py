@@ -9,7 +9,7 @@ import transformers
 
 from mean_ray.models.bert import Bert
 from mean_ray.models.int8 import input_statistics
-from mean_ray.models.runtime import freeze, has_onednn, in_groups
+from mean_ray.models.runtime import freeze, has_onednn, read_in_groups
 
 LENGTHS = torch.tensor([5, 3, 3, 18])
 IDS = torch.randint(4, 99, (int(LENGTHS.sum()),), generator=torch.Generator().manual_seed(0))
@@ -66,8 +66,8 @@ def test_groups_keep_within_an_article_and_leave_the_hosts_threads_alone(request
     request.addfinalizer(lambda: torch.set_num_threads(1))
     torch.set_num_threads(2)
     lengths, later = [[90, 30, 60, 120], [], [7, 3]], []
-    groups = in_groups(lambda group: group.tolist(), lengths, torch.device("cpu"))
-    assert groups == [[1, 2, 0], [3], [5, 4]]
+    groups = read_in_groups(torch.nn.Module(), True, lambda own: [[*own]] * len(own), lengths)
+    assert groups == [[[1, 2, 0]] * 3 + [[3]], [], [[5, 4]] * 2]
     thread = threading.Thread(target=lambda: later.append(torch.get_num_threads()))
     thread.start()
     thread.join()

@@ -35,7 +35,7 @@ def test_windows_cover_everything_and_cut_only_sentences_that_cannot_fit(lengths
 def test_a_word_is_the_mean_of_its_subwords_in_the_chosen_layer(encoder, small):
     from transformers import AutoModel
 
-    ids = encoder.tokenizer.tokenizer("go on.", return_tensors="pt")
+    ids = encoder.frozen.tokenizer.tokenizer("go on.", return_tensors="pt")
     whole = AutoModel.from_pretrained(small.encoder)(**ids, output_hidden_states=True)
     _, g, o, o2, n, stop, _ = whole.hidden_states[1][0]
     expected = torch.stack([(g + o) / 2, (o2 + n) / 2, stop])
@@ -49,22 +49,42 @@ def test_a_long_text_is_read_to_its_end(encoder, text):
     assert not torch.equal(one[-2], other[-2])
 
 
-def test_padded_windows_give_the_same_vectors(encoder):
-    group = [[5, 6, 7, 8, 9], [7, 5]]
-    apart = torch.cat([encoder._states([window]) for window in group])
-    torch.testing.assert_close(encoder._states(group), apart)
+@pytest.fixture(scope="module")
+def electra(small, tmp_path_factory):
+    """An architecture that is left to `transformers`."""
+    from transformers import ElectraConfig, ElectraModel
+
+    folder = shutil.copytree(small.encoder, tmp_path_factory.mktemp("other") / "electra")
+    sizes = dict.fromkeys(("embedding_size", "hidden_size", "intermediate_size"), 16)
+    config = ElectraConfig(vocab_size=99, num_hidden_layers=1, num_attention_heads=1, **sizes)
+    ElectraModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.mark.parametrize("kind", ["bert", "electra"])
+def test_a_gpus_batches_and_bf16_give_nearly_the_same_vectors(kind, small, electra, monkeypatch):
+    """The CPU plays the GPU, so this checks the batches and their types only."""
+    monkeypatch.setattr("mean_ray.models.devices.choose_device", lambda _: torch.device("cpu"))
+    config = EncoderConfig(str(electra if kind == "electra" else small.encoder))
+    texts = [*map(tokenize, ["The vote was late. " * 40, "", "Go on."])]
+    expected = [*map(Encoder(config), texts)]
+    for other in (Encoder(config, on_cpu=False), Encoder(config, "bf16")):
+        torch.testing.assert_close(other.each(texts), expected, atol=0.03, rtol=0)
 
 
 def test_odd_characters_and_special_tokens_are_only_text(encoder):
     tokens = tokenize("[SEP] said \ud83d 😀 \x00 so.")
     assert encoder(tokens).isfinite().all()
-    assert encoder.tokenizer.tokenizer.sep_token_id not in encoder.tokenizer(tokens.pieces)[0]
+    assert (
+        encoder.frozen.tokenizer.tokenizer.sep_token_id
+        not in encoder.frozen.tokenizer(tokens.pieces)[0]
+    )
 
 
 def test_a_text_is_encoded_once_and_a_worker_needs_no_files(encoder, tmp_path):
     encoded, tokens = EncodingCache(Location.of(tmp_path)), tokenize("It’s  late.")
-    encoded.add(tokens, pickle.loads(pickle.dumps(encoder)))
-    encoded.add(tokenize("It's late."), lambda _: pytest.fail("encoded twice"))
+    encoded.add([tokens], pickle.loads(pickle.dumps(encoder)).each)
+    encoded.add([tokenize("It's late.")], lambda _: pytest.fail("encoded twice"))
     assert torch.equal(encoded(tokens), encoder(tokens))
 
 
@@ -81,9 +101,9 @@ def test_a_changed_missing_or_too_shallow_encoder_is_named(small, tmp_path):
         locate_encoder(str(tmp_path))
 
 
-def test_no_kernels_are_asked_of_the_hub(small, monkeypatch):
+def test_no_kernels_are_asked_of_the_hub(electra, monkeypatch):
     asked = []
     target = "transformers.PreTrainedModel.set_use_kernels"
     monkeypatch.setattr(target, lambda _, use_kernels, *__: asked.append(use_kernels))
-    Encoder(EncoderConfig(str(small.encoder)))
+    Encoder(EncoderConfig(str(electra)))
     assert asked == [False]

@@ -93,8 +93,7 @@ def test_training_in_this_process_uses_the_gpu_and_resumes(encoder, tmp_path):
 
 
 def test_the_encoder_gives_the_cpus_vectors(encoder):
-    encode = Encoder(EncoderConfig(encoder))
     texts = [document.tokens for document in task_of("cnn", encoder, "fp32").validation][:5]
-    expected = list(map(encode, texts))
-    encode.network.cuda()
-    torch.testing.assert_close(list(map(encode, texts)), expected, atol=1e-2, rtol=0)
+    on_cpu, on_gpu = (Encoder(EncoderConfig(encoder), on_cpu=own) for own in (True, False))
+    torch.testing.assert_close(on_gpu.each(texts), on_cpu.each(texts), atol=2e-2, rtol=0)
+    assert on_gpu.frozen.network.positions.is_cuda

@@ -18,6 +18,7 @@ from mean_ray.models.members import ASPECT_KINDS, FROM_SCRATCH
 from mean_ray.systems.networks.bert import BertMember
 from mean_ray.systems.networks.contextual import Contextual
 from mean_ray.systems.networks.embeddings import AspectVectors, Embedder
+from mean_ray.text.encoder import Encoder
 from mean_ray.text.tokens import Tokens
 
 
@@ -49,6 +50,11 @@ class Collator:
 
     def word_vectors(self, tokens: Tokens) -> Tensor:
         return self.contextual.encode(tokens) if self.contextual else self.words(tokens.words)
+
+    def word_vectors_of_each(self, texts: Sequence[Tokens]) -> list[Tensor]:
+        if self.contextual and isinstance(self.contextual.encode, Encoder):
+            return self.contextual.encode.each(texts)
+        return [*map(self.word_vectors, texts)]
 
     def __call__(
         self,

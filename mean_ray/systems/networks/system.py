@@ -17,7 +17,7 @@ from mean_ray.entities.choice import build_annotator
 from mean_ray.entities.documents import Annotator, Document
 from mean_ray.manifest import Files
 from mean_ray.models.batch import Reading, Scores, Weights, under
-from mean_ray.models.devices import CPU
+from mean_ray.models.devices import CPU, move_to_gpu
 from mean_ray.models.members import ASPECT_KINDS, TITLES
 from mean_ray.models.network import Network, ensemble_logits
 from mean_ray.models.precision import autocast, choose_dtype
@@ -53,6 +53,7 @@ class Networks:
     # Stands in for the encoder, where its vectors are at hand.
     encode: Encode | None = None
     precision: Precision = "fp32"
+    on_cpu: bool = True
 
     @property
     def config(self) -> Config:
@@ -65,8 +66,8 @@ class Networks:
     def describe(self, provenance: Mapping[str, Any]) -> Description:
         return describe(self.config, self.linear.members if self.linear else ())
 
-    def loaded(self, precision: Precision) -> Self:
-        copy = replace(self, precision=precision)
+    def loaded(self, precision: Precision, on_cpu: bool = True) -> Self:
+        copy = replace(self, precision=precision, on_cpu=on_cpu)
         # Layers draw their first weights at random, and the dice belong to the host program.
         with torch.random.fork_rng(devices=[]):
             _ = copy._members
@@ -88,7 +89,8 @@ class Networks:
         if self.projection and self.student_encoder:
             contextual = Contextual(StudentEncode.of(self.student_encoder, words), self.projection)
         elif self.projection:
-            contextual = Contextual(self.encode or Encoder(config.encoder), self.projection)
+            encode = self.encode or Encoder(config.encoder, self.precision, self.on_cpu)
+            contextual = Contextual(encode, self.projection)
         bert = BertMember(config.bert, self.bert_files)
         return Collator(config.model, words, self.pretrained.aspects, contextual, bert)
 
@@ -130,14 +132,17 @@ class Networks:
         if not documents:
             return []
         votes: list[list[_Vote]] = [[] for _ in documents]
-        with autocast(CPU, choose_dtype(self.precision, CPU)):
+        members = self._members
+        device = CPU if self.on_cpu else move_to_gpu(members)
+        with autocast(device, choose_dtype(self.precision if self.on_cpu else "auto", device)):
             texts = [document.tokens for document in documents]
-            vectors = word_vectors or list(map(self.collator.word_vectors, texts))
-            inputs = self.collator(documents, self._members, CPU, vectors)
+            vectors = word_vectors or self.collator.word_vectors_of_each(texts)
+            inputs = self.collator(documents, members, device, vectors)
             for name, (batch, aspects) in inputs.items():
-                member = cast(Network, self._members[name])
+                member = cast(Network, members[name])
                 reading = member.encode(batch)
-                scores = zip(*member.score(batch, reading), strict=True)
+                scores = zip(*(part.cpu() for part in member.score(batch, reading)), strict=True)
+                reading = Reading(*(part.cpu() for part in reading))
                 parts = zip(votes, aspects, scores, reading.by_article(batch), strict=True)
                 for own, found, own_scores, own_reading in parts:
                     own.append(_Vote(found, Scores(*own_scores), own_reading))

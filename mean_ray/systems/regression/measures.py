@@ -66,13 +66,16 @@ class Sources:
     def tokenizer(self) -> Callable[[str], Tokens]:
         return Cleaner(Tokenizer()) if self.config.corpus.clean else Tokenizer()
 
-    def measures(self, groups: Iterable[str], precision: Precision = "fp32") -> dict[str, Measure]:
+    def measures(
+        self, groups: Iterable[str], precision: Precision = "fp32", on_cpu: bool = True
+    ) -> dict[str, Measure]:
         """Loads them. Each pickles with all that it needs."""
-        return {group: self._measure(group, precision) for group in groups if group not in LEARNT}
+        measured = (group for group in groups if group not in LEARNT)
+        return {group: self._measure(group, precision, on_cpu) for group in measured}
 
-    def _measure(self, group: str, precision: Precision) -> Measure:
+    def _measure(self, group: str, precision: Precision, on_cpu: bool) -> Measure:
         if group == "sentence_encoder":
-            return SentenceEncoder(self.config.features, precision)
+            return SentenceEncoder(self.config.features, precision, on_cpu)
         if group == "word_vectors":
             return MeanWordVector(self.own_vectors or load_vectors(self.config.vectors))
         width = len(HANDCRAFTED[group])
@@ -93,6 +96,12 @@ def values_of(text: Expanded, measure: Measure | None) -> Array:
     return sum((part.amounts.sum(0, float) for part in measure(text)), np.zeros(measure.width))
 
 
+def values_of_each(texts: Sequence[Expanded], measure: Measure | None) -> list[Array]:
+    if isinstance(measure, SentenceEncoder):
+        return measure.means(texts)
+    return [values_of(text, measure) for text in texts]
+
+
 class FeatureCache:
     """Measured values in a file for each text and group, which any split can reuse."""
 
@@ -100,7 +109,8 @@ class FeatureCache:
         self.sources, self.folders = Sources.of(config), dict[str, Location]()
         for group in config.features.groups:
             recipe = (__version__, TEXT_RULES, config.corpus.clean, self.sources.digests.get(group))
-            self.folders[group] = work / f"features-{group}-{fingerprint(*recipe)}"
+            kernels = ["int8"] * (group == "sentence_encoder" and config.features.int8)
+            self.folders[group] = work / f"features-{group}-{fingerprint(*recipe, *kernels)}"
 
     def __call__(self, article: Article) -> dict[str, Array]:
         """By group."""
@@ -119,11 +129,13 @@ class FeatureCache:
 
     def add(self, articles: Sequence[Article], measures: Mapping[str, Measure]) -> None:
         tokenize = self.sources.tokenizer()
-        for article in articles:
-            text, files = Expanded.of(tokenize(article.content)), self._files(article)
-            for group in self.lacks(article):
-                values = values_of(text, measures.get(group))
-                files[group].write_bytes(safetensors.numpy.save({"values": values}))
+        texts = [Expanded.of(tokenize(article.content)) for article in articles]
+        files = [*map(self._files, articles)]
+        for group in self.folders:
+            new = [number for number, own in enumerate(files) if not own[group].exists()]
+            measured = values_of_each([texts[number] for number in new], measures.get(group))
+            for number, values in zip(new, measured, strict=True):
+                files[number][group].write_bytes(safetensors.numpy.save({"values": values}))
 
     def _files(self, article: Article) -> dict[str, Location]:
         name = f"{fingerprint(article.content)}.safetensors"

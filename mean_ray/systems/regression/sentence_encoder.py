@@ -1,7 +1,7 @@
 """A sentence-transformers model, in the role of the Universal Sentence Encoder or Skip-Thought."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,62 +12,61 @@ from torch import Tensor
 
 from mean_ray.config.schema import FeaturesConfig, Precision
 from mean_ray.errors import MeanRayError
-from mean_ray.models.precision import autocast, choose_dtype
-from mean_ray.systems.regression.groups import Part
+from mean_ray.systems.regression.groups import Array, Part
+from mean_ray.text.frozen import FrozenEncoder
 from mean_ray.text.tokens import Tokens
 from mean_ray.text.transformer import Transformer
 
 # In subwords. A longer sentence is read in parts.
 LONGEST_SENTENCE = 126
-SUBWORDS_AT_ONCE = {"cpu": 256, "cuda": 16_384}
+SENTENCES_AT_ONCE = 256
 
 
 class SentenceEncoder:
     """The mean of the subwords' states, then the model's dense layer if it has one."""
 
-    def __init__(self, config: FeaturesConfig, precision: Precision) -> None:
+    def __init__(self, config: FeaturesConfig, precision: Precision, on_cpu: bool = True) -> None:
         transformer = Transformer.named(config.encoder, config.revision)
-        self.dense, self.precision = _dense_layer(config.encoder, transformer.folder), precision
-        self.network, self.tokenizer = transformer.network(), transformer.tokenizer()
+        self.dense = _dense_layer(config.encoder, transformer.folder)
+        self.frozen = FrozenEncoder(transformer, 0, precision, on_cpu, config.int8)
 
     @property
     def width(self) -> int:
-        return len(self.dense[1]) if self.dense else int(self.network.config.hidden_size)
+        return len(self.dense[1]) if self.dense else self.frozen.width
 
     def __call__(self, text: Tokens) -> Iterator[Part]:
         """The mean of the sentences' vectors, a sentence at a time."""
-        subwords, owners = self.tokenizer(text.pieces)
-        bounds = np.searchsorted(owners, text.sentence_bounds).tolist()
+        sentences, owners = self._sentences(text)
+        share = 1 / max(len(sentences), 1)
+        for start in range(0, len(sentences), SENTENCES_AT_ONCE):
+            some = slice(start, start + SENTENCES_AT_ONCE)
+            (amounts,) = self.frozen([sentences[some]], lambda _, states: self._amounts(states))
+            for places, own in zip(owners[some], amounts, strict=True):
+                yield Part(places, own.numpy() * share, share)
+
+    def means(self, texts: Sequence[Tokens]) -> list[Array]:
+        """What each text's parts add up to. Several at once keep all cores busy, or fill a GPU."""
+        articles = [self._sentences(text)[0] for text in texts]
+        read = self.frozen(articles, lambda _, states: states.mean(dim=0))
+        return [self._mean(torch.stack(own)) if own else np.zeros(self.width) for own in read]
+
+    def _sentences(self, text: Tokens) -> tuple[list[list[int]], list[Array]]:
+        """Each one's subwords, and the tokens that they lie in."""
+        subwords, owners = self.frozen.tokenizer(text.pieces)
         spans = [
-            range(start, min(start + LONGEST_SENTENCE, end))
-            for first, end in pairwise(bounds)
+            slice(start, min(start + LONGEST_SENTENCE, end))
+            for first, end in pairwise(np.searchsorted(owners, text.sentence_bounds).tolist())
             for start in range(first, end, LONGEST_SENTENCE)
         ]
-        waiting = sorted(spans, key=len)
-        while waiting:
-            count = SUBWORDS_AT_ONCE[self.network.device.type] // len(waiting[-1])
-            batch = waiting[-count:]
-            del waiting[-count:]
-            states = self._states([subwords[span.start : span.stop] for span in batch])
-            for span, own in zip(batch, states, strict=True):
-                share = 1 / len(spans)
-                yield Part(
-                    owners[span.start : span.stop], self._amounts(own).numpy() * share, share
-                )
+        return [subwords[span] for span in spans], [owners[span] for span in spans]
 
-    @torch.no_grad()
-    def _states(self, batch: list[list[int]]) -> list[Tensor]:
-        """With those of the opening and closing marks, which count in the mean."""
-        ids, mask = self.tokenizer.padded(batch)
-        device = self.network.device
-        with autocast(device, choose_dtype(self.precision, device)):
-            output = self.network(input_ids=ids.to(device), attention_mask=mask.to(device))
-        states = output.last_hidden_state.float().cpu()
-        return [own[shown] for own, shown in zip(states, mask, strict=True)]
+    def _mean(self, pooled: Tensor) -> Array:
+        vectors = torch.nn.functional.linear(pooled, *self.dense).tanh() if self.dense else pooled
+        return vectors.double().mean(dim=0).numpy()
 
     def _amounts(self, states: Tensor) -> Tensor:
-        """[subwords, width], adding up to the sentence's vector."""
-        inner = states[len(self.tokenizer.opening) : len(states) - len(self.tokenizer.closing)]
+        """[subwords, width], adding up to the sentence's vector, in which its frame counts."""
+        inner = self.frozen.tokenizer.unframed(states)
         inner = inner + (states.mean(dim=0) - inner.mean(dim=0))
         if self.dense:
             inner = torch.nn.functional.linear(inner, *self.dense)

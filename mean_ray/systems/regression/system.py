@@ -20,7 +20,7 @@ from mean_ray.systems import Description, Profile, as_code
 from mean_ray.systems.attribution import Attribution, prediction_of
 from mean_ray.systems.regression.blocks import Block
 from mean_ray.systems.regression.groups import HANDCRAFTED, VECTORS, Array, Expanded, Measure
-from mean_ray.systems.regression.measures import FeatureCache, Sources, values_of
+from mean_ray.systems.regression.measures import FeatureCache, Sources, values_of_each
 from mean_ray.text.tokens import Tokens
 from mean_ray.text.vectors import WordVectors
 
@@ -40,6 +40,7 @@ class Regression:
     # Stands in for measuring, where the values are at hand.
     cache: FeatureCache | None = None
     precision: Precision = "fp32"
+    on_cpu: bool = True
 
     @property
     def config(self) -> Config:
@@ -77,8 +78,8 @@ class Regression:
             "These articles chose nothing. The model was then fitted again with them.",
         )
 
-    def loaded(self, precision: Precision) -> Self:
-        copy = replace(self, precision=precision)
+    def loaded(self, precision: Precision, on_cpu: bool = True) -> Self:
+        copy = replace(self, precision=precision, on_cpu=on_cpu)
         if not self.cache:
             _ = copy._measures
         return copy
@@ -91,7 +92,7 @@ class Regression:
         return Annotator(self.sources.tokenizer(), _Nobody())
 
     def predict(self, documents: Sequence[Document]) -> list[Prediction]:
-        return [self._prediction(one, self._features(self._values(one))) for one in documents]
+        return [*map(self._prediction, documents, map(self._features, self._values(documents)))]
 
     def attribute(self, document: Document) -> Attribution:
         text, values = Expanded.of(document.tokens), {}
@@ -135,13 +136,14 @@ class Regression:
 
     @cached_property
     def _measures(self) -> dict[str, Measure]:
-        return self.sources.measures(self.blocks, self.precision)
+        return self.sources.measures(self.blocks, self.precision, self.on_cpu)
 
-    def _values(self, document: Document) -> dict[str, Array]:
+    def _values(self, documents: Sequence[Document]) -> list[dict[str, Array]]:
         if self.cache:
-            return self.cache(document.article)
-        text = Expanded.of(document.tokens)
-        return {group: values_of(text, self._measures.get(group)) for group in self.blocks}
+            return [self.cache(document.article) for document in documents]
+        texts = [Expanded.of(document.tokens) for document in documents]
+        columns = {group: values_of_each(texts, self._measures.get(group)) for group in self.blocks}
+        return [{group: own[n] for group, own in columns.items()} for n in range(len(texts))]
 
     def _features(self, values: Mapping[str, Array]) -> list[Feature]:
         features = [self._feature("before reading", "prior", None, self.weights["prior"])]

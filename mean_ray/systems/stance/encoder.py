@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, pairwise, starmap
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -17,10 +17,11 @@ from torch.nn import functional
 
 from mean_ray.config.schema import Config
 from mean_ray.entities.documents import Document
+from mean_ray.errors import MeanRayError
 from mean_ray.manifest import fingerprint
 from mean_ray.models.batch import Weights, under
 from mean_ray.models.bert import Bert
-from mean_ray.models.runtime import Numbers, freeze, in_groups
+from mean_ray.models.runtime import Numbers, freeze, read_in_groups
 from mean_ray.resources.hub import locate_encoder
 from mean_ray.storage import Location
 from mean_ray.systems.stance.stand_ins import anonymous_pieces
@@ -84,6 +85,8 @@ class Tagger(nn.Module):
     def __init__(self, folder: Path, rank: int) -> None:
         super().__init__()
         self.roberta = Bert(folder, rank)
+        if (kind := self.roberta.config["model_type"]) != "roberta":
+            raise MeanRayError(f"the stance system needs a RoBERTa encoder, not {kind}")
         self.head = nn.Linear(self.roberta.width, LOGITS)
         nn.init.zeros_(self.head.weight)
 
@@ -113,12 +116,20 @@ class Encoding(NamedTuple):
     sentences: Tensor  # [sentences, 2 * width]: mean top states, then mean middle states
 
 
+class _Read(NamedTuple):
+    """A run's part of an `Encoding`."""
+
+    words: NDArray[np.half]
+    sums: NDArray[np.float32]
+
+
 @dataclass(frozen=True)
 class SentenceEncoder:
     splitter: SubwordSplitter
     tagger: Tagger
     # [width + 1, encoder.width]: the principal directions, and then what centres them.
     projection: Tensor
+    on_cpu: bool = True
 
     @classmethod
     def of(cls, config: Config, weights: Weights, on_cpu: bool = True) -> Self:
@@ -127,7 +138,7 @@ class SentenceEncoder:
             tagger = Tagger(folder, config.stance.rank).requires_grad_(False)
             tagger.load_state_dict(under("tagger.", weights))
         freeze(tagger.roberta, on_cpu, under("inputs.", weights) if config.stance.int8 else None)
-        return cls(SubwordSplitter(folder), tagger, weights["projection"])
+        return cls(SubwordSplitter(folder), tagger, weights["projection"], on_cpu)
 
     def __call__(self, document: Document) -> Encoding:
         return self.each([document])[0]
@@ -135,35 +146,32 @@ class SentenceEncoder:
     def each(self, documents: Sequence[Document]) -> list[Encoding]:
         """Several at once keep all cores busy, or fill a GPU."""
         split = [self.splitter(document) for document in documents]
-        runs, device = [*chain.from_iterable(split)], self.tagger.head.weight.device
-        roberta, projection = self.tagger.roberta, self.projection.to(device)
-        words, sums = dict[int, NDArray[np.half]](), dict[int, NDArray[np.float32]]()
+        runs = [*chain.from_iterable(split)]
+        lengths = [[len(run.ids) + 2 for run in own] for own in split]
+        read = read_in_groups(
+            self.tagger, self.on_cpu, lambda group: self._read([runs[n] for n in group]), lengths
+        )
+        return [*map(self._joined, documents, read)]
 
-        def read(group: Numbers) -> None:
-            logits, top, middle = self.tagger([runs[number] for number in group])
-            starts = np.cumsum([0, *(len(runs[number].counts) for number in group[:-1])])
-            narrowed = torch.addmm(projection[-1], top, projection[:-1])
-            joined = torch.cat([logits.half(), narrowed.half()], 1).cpu().numpy()
-            words.update(zip(group, np.split(joined, starts[1:]), strict=True))
-            rows, bags = torch.arange(len(top), device=device), torch.from_numpy(starts).to(device)
-            totals = [functional.embedding_bag(rows, s, bags, mode="sum") for s in (top, middle)]
-            sums.update(zip(group, torch.cat(totals, 1).cpu().numpy(), strict=True))
+    def _read(self, runs: list[Subwords]) -> list[_Read]:
+        logits, top, middle = self.tagger(runs)
+        projection = self.projection.to(top.device)
+        narrowed = torch.addmm(projection[-1], top, projection[:-1])
+        words = torch.cat([logits.half(), narrowed.half()], 1).cpu().numpy()
+        starts = np.cumsum([0, *(len(run.counts) for run in runs[:-1])])
+        bags = [torch.from_numpy(one).to(top.device) for one in (np.arange(len(top)), starts)]
+        sums = [functional.embedding_bag(bags[0], s, bags[1], mode="sum") for s in (top, middle)]
+        return [*map(_Read, np.split(words, starts[1:]), torch.cat(sums, 1).cpu().numpy())]
 
-        def gathered(document: Document, own: range) -> Encoding:
-            """In numpy, since torch would leave idle threads spinning."""
-            if not own:
-                widths = self.tagger.head.out_features + projection.shape[1], 2 * roberta.width
-                return Encoding(*(torch.empty(0, width, dtype=torch.half) for width in widths))
-            starts = np.cumsum([0, *(len(runs[number].counts) for number in own)])
-            firsts = starts.searchsorted(document.tokens.sentence_bounds[:-1])
-            totals = np.add.reduceat(np.stack([sums[number] for number in own]), firsts)
-            means = (totals / document.tokens.sentence_lengths[:, None]).astype(np.half)
-            rows = np.concatenate([words[number] for number in own])
-            return Encoding(torch.from_numpy(rows), torch.from_numpy(means))
-
-        in_groups(read, [[len(run.ids) + 2 for run in own] for own in split], device)
-        owned = starmap(range, pairwise(accumulate(map(len, split), initial=0)))
-        return [*map(gathered, documents, owned)]
+    def _joined(self, document: Document, runs: list[_Read]) -> Encoding:
+        """In numpy, since torch would leave idle threads spinning."""
+        if not runs:
+            widths = LOGITS + self.projection.shape[1], 2 * self.tagger.roberta.width
+            return Encoding(*(torch.empty(0, width, dtype=torch.half) for width in widths))
+        words, sums = zip(*runs, strict=True)
+        firsts = np.cumsum([0, *map(len, words)]).searchsorted(document.tokens.sentence_bounds[:-1])
+        means = np.add.reduceat(np.stack(sums), firsts) / document.tokens.sentence_lengths[:, None]
+        return Encoding(*map(torch.from_numpy, (np.concatenate(words), means.astype(np.half))))
 
 
 Encode = Callable[[Document], Encoding]

@@ -74,9 +74,10 @@ class Stance:
         facts.append(f"Its weights are those of the model `{base}`")
         return Description(facts, "That model may have learnt from these articles.")
 
-    def loaded(self, precision: Precision) -> Self:
-        """The setting `stance.int8` decides its precision."""
-        copy = replace(self, encode=self.encode or SentenceEncoder.of(self.config, self.encoder))
+    def loaded(self, precision: Precision, on_cpu: bool = True) -> Self:
+        """The setting `stance.int8` decides its precision on a CPU."""
+        encode = self.encode or SentenceEncoder.of(self.config, self.encoder, on_cpu)
+        copy = replace(self, encode=encode)
         _ = copy.heads
         return copy
 

@@ -7,14 +7,13 @@ from itertools import chain
 
 import pyarrow as pa
 
-from mean_ray.config.schema import Config, Device
+from mean_ray.config.schema import Config
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.corpus.shards import in_shards, table_of
 from mean_ray.entities.aliases import AliasTable
 from mean_ray.entities.choice import build_annotator
 from mean_ray.entities.documents import Document, documents_of
-from mean_ray.models.devices import choose_device
 from mean_ray.progress import note
 from mean_ray.systems.networks.contextual import Projection
 from mean_ray.systems.networks.system import Networks
@@ -22,7 +21,7 @@ from mean_ray.text.encoder import Encoder, EncodingCache
 from mean_ray.training.data_loader import loaders_of
 from mean_ray.training.job import Job
 
-# A CPU takes about ten seconds over these, so progress shows and the workers end together.
+# A CPU takes about five seconds over these, so progress shows and the workers end together.
 ARTICLES_A_TASK = 12
 
 
@@ -46,7 +45,8 @@ def encode_tables(tables: Iterable[pa.Table], config: Config, job: Job) -> Encod
     """The cache in the work folder, now with every document of these tables."""
     cache = EncodingCache.within(job.work, config.encoder)
     if first := next(missing := missing_from(tables, lambda one: cache.holds(one.tokens)), None):
-        convert = partial(_encode_table, Encoder(config.encoder), cache, job.executor.device)
+        encoder = Encoder(config.encoder, on_cpu=job.executor.device == "cpu")
+        convert = partial(_encode_table, encoder, cache)
         title = f"Reading the articles with {config.encoder.name}"
         job.convert_tables(title, convert, chain([first], missing), on_gpus=True)
     else:
@@ -64,8 +64,6 @@ def missing_from(
         yield from (new.slice(row, ARTICLES_A_TASK) for row in range(0, len(new), ARTICLES_A_TASK))
 
 
-def _encode_table(encoder: Encoder, cache: EncodingCache, device: Device, table: pa.Table) -> bytes:
-    encoder.network.to(choose_device(device))
-    for document in documents_of(table):
-        cache.add(document.tokens, encoder)
+def _encode_table(encoder: Encoder, cache: EncodingCache, table: pa.Table) -> bytes:
+    cache.add([document.tokens for document in documents_of(table)], encoder.each)
     return b""
