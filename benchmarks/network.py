@@ -52,8 +52,9 @@ def compare(
             f"{work}; {WIDTH} wide, {HEADS} heads at both levels, {ASPECTS} random aspect vectors. "
             f"{batches} seeded batches of {ARTICLES} SemEval training articles ({tokens:,} tokens) "
             f"after one to warm up; sides take turns, and each batch counts with its median wall "
-            f"time over {rounds} rounds. Plain is fp32 nn.LSTM on packed sequences with words "
-            f"encoded once an article, the same weights, and outputs checked to agree."
+            f"time over {rounds} rounds. Plain is fp32 nn.LSTM on batches of sentences of like "
+            "length, with words encoded once an article, the same weights, and outputs checked to "
+            "agree."
         ),
     }
 

@@ -1,124 +1,182 @@
-"""Ready-made models on whole articles, beside a BERT-base pipeline on 512 tokens."""
+"""Ready-made models on whole articles, beside BERT-base on 512 tokens, and TF-IDF."""
 
+import os
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
+from random import Random
+from statistics import median
+from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
+from threadpoolctl import threadpool_limits
 
 import mean_ray
-from benchmarks.matrix_work import SIDE, best_flops_a_second, count_flops
+from mean_ray.config.presets import PRESETS
+from mean_ray.config.settings import configure
+from mean_ray.corpus.article import Article
 from mean_ray.corpus.sources import open_corpus
-from mean_ray.models.precision import choose_dtype
+from mean_ray.predictor import Predictor
 from mean_ray.resources.hub import locate_encoder
+from mean_ray.storage import Location
+from mean_ray.systems import pinned
+from mean_ray.systems.regression.groups import Expanded
+from mean_ray.systems.regression.measures import FeatureCache, Sources, values_of_each
+from mean_ray.systems.regression.system import Regression
+from mean_ray.text.frozen import FrozenEncoder
+from mean_ray.text.transformer import Transformer
+from mean_ray.training.regression import fit_regression
 
-FAST, UNDERSTUDIED, ACCURATE = "leaning-fast", "hyperpartisan-fast", "leaning"
-BERT, BERT_COMMIT = "google-bert/bert-base-cased", "cd5ef92a9fb2f889e972770a36d4ed042daf221e"
-BERT_TOKENS = 512
-ARTICLES, TURNS = 48, 3
-# The fast model takes a moment over those, so it also reads a longer run.
-WARM_UP_ARTICLES, LONG_RUN_ARTICLES = 200, 400
-# Without the hardware for it, bf16 is too slow to read them all.
-BF16_SECONDS = 20
+FAST, ACCURATE = ("leaning-fast", "hyperpartisan-fast"), ("leaning", "hyperpartisan")
+BERT, BERT_TOKENS = "google-bert/bert-base-cased", 512
+# In articles: for the sides without an encoder, and for those with one.
+MANY, FEW = 300, 18
+WARM_UP_MANY, WARM_UP_FEW, TFIDF_TRAINING = 200, 4, 60
+TURNS = 3
 
 Read = Callable[[list[str]], object]
 
 
 def measure() -> dict[str, Any]:
-    timed, warm_up, long_run = _samples(ARTICLES, WARM_UP_ARTICLES, LONG_RUN_ARTICLES)
-    turns = [timed[turn::TURNS] for turn in range(TURNS)]
-    names = (FAST, UNDERSTUDIED, ACCURATE)
-    ours: dict[str, Read] = {name: mean_ray.load(name).predict for name in names}
-    sides, bf16 = ours | {"bert": _pipeline()}, _pipeline(dtype=torch.bfloat16)
-    for name, read in sides.items():
-        read(warm_up if name in (FAST, UNDERSTUDIED) else warm_up[:2])
-    bf16([warm_up[0][:100]])
+    warm_up, first, second = _samples(WARM_UP_MANY, MANY, MANY)
+    ready: dict[str, Read] = {name: mean_ray.load(name).predict for name in (*FAST, *ACCURATE)}
+    quick = {name: ready[name] for name in FAST} | {"tfidf": _tfidf(warm_up[:TFIDF_TRAINING])}
+    slow = {name: ready[name] for name in ACCURATE} | {"vernon-fenwick": _vernon_fenwick()}
+    slow |= {"bert in int8": _bert_in_int8(), "bert": _pipeline()}
+    for name, read in (quick | slow).items():
+        read([one.content for one in warm_up[: WARM_UP_MANY if name in quick else WARM_UP_FEW]])
 
-    seconds: dict[str, list[float]] = {name: [] for name in sides}
-    bf16_seconds: list[float] = []
-    for done, texts in enumerate(turns, 1):
-        for name, read in sides.items():
-            seconds[name].append(_seconds(read, texts))
-        for text in texts:
-            if sum(bf16_seconds) < BF16_SECONDS * done / TURNS:
-                bf16_seconds.append(_seconds(bf16, [text]))
-    speeds = {name: len(timed) / sum(spent) for name, spent in seconds.items()}
-    speeds["bert in bf16"] = len(bf16_seconds) / sum(bf16_seconds)
-    long_run_speed = len(long_run) / _seconds(ours[FAST], long_run)
-    best = best_flops_a_second()
-
-    def figures(name: str) -> dict[str, float]:
-        flops = count_flops(partial(ours[name], turns[0]))
-        return {
-            "ratio": round(speeds[name] / speeds["bert"], 2),
-            "bf16_ratio": round(speeds[name] / speeds["bert in bf16"], 2),
-            "gigaflops_an_article": round(flops / len(turns[0]) / 1e9, 3),
-            "share_of_matrix_throughput": round(flops / seconds[name][0] / best, 3),
-            "seconds_to_first_answer": round(_seconds_to_first_answer(name, timed[0]), 1),
+    speeds = _speeds(quick, slow, first)
+    with _one_thread():
+        alone = _speeds(quick, slow, second)
+    starts = _starts(warm_up[0].content)
+    sides = {
+        name: {
+            "articles_a_second": round(speed, 2),
+            "ratio": round(speed / speeds["bert"], 2),
+            "one_thread_ratio": round(alone[name] / alone["bert"], 2),
         }
-
-    models = {name: figures(name) for name in ours}
+        for name, speed in speeds.items()
+    }
+    for name in ready:
+        sides[name]["seconds_to_first_answer"] = round(starts[name], 2)
+        sides[name]["first_answer_ratio"] = round(starts[name] / starts["torch"], 2)
     return {
-        "ratio": models[FAST]["ratio"],
-        "models": models,
-        "articles_a_second": {name: round(speed, 2) for name, speed in speeds.items()},
-        "long_run_articles_a_second": round(long_run_speed, 2),
-        "characters_an_article": sum(map(len, timed)) // len(timed),
-        "hardware_has_bf16": choose_dtype("auto", "cpu") == torch.bfloat16,
-        "bf16_articles": len(bf16_seconds),
-        "matrix_gigaflops_a_second": round(best / 1e9),
+        "ratio": sides[FAST[0]]["ratio"],
+        "sides": sides,
+        "seconds_to_import_torch": round(starts["torch"], 2),
+        "characters_an_article": sum(len(one.content) for one in first + second) // (2 * MANY),
         "threads": torch.get_num_threads(),
         "method": (
-            f"Wall time on the same {len(timed)} evenly spaced AllSides training articles, which "
-            f"the sides read once, in {TURNS} turns each, with all threads. Ours is "
-            f"mean_ray.load(...).predict on whole raw texts in fp32. The peer is a default "
-            f"transformers text-classification pipeline on {BERT} with an untrained head, cut at "
-            f"{BERT_TOKENS} tokens; in bf16 it stops after about {BF16_SECONDS} s. All warm up on "
-            f"other articles, the fast models on {WARM_UP_ARTICLES}; {FAST}'s long run is "
-            f"{LONG_RUN_ARTICLES} more. The share is the FLOPs of the matrix products run in the "
-            "first turn, padding included, over that turn's whole time, against the best rate of "
-            f"a {SIDE}-square fp32 product. The first answer is timed from the start of a new "
-            "process, with its files already on the machine."
+            f"Wall time on random AllSides training articles that the process has not met, in "
+            f"{TURNS} turns a side: {MANY} for the fast models and TF-IDF, and for the rest {FEW} "
+            "of those, evenly spaced by length. As many others are then read on one thread. A "
+            "ratio is to `bert`, a default transformers text-classification pipeline on "
+            f"{BERT} with an untrained head, cut at {BERT_TOKENS} tokens. `bert in int8` is the "
+            "same encoder on our runtime. The others read whole raw texts: the ready-made models "
+            f"by mean_ray.load(...).predict, as does the preset `tfidf`, fitted to "
+            f"{TFIDF_TRAINING} articles; `vernon-fenwick` measures its features. All warm up on "
+            "other articles. A first answer is timed from the start of a new process, with its "
+            f"files on the machine, against one that imports torch; each is the median of {TURNS}."
         ),
     }
 
 
-def _samples(*sizes: int) -> list[list[str]]:
-    """Evenly spaced articles that a model answers, none of them in two samples."""
-    left = list(dict.fromkeys(a.content for a in open_corpus("allsides") if not a.refusal))
-    samples = []
-    for size in sizes:
-        places = np.linspace(len(left) - 1, 0, size, dtype=int)
-        samples.append([left.pop(place) for place in places])
-    return samples
+def _samples(*sizes: int) -> list[list[Article]]:
+    """Articles that a model answers, none of them in two samples."""
+    left = [*{article.content: article for article in open_corpus("allsides")}.values()]
+    Random(0).shuffle(left)
+    answered = (article for article in left if not article.refusal)
+    return [[next(answered) for _ in range(size)] for size in sizes]
 
 
-def _pipeline(**options: Any) -> Read:
+def _speeds(
+    quick: dict[str, Read], slow: dict[str, Read], articles: list[Article]
+) -> dict[str, float]:
+    """Articles a second. Taking turns spreads a busy spell of the machine over all sides."""
+    many = [article.content for article in articles]
+    by_length = sorted(many, key=len)
+    few = [by_length[int((place + 0.5) * MANY / FEW)] for place in range(FEW)]
+    seconds = dict.fromkeys(quick | slow, 0.0)
+    for turn in range(TURNS):
+        for name, read in (quick | slow).items():
+            started = perf_counter()
+            read((many if name in quick else few)[turn::TURNS])
+            seconds[name] += perf_counter() - started
+    return {name: (MANY if name in quick else FEW) / spent for name, spent in seconds.items()}
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    with ExitStack() as restoring:
+        restoring.callback(torch.set_num_threads, torch.get_num_threads())
+        restoring.enter_context(threadpool_limits(1))
+        torch.set_num_threads(1)
+        if sys.platform == "linux":  # Any thread that is started then shares this core.
+            cores = os.sched_getaffinity(0)
+            restoring.callback(os.sched_setaffinity, 0, cores)
+            os.sched_setaffinity(0, {min(cores)})
+        yield
+
+
+def _pipeline() -> Read:
     transformers.logging.set_verbosity_error()
-    folder, _ = locate_encoder(BERT, BERT_COMMIT)
-    classify = transformers.pipeline("text-classification", str(folder), device="cpu", **options)
+    folder = str(locate_encoder(BERT)[0])
+    classify = transformers.pipeline("text-classification", folder, device="cpu")
     return partial(classify, truncation=True, max_length=BERT_TOKENS)
 
 
-def _seconds(read: Read, texts: list[str]) -> float:
-    started = perf_counter()
-    read(texts)
-    return perf_counter() - started
+def _bert_in_int8() -> Read:
+    bert = FrozenEncoder(Transformer.named(BERT, ""), int8=True)
+
+    def read(texts: list[str]) -> object:
+        openings = [[bert.tokenizer([text])[0][: BERT_TOKENS - 2]] for text in texts]
+        return bert(openings, lambda _, states: states[0].clone())
+
+    return read
 
 
-def _seconds_to_first_answer(model: str, text: str) -> float:
-    script = "import sys, mean_ray; print(ascii(mean_ray.load(sys.argv[1]).predict(sys.argv[2])))"
+def _tfidf(articles: list[Article]) -> Read:
+    with TemporaryDirectory() as work:
+        cache = FeatureCache(Location.of(work), configure(PRESETS["tfidf"]))
+        cache.add(articles, {})
+        bundle = fit_regression(articles, cache)
+    assert isinstance(bundle.system, Regression)
+    return Predictor(replace(bundle, system=replace(bundle.system, cache=None))).predict
+
+
+def _vernon_fenwick() -> Read:
+    sources = Sources.of(config := pinned(configure(PRESETS["vernon-fenwick"])))
+    tokenize, measures = sources.tokenizer(), sources.measures(config.features.groups)
+
+    def read(texts: list[str]) -> object:
+        expanded = [Expanded.of(tokenize(text)) for text in texts]
+        return [values_of_each(expanded, measure) for measure in measures.values()]
+
+    return read
+
+
+def _starts(text: str) -> dict[str, float]:
+    """A new process's seconds to each model's first answer, and to torch's import."""
+    answer = "import sys, mean_ray; print(ascii(mean_ray.load(sys.argv[1]).predict(sys.argv[2])))"
+    scripts = {name: [answer, name, text] for name in (*FAST, *ACCURATE)}
+    scripts["torch"] = ["import torch; print()"]
+    turns = [{name: _seconds_to_print(own) for name, own in scripts.items()} for _ in range(TURNS)]
+    return {name: median(turn[name] for turn in turns) for name in scripts}
+
+
+def _seconds_to_print(script: list[str]) -> float:
     started = perf_counter()
-    command = [sys.executable, "-u", "-c", script, model, text]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen([sys.executable, "-u", "-c", *script], stdout=subprocess.PIPE) as process:
         assert process.stdout
         process.stdout.readline()
         seconds = perf_counter() - started
     if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command[:-1])
+        raise subprocess.CalledProcessError(process.returncode, script[:2])
     return seconds

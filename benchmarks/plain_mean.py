@@ -1,19 +1,24 @@
 """MEAN as it is usually written in PyTorch: the baseline of the `train` and `infer` benchmarks.
 
-It runs in fp32 on packed sequences. It encodes words once an article, shares W h among the
-aspects, and spends no LSTM step and no tanh on padding.
+It runs nn.LSTM in fp32 on padded batches of sequences of like length, which on a CPU is faster
+than packing them. It encodes words once an article, shares W h among the aspects, and spends no
+tanh on padding.
 """
 
+from collections.abc import Sequence
 from copy import deepcopy
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+from torch.nn.utils.rnn import pad_sequence
 
 from mean_ray.models.attention import AspectAttention
 from mean_ray.models.batch import Batch, Scores
 from mean_ray.models.lstm import BiLSTM
 from mean_ray.models.mean import Mean
+
+# The fastest of 16, 32 and 64.
+SEQUENCES_AT_ONCE = 16
 
 
 class PlainMean(nn.Module):
@@ -52,11 +57,7 @@ class _Level(nn.Module):
 
     def __init__(self, encoder: BiLSTM, attention: AspectAttention) -> None:
         super().__init__()
-        self.lstm = nn.LSTM(encoder.forwards.input_size, encoder.width, bidirectional=True)
-        reverse = encoder.backwards.state_dict()
-        self.lstm.load_state_dict(
-            encoder.forwards.state_dict() | {f"{name}_reverse": reverse[name] for name in reverse}
-        )
+        self.forwards, self.backwards = deepcopy((encoder.forwards, encoder.backwards))
         self.W, self.U, self.b, self.p = deepcopy(
             (attention.W, attention.U, attention.b, attention.p)
         )
@@ -64,18 +65,27 @@ class _Level(nn.Module):
     def forward(self, inputs: Tensor, lengths: Tensor, aspects: Tensor, spans: list[int]) -> Tensor:
         """[sequences, aspects, 2 * width]. `aspects[i]` weighs the next `spans[i]` steps."""
         real = torch.arange(int(lengths.max())) < lengths[:, None]
-        packed = pack_padded_sequence(
-            _pad(inputs, real, 0.0), lengths, batch_first=True, enforce_sorted=False
-        )
-        states, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
-        keys = torch.einsum("td,hwd->thw", states[real], self.W)
+        states = self._states(inputs.split(lengths.tolist()))
+        keys = torch.einsum("td,hwd->thw", states, self.W)
         queries = torch.einsum("sav,hwv->sahw", aspects, self.U) + self.b
         scores = [
             (torch.tanh(key[:, None] + query) * self.p).sum(3)
             for key, query in zip(keys.split(spans), queries, strict=True)
         ]
         weights = _pad(torch.cat(scores), real, -torch.inf).softmax(1).mean(3)
-        return weights.transpose(1, 2) @ states
+        return weights.transpose(1, 2) @ _pad(states, real, 0.0)
+
+    def _states(self, sequences: Sequence[Tensor]) -> Tensor:
+        """Each sequence is reversed on its own, so that its padding always comes last."""
+        order, found = sorted(range(len(sequences)), key=lambda n: len(sequences[n])), {}
+        for start in range(0, len(order), SEQUENCES_AT_ONCE):
+            batch = order[start : start + SEQUENCES_AT_ONCE]
+            there = self.forwards(pad_sequence([sequences[n] for n in batch]))[0]
+            back = self.backwards(pad_sequence([sequences[n].flip(0) for n in batch]))[0]
+            for n, one, other in zip(batch, there.unbind(1), back.unbind(1), strict=True):
+                length = len(sequences[n])
+                found[n] = torch.cat([one[:length], other[:length].flip(0)], 1)
+        return torch.cat([found[n] for n in range(len(sequences))])
 
 
 def _pad(steps: Tensor, real: Tensor, filler: float) -> Tensor:
