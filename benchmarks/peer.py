@@ -22,6 +22,7 @@ from mean_ray.config.presets import PRESETS
 from mean_ray.config.settings import configure
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.sources import open_corpus
+from mean_ray.models.frozen import FrozenEncoder
 from mean_ray.predictor import Predictor
 from mean_ray.resources.hub import locate_encoder
 from mean_ray.storage import Location
@@ -29,7 +30,6 @@ from mean_ray.systems import pinned
 from mean_ray.systems.regression.groups import Expanded
 from mean_ray.systems.regression.measures import FeatureCache, Sources, values_of_each
 from mean_ray.systems.regression.system import Regression
-from mean_ray.text.frozen import FrozenEncoder
 from mean_ray.text.transformer import Transformer
 from mean_ray.training.regression import fit_regression
 

@@ -16,7 +16,7 @@ from mean_ray.models.members import ASPECT_KINDS
 from mean_ray.predictor import Predictor
 from mean_ray.storage import Location
 from mean_ray.systems.networks.contextual import Projection
-from mean_ray.text.encoder import Encoder
+from mean_ray.systems.networks.encoder import Encoder
 from mean_ray.training.loop import Loop, ProcessGroup
 from mean_ray.training.networks.recipe import classification_task
 from tests.answers import assert_same_answers

@@ -17,7 +17,7 @@ from mean_ray.systems.networks.bert import BertMember
 from mean_ray.systems.networks.collator import Collator
 from mean_ray.systems.networks.contextual import Projection
 from mean_ray.systems.networks.embeddings import Pretrained
-from mean_ray.text.encoder import Encoder
+from mean_ray.systems.networks.encoder import Encoder
 from mean_ray.training.data_loader import loaders_of
 from mean_ray.training.distillation.logit_distillation import LogitDistillation
 from mean_ray.training.distillation.soft_labels import key_of, passages

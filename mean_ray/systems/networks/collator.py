@@ -18,7 +18,7 @@ from mean_ray.models.members import ASPECT_KINDS, FROM_SCRATCH
 from mean_ray.systems.networks.bert import BertMember
 from mean_ray.systems.networks.contextual import Contextual
 from mean_ray.systems.networks.embeddings import AspectVectors, Embedder
-from mean_ray.text.encoder import Encoder
+from mean_ray.systems.networks.encoder import Encoder
 from mean_ray.text.tokens import Tokens
 
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from mean_ray.models.batch import WORDS_AT_ONCE, Repeats, Weights, under
 from mean_ray.models.student_encoder import SPELLINGS, StudentEncoder
 from mean_ray.systems.networks.embeddings import SPREAD, Embedder
-from mean_ray.text.encoder import Encode
+from mean_ray.systems.networks.encoder import Encode
 from mean_ray.text.tokens import Tokens
 
 SAMPLE_ARTICLES = 500

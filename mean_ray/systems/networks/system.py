@@ -28,8 +28,8 @@ from mean_ray.systems.networks.bert import BertMember
 from mean_ray.systems.networks.collator import Collator
 from mean_ray.systems.networks.contextual import Contextual, Projection, StudentEncode
 from mean_ray.systems.networks.embeddings import Pretrained
+from mean_ray.systems.networks.encoder import Encode, Encoder
 from mean_ray.systems.networks.linear import Linear, Words
-from mean_ray.text.encoder import Encode, Encoder
 
 
 class _Vote(NamedTuple):

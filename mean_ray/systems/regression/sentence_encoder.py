@@ -12,8 +12,8 @@ from torch import Tensor
 
 from mean_ray.config.schema import FeaturesConfig, Precision
 from mean_ray.errors import MeanRayError
+from mean_ray.models.frozen import FrozenEncoder
 from mean_ray.systems.regression.groups import Array, Part
-from mean_ray.text.frozen import FrozenEncoder
 from mean_ray.text.tokens import Tokens
 from mean_ray.text.transformer import Transformer
 

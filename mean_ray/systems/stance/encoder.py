@@ -57,7 +57,7 @@ class SubwordSplitter:
         self._tokenizer.encode_special_tokens = True
         encoded = self._tokenizer.encode(texts, is_pretokenized=True, add_special_tokens=False)
         places, ids = np.cumsum([0, *map(len, pieces)]), encoded.ids
-        firsts = bounds[encoded.word_ids]
+        firsts = bounds[np.array(encoded.word_ids, dtype=int)]
         ends = places[firsts] + [end for _, end in encoded.offsets]
         owners = np.maximum(places[1:].searchsorted(ends), firsts)
         counts = np.bincount(owners, minlength=len(pieces))

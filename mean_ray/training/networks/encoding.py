@@ -16,8 +16,8 @@ from mean_ray.entities.choice import build_annotator
 from mean_ray.entities.documents import Document, documents_of
 from mean_ray.progress import note
 from mean_ray.systems.networks.contextual import Projection
+from mean_ray.systems.networks.encoder import Encoder, EncodingCache
 from mean_ray.systems.networks.system import Networks
-from mean_ray.text.encoder import Encoder, EncodingCache
 from mean_ray.training.data_loader import loaders_of
 from mean_ray.training.job import Job
 

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from mean_ray.config.schema import EncoderConfig, Precision
 from mean_ray.manifest import fingerprint
+from mean_ray.models.frozen import FrozenEncoder
 from mean_ray.storage import Location
-from mean_ray.text.frozen import FrozenEncoder
 from mean_ray.text.tokens import Tokens
 from mean_ray.text.transformer import Transformer
 

@@ -11,7 +11,7 @@ from mean_ray.config.schema import EncoderConfig
 from mean_ray.errors import MeanRayError
 from mean_ray.resources.hub import locate_encoder
 from mean_ray.storage import Location
-from mean_ray.text.encoder import Encoder, EncodingCache, windows
+from mean_ray.systems.networks.encoder import Encoder, EncodingCache, windows
 from mean_ray.text.tokenizer import Tokenizer
 
 tokenize = Tokenizer()
