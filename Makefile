@@ -33,19 +33,15 @@ leaning: $(INSTALLED)
 		--set stance.annotations=build/stance --workers 2 --out build/$@
 	$(SHIP)
 
-hyperpartisan: $(INSTALLED)
-	.venv/bin/mean-ray train semeval --from leaning --set stance.refit=false --out build/$@
+leaning-fast: $(INSTALLED)
+	.venv/bin/python infra/stance/build.py build/stance
+	.venv/bin/mean-ray distil leaning build/stance/unlabelled.jsonl \
+		--set corpus.validation=0.1 --workers 2 --out build/$@
 	$(SHIP)
 
-hyperpartisan-fast: CORPUS = semeval
-hyperpartisan-fast: STUDENT = --preset understudy --set corpus.validation=0.1
-leaning-fast: CORPUS = allsides
-leaning-fast: STUDENT = --preset fast
-hyperpartisan-fast leaning-fast: $(INSTALLED)
-	test -d build/$@-teacher || .venv/bin/mean-ray train $(CORPUS) --preset $(@:-fast=) --out build/$@-teacher
-	.venv/bin/python -m benchmarks.distilling_text $(CORPUS) build/$(CORPUS)-distilling-text.parquet
-	.venv/bin/mean-ray distil build/$@-teacher build/$(CORPUS)-distilling-text.parquet \
-		$(STUDENT) --out build/$@
+hyperpartisan hyperpartisan-fast: $(INSTALLED)
+	.venv/bin/mean-ray train semeval --from $(@:hyperpartisan%=leaning%) --set stance.refit=false \
+		--out build/$@
 	$(SHIP)
 
 # Only these two steps need the network. The second adds the developers' tools.

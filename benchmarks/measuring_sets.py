@@ -1,6 +1,7 @@
 """Corpora that are for measuring only. They have no download: put them under MEAN_RAY_DATA."""
 
 import os
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -17,7 +18,8 @@ from mean_ray.predictor import Predictor
 from mean_ray.resources.locate import cache_folder
 from mean_ray.resources.ready import FOLDER
 from mean_ray.storage import Location
-from mean_ray.systems.stance.encoder import Encoding, Encodings, SentenceEncoder
+from mean_ray.systems.stance.encoder import SentenceEncoder
+from mean_ray.systems.stance.encoding import Encoding, Encodings
 from mean_ray.systems.stance.system import Stance
 
 
@@ -50,14 +52,14 @@ def ad_fontes(unseen: bool) -> list[Rated]:
 def remembering(name: str) -> Bundle:
     """A ready-made model that caches its encoder's work, so that a benchmark can resume."""
     bundle = Bundle.load(Location.of(FOLDER / name))
-    if not isinstance(system := bundle.system, Stance):
+    if not isinstance(system := bundle.system, Stance) or system.config.student.width:
         return bundle
     encoder = SentenceEncoder.of(system.config, system.encoder)
     kept = Encodings.within(Location.of(cache_folder()), system.config, system.encoder)
 
-    def encode(document: Document) -> Encoding:
-        kept.add(document, encoder)
-        return kept(document)
+    def encode(documents: Sequence[Document]) -> Iterator[Encoding]:
+        kept.add(documents, encoder)
+        return kept(documents)
 
     return replace(bundle, system=replace(system, encode=encode))
 

@@ -57,6 +57,8 @@ def annotate(folder):
         target = {"spans": [[0, len(name)]], "tone": tone, "own_voice": True if tone else None}
         text = sentence(name, rng.choice(WORDS[tone]), rng.choice(DAYS))
         labels = {"targets": [target], "biased": bool(tone), "wing": 0}
+        labels |= {"source": "other"} if number % 5 == 0 else {}
+        labels |= {"slant": abs(tone)} if number % 3 == 0 else {}
         rows["sentences"].append({"text": text, "held_out": number % 8 == 0} | labels)
     for number in range(90):
         leaning, side = number % 3 - 1, rng.choice([*NAMES])
@@ -80,9 +82,9 @@ def annotate(folder):
         "linking.ner_words": 0,
         "stance.annotations": str(folder),
         "stance.rank": 4,
-        "stance.epochs": 8,
+        "stance.epochs": 10,
         "stance.batch_size": 8,
-        "stance.learning_rate": 0.02,
+        "stance.learning_rate": 0.01,
         "stance.precision": "fp32",
         "model.width": 8,
         "train.epochs": 3,

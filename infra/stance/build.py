@@ -7,6 +7,7 @@ import csv
 import json
 import re
 import sys
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from random import Random
@@ -14,6 +15,7 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
+from mean_ray.corpus.seen import Seen
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.resources.locate import locate
 from mean_ray.training.data_loader import Sample
@@ -33,9 +35,12 @@ HELD_OUT_ONE_IN = 20
 ARTICLES_AN_OUTLET = 150
 # The model-written articles are dealt to these, so that every fold has some.
 WRITTEN_OUTLETS = 20
+LOOSE_SENTENCES = 12
 LEAST_LEANING = 2
 # For a heat of 0 to 3: how likely SemEval's crowd would be to call it hyperpartisan.
 HYPERPARTISAN = (0.02, 0.25, 0.85, 0.98)
+# For a slant of 0 to 3: how likely a reader would be to mark the sentence.
+SLANTED = (0.03, 0.25, 0.7, 0.95)
 
 _MARK = re.compile(r"\{([^{}|]+)\|([Nn0pP])\}")
 _PLACEHOLDER = re.compile(r"\b(?:[ABC]|Partys?|Others?)\b")
@@ -47,9 +52,14 @@ def rows_of(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
-def target(code: str, start: int, end: int) -> Target:
+def target(code: str, spans: list[tuple[int, int]]) -> Target:
     own_voice = None if code == "0" else code.isupper()
-    return Target(spans=[(start, end)], tone=TONES[code], own_voice=own_voice)
+    return Target(spans=spans, tone=TONES[code], own_voice=own_voice)
+
+
+def targets_in(cell: str) -> list[Target]:
+    marks = (mark.split(":") for mark in cell.split())
+    return [target(code, re.findall(r"(\d+)-(\d+)", spans)) for spans, code in marks]
 
 
 def newsmtsc(name: str) -> Iterator[LabelledSentence]:
@@ -65,7 +75,10 @@ def newsmtsc(name: str) -> Iterator[LabelledSentence]:
             for own in row["targets"]
         ]
         yield LabelledSentence(
-            text=row["sentence_normalized"], targets=targets, held_out=name != "train"
+            text=row["sentence_normalized"],
+            targets=targets,
+            source="newsmtsc",
+            held_out=name != "train",
         )
 
 
@@ -73,13 +86,25 @@ def anno_lexical() -> Iterator[LabelledSentence]:
     files = sorted(locate("anno-lexical").glob("*.parquet"))
     source = {row["sentence_id"]: row for file in files for row in pq.read_table(file).to_pylist()}
     for number, row in enumerate(rows_of("sentences.tsv")):
-        marks = re.findall(r"(\d+)-(\d+):(.)", row["targets"])
         yield LabelledSentence(
             text=source[row["id"]]["text"],
-            targets=[target(code, int(start), int(end)) for start, end, code in marks],
+            targets=targets_in(row["targets"]),
             biased=bool(source[row["id"]]["label"]),
             wing=WINGS[row["wing"]],
+            source="anno-lexical",
             held_out=number % HELD_OUT_ONE_IN == 0,
+        )
+
+
+def passages() -> Iterator[LabelledSentence]:
+    contents = {article.id: article.content for article in open_corpus("allsides")}
+    for row in rows_of("passages.tsv"):
+        yield LabelledSentence(
+            text=contents[row["id"]][int(row["start"]) : int(row["end"])],
+            targets=targets_in(row["targets"]),
+            biased=row["biased"] == "1",
+            slant=SLANTED[int(row["slant"])],
+            held_out=zlib.crc32(row["id"].encode()) % HELD_OUT_ONE_IN == 0,
         )
 
 
@@ -93,7 +118,7 @@ def written() -> Iterator[LabelledSentence]:
         targets = []
         for mention, code, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
             filled = _PLACEHOLDER.sub(lambda found, names=names: names[found[0]], mention)
-            targets.append(target(code, len(text), len(text) + len(filled)))
+            targets.append(target(code, [(len(text), len(text) + len(filled))]))
             text += filled + after
         yield LabelledSentence(
             text=text,
@@ -151,14 +176,28 @@ def by_outlet() -> Iterator[dict[str, Any]]:
         yield {name: getattr(article, name) for name in ("id", "outlet", "label", "title", "text")}
 
 
+def unlabelled(sentences: list[LabelledSentence]) -> Iterator[dict[str, Any]]:
+    """What the fast models learn from. Loose sentences bring newer words, and plainer feeling."""
+    test = Seen.of(open_corpus("semeval:test")) | Seen.of(open_corpus("allsides:test"))
+    for article in (*open_corpus("allsides"), *open_corpus("semeval")):
+        if not (article.refusal or test.has_outlet(article) or test.has_article(article)):
+            yield {name: getattr(article, name) for name in ("outlet", "title", "text")}
+    yield from ({"outlet": one["outlet"], "text": one["text"]} for one, _ in written_articles())
+    texts = [one.text for one in Random(0).sample(sentences, len(sentences))]
+    for number, start in enumerate(range(0, len(texts), LOOSE_SENTENCES)):
+        text = "\n\n".join(texts[start : start + LOOSE_SENTENCES])
+        yield {"outlet": f"written-{number % WRITTEN_OUTLETS}.example", "text": text}
+
+
 def write(file: Path, lines: Iterable[str]) -> None:
     file.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    parts = (*map(newsmtsc, ("train", "rw-dev", "mt-dev")), anno_lexical(), written())
-    sentences = (sentence for part in parts for sentence in part)
+    loose = [*newsmtsc("train"), *anno_lexical(), *written()]
+    write(folder / "unlabelled.jsonl", map(json.dumps, unlabelled(loose)))
+    sentences = [*loose, *passages(), *newsmtsc("rw-dev"), *newsmtsc("mt-dev")]
     write(folder / SENTENCES, (one.model_dump_json(exclude_defaults=True) for one in sentences))
     write(folder / OUTLETS, map(json.dumps, by_outlet()))
     rated = sorted([*rated_articles(), *written_articles()], key=lambda pair: pair[1].id)

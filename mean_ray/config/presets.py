@@ -85,17 +85,10 @@ _FAST: Settings = {
     "train.learning_rate": 3e-3,
     "linear.share": 0.9,
 }
-_UNDERSTUDY: Settings = {
-    "understudy.width": 64,
-    "train.epochs": 2,
-    "train.anneal": True,
-    "linear.share": 0.5,
-}
 _STANCE: Settings = {
     "system": "stance",
     "encoder.name": "distilbert/distilroberta-base",
     "encoder.width": 56,
-    "vectors": "en_core_web_md",  # Only a student reads them.
     "model.width": 32,
     "model.dropout": 0.2,
     "train.epochs": 4,
@@ -111,7 +104,6 @@ PRESETS: dict[str, Settings] = {
     "leaning": _CONTEXTUAL | {"corpus.per_outlet": 15},
     "stance": _STANCE,
     "fast": _FAST,
-    "understudy": _FAST | _UNDERSTUDY,
     **MEAN_PAPER,
     **FEATURE_SYSTEMS,
 }

@@ -78,7 +78,7 @@ class PretrainConfig(TrainingArguments):
 
 
 @dataclass(frozen=True)
-class StudentEncoderConfig(TrainingArguments):
+class StudentConfig(TrainingArguments):
     width: int = at_least(0, default=0)
     epochs: int = at_least(1, default=12)
     batch_size: int = at_least(1, default=8)
@@ -147,7 +147,7 @@ class Config:
     corpus: CorpusConfig = CorpusConfig()
     linking: LinkingConfig = LinkingConfig()
     encoder: EncoderConfig = EncoderConfig()
-    understudy: StudentEncoderConfig = StudentEncoderConfig()
+    student: StudentConfig = StudentConfig()
     pretrain: PretrainConfig = PretrainConfig()
     model: ModelConfig = ModelConfig()
     bert: BertConfig = BertConfig()

@@ -4,64 +4,72 @@ The encoder has put each word in its context, so there is no LSTM. Only the sent
 to an aspect are read, which is why its stance can be shown sentence by sentence.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-import torch
-from torch import Tensor, nn
+import numpy as np
 
-from mean_ray.models.attention import AspectAttention, weighted_sums
+from mean_ray.models.arrays import NUMPY, Array, Arrays, Operations
 
 
 class Passages(NamedTuple):
     """The sentences that refer to each aspect, end to end."""
 
-    words: Tensor  # [words, word_width]
-    lengths: Tensor  # [passages]
-    mentions: Tensor  # [passages, mention_width]: the aspect as it appears there
-    tones: Tensor  # [passages], from -1 to 1
-    counts: Tensor  # [aspects]: how many of the passages are each one's
-
-    def to(self, device: torch.device) -> "Passages":
-        """Lengths and counts stay on the CPU."""
-        return Passages(
-            *(own.to(device, torch.float) if own.is_floating_point() else own for own in self)
-        )
+    words: Array  # [words, word_width]
+    lengths: Array  # [passages]
+    mentions: Array  # [passages, mention_width]: the aspect as it appears there
+    tones: Array  # [passages], from -1 to 1
+    counts: Array  # [aspects]: how many of the passages are each one's
 
 
 class Stances(NamedTuple):
-    stances: Tensor  # [aspects], from -1 to 1
-    effects: Tensor  # [passages]: its attention times its value, whose sum the stance grows with
-    word_weights: Tensor  # [words], summing to 1 for each passage
+    stances: Any  # [aspects], from -1 to 1
+    effects: Any  # [passages]: its attention times its value, whose sum the stance grows with
+    word_weights: Any  # [words], summing to 1 for each passage
 
 
-class StanceNetwork(nn.Module):
-    def __init__(self, word_width: int, mention_width: int, width: int, dropout: float) -> None:
-        super().__init__()
-        self.dropout = nn.Dropout(dropout)
-        self.aspect = nn.Linear(mention_width, width)
-        self.word_attention = AspectAttention(word_width, width, width, 1)
-        self.passage = nn.Linear(word_width + width, width)
-        self.sentence_attention = AspectAttention(width, width, width, 1)
-        # How much the encoder's tone counts in this passage, and what to add to it.
-        self.stance = nn.Linear(width, 2)
-        nn.init.zeros_(self.stance.weight)
+def untrained_stance(word_width: int, mention_width: int, width: int, seed: int) -> Arrays:
+    rng = np.random.default_rng(seed)
+
+    def drawn(*shape: int) -> Array:
+        return rng.uniform(-1, 1, shape) / shape[0] ** 0.5
+
+    weights = {
+        "aspect": drawn(mention_width, width),
+        "aspect_bias": np.zeros(width),
+        "passage": drawn(word_width + width, width),
+        "passage_bias": np.zeros(width),
+        # How much the encoder's tone counts in a passage, and what to add to it.
+        "value": np.zeros((width, 2)),
+        "value_bias": np.zeros(2),
         # One remark says less than ten alike.
-        self.doubt = nn.Parameter(torch.zeros(()))
+        "doubt": np.zeros(1),
+    }
+    for level, states in (("word", word_width), ("sentence", width)):
+        own = drawn(states, width), drawn(width, width), np.zeros(width), drawn(width)
+        weights |= {f"{level}_{name}": values for name, values in zip("WUbp", own, strict=True)}
+    return weights
 
-    def forward(self, passages: Passages) -> Stances:
-        words, lengths, mentions, tones, counts = passages
-        aspects = self.aspect(self.dropout(mentions)).tanh()
-        words, each = self.dropout(words), torch.arange(len(lengths))
-        word_weights = self.word_attention(words, lengths, aspects[:, None], each)
-        read = weighted_sums(words, word_weights, lengths)[0]
-        states = self.passage(torch.cat([read, aspects], 1)).tanh()
 
-        sizes = counts.to(states.device, torch.float)
-        evenly = (1 / sizes).repeat_interleave(counts.to(states.device))[:, None]
-        overall = weighted_sums(aspects, evenly, counts)[0][:, None]
-        weights = self.sentence_attention(states, counts, overall, torch.arange(len(counts)))
-        trust, shift = self.stance(states).float().unbind(1)
-        values = 2 * trust.sigmoid() * tones + shift
-        means = weighted_sums(values[:, None], weights, counts)[0, :, 0]
-        stances = (means * sizes / (sizes + self.doubt.exp())).tanh()
-        return Stances(stances, weights[:, 0] * values, word_weights[:, 0])
+def stance_network(weights: Mapping[str, Any], given: Passages, on: Operations = NUMPY) -> Stances:
+    def dense(name: str, inputs: Any) -> Any:
+        return inputs @ weights[name] + weights[f"{name}_bias"]
+
+    def attention(level: str, states: Any, lengths: Any, aspects: Any) -> Any:
+        """Equations 1 and 2, with one head. The tanh keeps the powers finite."""
+        W, U, b, p = (weights[f"{level}_{name}"] for name in "WUbp")
+        powers = on.exp(on.tanh(states @ W + on.repeat(aspects @ U + b, lengths)) @ p)
+        return powers / on.repeat(on.sums(powers, lengths), lengths)
+
+    words, lengths, counts = on.dropout(given.words), given.lengths, given.counts
+    aspects = on.tanh(dense("aspect", on.dropout(given.mentions)))
+    word_weights = attention("word", words, lengths, aspects)
+    read = on.sums(words * word_weights[:, None], lengths)
+    states = on.tanh(dense("passage", on.concatenate([read, aspects], 1)))
+
+    overall = on.sums(aspects, counts) / counts[:, None]
+    trust, shift = dense("value", states).T
+    values = (1 + on.tanh(trust)) * given.tones + shift
+    effects = attention("sentence", states, counts, overall) * values
+    stances = on.tanh(on.sums(effects, counts) * counts / (counts + on.exp(weights["doubt"])))
+    return Stances(stances, effects, word_weights)

@@ -21,6 +21,9 @@ class Entry(NamedTuple):
 
     system: str
     recipe: str
+    # The recipes that start from a model of this kind, if it can be distilled or adapted.
+    distillation: str = ""
+    adaptation: str = ""
 
 
 # By the value of the setting `system`.
@@ -28,10 +31,13 @@ REGISTRY = {
     "networks": Entry(
         "mean_ray.systems.networks.system:Networks",
         "mean_ray.training.networks.recipe:NetworksRecipe",
+        "mean_ray.training.distillation.recipe:DistillationRecipe",
     ),
     "stance": Entry(
         "mean_ray.systems.stance.system:Stance",
         "mean_ray.training.stance.recipe:StanceRecipe",
+        "mean_ray.training.stance.distillation:StanceDistillation",
+        "mean_ray.training.stance.adaptation:AdaptationRecipe",
     ),
     "features": Entry(
         "mean_ray.systems.regression.system:Regression",

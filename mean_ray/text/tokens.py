@@ -161,9 +161,9 @@ class Tokens:
         return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
-def key_of(piece: str) -> int:
-    """As in `Tokens.keys`, for one that is in lower case and has no space."""
-    return zlib.crc32(piece.encode())
+def key_of(word: str) -> int:
+    """As in `Tokens.keys`."""
+    return zlib.crc32(word.lower().encode(errors="surrogatepass"))
 
 
 def _case_of(word: str) -> int:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, replace
 from pathlib import PurePosixPath
+from pkgutil import resolve_name
 
 from mean_ray.address import open_model
 from mean_ray.bundle import Bundle
@@ -14,14 +15,13 @@ from mean_ray.evaluation.plots import confusion_plot
 from mean_ray.manifest import fingerprint, require_free
 from mean_ray.progress import stage
 from mean_ray.storage import Location
+from mean_ray.systems import entry_for
 from mean_ray.tracking.registry import log_bundle, register, require_model_name
 from mean_ray.tracking.runs import Run, tracked
-from mean_ray.training.distillation.recipe import DistillationRecipe
 from mean_ray.training.job import Job
 from mean_ray.training.networks.recipe import NetworksRecipe
 from mean_ray.training.preparation import Input
 from mean_ray.training.recipe import Fitted, Recipe, library_versions, recipe_for
-from mean_ray.training.stance.adaptation import AdaptationRecipe
 from mean_ray.work_folder import alone_in, work_folder
 from mean_ray.workflows.executors import executor_for
 
@@ -72,7 +72,9 @@ def adapt(
     device: Device = "auto",
 ) -> Trained:
     work, base = work_folder(target.out, data), open_model(model)
-    return _run(AdaptationRecipe(base, data, settings), target, work, workers, device)
+    if not (recipe := entry_for(base.system.config).adaptation):
+        raise MeanRayError("only a ready-made model, or one like them, can be adapted")
+    return _run(resolve_name(recipe)(base, data, settings), target, work, workers, device)
 
 
 def distil(
@@ -84,7 +86,9 @@ def distil(
     device: Device = "auto",
 ) -> Trained:
     work, teacher = work_folder(target.out, data), open_model(model)
-    return _run(DistillationRecipe(teacher, data, settings), target, work, workers, device)
+    if not (recipe := entry_for(teacher.system.config).distillation):
+        raise MeanRayError("only a model of networks can be distilled")
+    return _run(resolve_name(recipe)(teacher, data, settings), target, work, workers, device)
 
 
 def pretrain(

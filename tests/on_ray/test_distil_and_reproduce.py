@@ -18,9 +18,8 @@ from mean_ray.systems.networks.contextual import Projection
 from tests.on_ray.processes import bare_environment, run
 from tests.small import with_random_weights
 
-BRIEF = ["--set=understudy.width=8", "--set=understudy.epochs=1", "--set=train.epochs=1"]
 MODELS = {
-    "fast": ["distil", "teacher", "text.parquet", "--preset=understudy", *BRIEF],
+    "fast": ["distil", "teacher", "text.parquet", "--set=train.epochs=1"],
     "tfidf": ["train", "sample:test", "--preset=tfidf"],
 }
 
@@ -86,7 +85,6 @@ def test_a_student_learns_from_text_without_labels(done):
     assert "Agreement with the teacher" in done.out
     card = (done.folder / "fast/README.md").read_text()
     assert "no labels" in card
-    assert "student encoder" in card
     assert not student.description["settings"]["encoder.name"]
     assert student.predict(next(iter(sample_articles("train"))))[0]["aspects"]
 

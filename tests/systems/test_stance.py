@@ -3,18 +3,23 @@
 import json
 import pickle
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import mean_ray
 from mean_ray.cli.main import main
+from mean_ray.models.student import MARKS, Words, student_network, untrained_student
+from mean_ray.models.trainable import Trainable
 from mean_ray.storage import Location
 from mean_ray.systems.stance.encoder import LONGEST_RUN, SubwordSplitter
 from mean_ray.training.stance.fine_tuning import documents_of_sentences
 from mean_ray.workflows.train import Target, distil
 from tests.answers import assert_same_answers
 from tests.small_stance import story, without_ray
+
+MOODS = ("vile", "there", "splendid")
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +31,19 @@ def folder(stance_folder):
 @pytest.fixture(scope="module")
 def model(folder):
     return mean_ray.load(folder / "model")
+
+
+def distilled(folder, teacher, name, vectors):
+    settings = {"vectors": vectors, "student.width": 16, "student.epochs": 12}
+    settings |= {"student.learning_rate": 0.02, "student.precision": "fp32"}
+    target = Target(Location.of(folder / name))
+    distil(str(folder / teacher), str(folder / "articles.jsonl"), target, settings)
+    return mean_ray.load(folder / name)
+
+
+@pytest.fixture(scope="module")
+def student(folder, small):
+    return distilled(folder, "model", "student", small.settings["vectors"])
 
 
 WORDS = st.sampled_from(["vote", "Joe Biden", "<mask>", "é😀", "\ud83d", "“", "x" * 900, "-", "."])
@@ -117,18 +135,45 @@ def test_its_strength_becomes_a_model_without_refitting(folder, model):
     )
 
 
-@pytest.mark.parametrize("width", [0, 8])
-def test_it_can_be_distilled(folder, small, width):
-    out = Location.of(folder / f"fast-{width}")
-    settings = small.settings | {"understudy.width": width, "understudy.epochs": 1}
-    distil(str(folder / "model"), str(folder / "articles.jsonl"), Target(out), settings)
-    assert -1 < mean_ray.load(out.path).predict(story("Ted Cruz", "vile"))[0]["score"] < 1
+def test_a_student_agrees_with_its_teacher_on_new_names(model, student):
+    texts = [story(name, word) for name in ("Marco Rubio", "Cory Booker") for word in MOODS]
+    labels = ([answer["label"] for answer in one.predict(texts)] for one in (model, student))
+    assert next(labels) == next(labels) == ["left", "center", "right", "right", "center", "left"]
+    explanation = student.explain(texts[0])
+    assert explanation["entities"][0]["tone"] == "negative"
+    parts = sum(part["value"] for part in explanation["parts"])
+    assert parts == pytest.approx(explanation["score"])
+
+
+def test_a_student_reads_a_long_name_as_it_does_a_short_one(student):
+    left, right = student.predict(
+        [story("Alexandria Ocasio-Cortez", "wise"), story("Ted Cruz", "wise")]
+    )
+    assert left["score"] == pytest.approx(-right["score"], abs=0.02)
+
+
+def test_a_student_can_be_adapted_and_an_adapted_model_distilled(folder, small, student):
+    data = relabelled(folder, {"left": "blue", "right": "red", "center": "red"})
+    mean_ray.train(data, folder / "fast-colours", base=folder / "student")
+    again = distilled(folder, "fast-colours", "faster-colours", small.settings["vectors"])
+    blue, red = again.predict([story("Marco Rubio", "vile"), story("Cory Booker", "vile")])
+    assert (blue["label"], red["label"]) == ("blue", "red")
+
+
+def test_numpy_runs_a_network_as_torch_trains_it():
+    rng = np.random.default_rng(0)
+    weights = untrained_student(6, 4, seed=0) | {"table": rng.normal(size=(9, 6))}
+    words = Words(rng.integers(9, size=12), rng.integers(MARKS, size=12), np.array([1, 11]))
+    trained = Trainable(student_network, weights)(words)
+    for ours, theirs in zip(student_network(weights, words), trained, strict=True):
+        np.testing.assert_allclose(ours, theirs.detach(), atol=1e-5)
 
 
 def test_what_cannot_work_is_named(folder, small, tmp_path):
     data, out = folder / "articles.jsonl", tmp_path / "out"
     for cause, options in {
         "train --from leaning": {"preset": "stance"},
+        "student.width is for distil": {"settings": small.settings | {"student.width": 8}},
         "can be adapted": {"base": small.model},
         "keeps the model.width": {"base": folder / "model", "settings": {"model.width": 4}},
         "must hold ratings.jsonl": {

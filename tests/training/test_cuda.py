@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from mean_ray.training.distillation.student_encoder import EncoderDistillation
 
 from mean_ray.config.schema import EncoderConfig
 from mean_ray.config.settings import configure
@@ -21,7 +22,6 @@ from mean_ray.systems.networks.encoder import Encoder
 from mean_ray.training.data_loader import loaders_of
 from mean_ray.training.distillation.logit_distillation import LogitDistillation
 from mean_ray.training.distillation.soft_labels import key_of, passages
-from mean_ray.training.distillation.student_encoder import EncoderDistillation
 from mean_ray.training.executor import InProcess
 from mean_ray.training.loop import Checkpoint, Loop, ProcessGroup
 from mean_ray.training.networks.classification import Classification

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from mean_ray.training.distillation.teachers import NetworksTeacher
 
 from mean_ray.corpus.article import Article
 from mean_ray.entities.documents import Document
@@ -15,7 +16,6 @@ from mean_ray.training.distillation.linear import distil_linear
 from mean_ray.training.distillation.logit_distillation import LogitDistillation
 from mean_ray.training.distillation.recipe import agreement
 from mean_ray.training.distillation.soft_labels import cut, key_of, passages, soft_labels_on
-from mean_ray.training.distillation.teachers import NetworksTeacher
 from mean_ray.training.networks.linear import fit_linear
 from mean_ray.training.networks.recipe import classification_task
 from tests.small import finish

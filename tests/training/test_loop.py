@@ -100,7 +100,7 @@ def test_training_runs_without_ray_spacy_or_mlflow(small, tmp_path):
 import pickle, sys
 absent = "ray spacy mlflow rich requests yaml pycld2 ftfy lxml platformdirs tldextract"
 sys.modules.update(dict.fromkeys(absent.split()))
-from mean_ray.training.distillation import logit_distillation, student_encoder
+from mean_ray.training.distillation import logit_distillation
 from mean_ray.training.loop import Loop, ProcessGroup
 from mean_ray.training.networks import pretraining
 with open(sys.argv[1], "rb") as file:

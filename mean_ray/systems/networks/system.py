@@ -248,7 +248,7 @@ def describe(config: Config, linear_members: Iterable[str]) -> Description:
     if encoder.name:
         layers = f"the lowest {encoder.layers} layers of " if encoder.layers else ""
         facts.append(f"Encoder: {layers}{as_code(encoder.name)} at `{encoder.revision}`, frozen")
-    if config.understudy.width:
+    if config.student.width:
         facts.append("A student encoder reads those vectors in place of the teacher's encoder")
     if "bert" in config.model.members:
         facts.append(

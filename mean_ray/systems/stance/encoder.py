@@ -1,14 +1,12 @@
 """One pass over each sentence, which gives every word a vector, a tone, a bias and a wing."""
 
-import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
-import safetensors.torch
 import torch
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
@@ -18,20 +16,12 @@ from torch.nn import functional
 from mean_ray.config.schema import Config
 from mean_ray.entities.documents import Document
 from mean_ray.errors import MeanRayError
-from mean_ray.manifest import fingerprint
-from mean_ray.models.batch import Weights, under
+from mean_ray.models.arrays import Array, Arrays, under
 from mean_ray.models.bert import Bert
 from mean_ray.models.runtime import Numbers, freeze, read_in_groups
 from mean_ray.resources.hub import locate_encoder
-from mean_ray.storage import Location
+from mean_ray.systems.stance.encoding import LOGITS, Encoding
 from mean_ray.systems.stance.stand_ins import anonymous_pieces
-
-# A word's logits. Those of a mention or a sentence are the mean of its words'.
-TONE = slice(0, 3)  # negative, neutral, positive
-OWN_VOICE = 3  # The tone is the writer's, and not that of a quotation or of plain facts.
-BIAS = 4
-WING = slice(5, 8)  # The wording is the left's, nobody's, the right's.
-LOGITS = 8
 
 # In subwords. A longer sentence is read in runs.
 LONGEST_RUN = 160
@@ -109,18 +99,11 @@ class Tagger(nn.Module):
         return self.head(top).float(), top, middle
 
 
-class Encoding(NamedTuple):
-    """An article, in half precision."""
-
-    words: Tensor  # [words, LOGITS + encoder.width]: logits, then the narrowed top states
-    sentences: Tensor  # [sentences, 2 * width]: mean top states, then mean middle states
-
-
 class _Read(NamedTuple):
     """A run's part of an `Encoding`."""
 
-    words: NDArray[np.half]
-    sums: NDArray[np.float32]
+    words: Array
+    sums: Array
 
 
 @dataclass(frozen=True)
@@ -132,7 +115,8 @@ class SentenceEncoder:
     on_cpu: bool = True
 
     @classmethod
-    def of(cls, config: Config, weights: Weights, on_cpu: bool = True) -> Self:
+    def of(cls, config: Config, arrays: Arrays, on_cpu: bool = True) -> Self:
+        weights = {name: torch.tensor(own) for name, own in arrays.items()}
         folder = locate_encoder(config.encoder.name, config.encoder.revision)[0]
         with torch.random.fork_rng(devices=[]), torch.no_grad():
             tagger = Tagger(folder, config.stance.rank).requires_grad_(False)
@@ -140,10 +124,7 @@ class SentenceEncoder:
         freeze(tagger.roberta, on_cpu, under("inputs.", weights) if config.stance.int8 else None)
         return cls(SubwordSplitter(folder), tagger, weights["projection"], on_cpu)
 
-    def __call__(self, document: Document) -> Encoding:
-        return self.each([document])[0]
-
-    def each(self, documents: Sequence[Document]) -> list[Encoding]:
+    def __call__(self, documents: Sequence[Document]) -> list[Encoding]:
         """Several at once keep all cores busy, or fill a GPU."""
         split = [self.splitter(document) for document in documents]
         runs = [*chain.from_iterable(split)]
@@ -157,7 +138,7 @@ class SentenceEncoder:
         logits, top, middle = self.tagger(runs)
         projection = self.projection.to(top.device)
         narrowed = torch.addmm(projection[-1], top, projection[:-1])
-        words = torch.cat([logits.half(), narrowed.half()], 1).cpu().numpy()
+        words = torch.cat([logits, narrowed.float()], 1).cpu().numpy()
         starts = np.cumsum([0, *(len(run.counts) for run in runs[:-1])])
         bags = [torch.from_numpy(one).to(top.device) for one in (np.arange(len(top)), starts)]
         sums = [functional.embedding_bag(bags[0], s, bags[1], mode="sum") for s in (top, middle)]
@@ -167,39 +148,8 @@ class SentenceEncoder:
         """In numpy, since torch would leave idle threads spinning."""
         if not runs:
             widths = LOGITS + self.projection.shape[1], 2 * self.tagger.roberta.width
-            return Encoding(*(torch.empty(0, width, dtype=torch.half) for width in widths))
+            return Encoding(*(np.empty((0, width), np.float32) for width in widths))
         words, sums = zip(*runs, strict=True)
         firsts = np.cumsum([0, *map(len, words)]).searchsorted(document.tokens.sentence_bounds[:-1])
         means = np.add.reduceat(np.stack(sums), firsts) / document.tokens.sentence_lengths[:, None]
-        return Encoding(*map(torch.from_numpy, (np.concatenate(words), means.astype(np.half))))
-
-
-Encode = Callable[[Document], Encoding]
-
-
-@dataclass(frozen=True)
-class Encodings:
-    """A cache, with a file for each text."""
-
-    folder: Location
-
-    @classmethod
-    def within(cls, work: Location, config: Config, weights: Weights, on_cpu: bool = True) -> Self:
-        digest = hashlib.sha256(safetensors.torch.save(weights)).hexdigest()
-        key = fingerprint(config.encoder.revision, digest, on_cpu and config.stance.int8)
-        return cls(work / f"encoded-{key}")
-
-    def __call__(self, document: Document) -> Encoding:
-        return Encoding(**safetensors.torch.load(self._file(document).read_bytes()))
-
-    def holds(self, document: Document) -> bool:
-        return self._file(document).exists()
-
-    def add(self, document: Document, encode: Encode) -> None:
-        if not self.holds(document):
-            self._file(document).write_bytes(safetensors.torch.save(encode(document)._asdict()))
-
-    def _file(self, document: Document) -> Location:
-        pieces = anonymous_pieces(document.tokens, document.mentions)
-        name = fingerprint(pieces, document.tokens.sentence_lengths.tolist())
-        return self.folder / f"{name}.safetensors"
+        return Encoding(np.concatenate(words), means.astype(np.float32))

@@ -1,16 +1,13 @@
 """MEAN_ENT, which gives the stance toward each entity, and MEAN_REL, who wins in each pair."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
-import torch
-from torch import Tensor, nn
+import numpy as np
 
 from mean_ray.config.schema import Config
-from mean_ray.entities.aspects import Aspect
-from mean_ray.models.devices import CPU
-from mean_ray.models.stance import Passages, StanceNetwork, Stances
-from mean_ray.systems.stance.encoder import LOGITS
+from mean_ray.models.arrays import Array, Arrays, under
+from mean_ray.models.stance import Passages, Stances, stance_network, untrained_stance
+from mean_ray.systems.stance.encoding import LOGITS
 from mean_ray.systems.stance.reading import MENTION_FACTS, WORD_FACTS, Reading
 
 # With how many entities each one's aspects have.
@@ -19,54 +16,49 @@ MEMBERS = {"ent": 1, "rel": 2}
 LEAST_SUPPORT = 1e-4
 
 
-def build_members(config: Config) -> nn.ModuleDict:
-    width, model = LOGITS + config.encoder.width, config.model
-    return nn.ModuleDict(
-        {
-            name: StanceNetwork(
-                width + WORD_FACTS, size * (width + MENTION_FACTS), model.width, model.dropout
-            )
-            for name, size in MEMBERS.items()
-        }
-    )
+def untrained_member(name: str, config: Config) -> Arrays:
+    width = LOGITS + config.encoder.width
+    mention_width = MEMBERS[name] * (width + MENTION_FACTS)
+    return untrained_stance(width + WORD_FACTS, mention_width, config.model.width, config.seed)
 
 
-def passages_of(member: str, reading: Reading) -> list[tuple[Passages, Tensor]]:
-    """A pair is seen twice: from the right, and from the left."""
-    if member == "ent":
-        return [reading.entity_passages()]
-    return [reading.pair_passages(1), reading.pair_passages(0)]
-
-
-def stances_of(member: nn.Module, views: Sequence[Passages]) -> Stances:
-    """A pair's stance is half the difference of its two views, so swapping sides mirrors it."""
-    first, *others = map(member, views)
-    if not others:
-        return first
-    (second,) = others
-    stances, effects = first.stances - second.stances, first.effects - second.effects
-    return Stances(stances / 2, effects / 2, first.word_weights)
+def between_views(values: Any) -> Any:
+    """Half the difference of a pair's two views, so that swapping the sides mirrors it."""
+    return (values[: len(values) // 2] - values[len(values) // 2 :]) / 2
 
 
 class Stanced(NamedTuple):
-    stance: float
-    # The words that were read for it, and each one's part in what supports the stance.
-    places: Tensor
-    weights: Tensor
+    """One member's work on an article."""
+
+    result: Stances
+    passages: Passages
+    # Of the passages' words in the article.
+    places: Array
+
+    def support(self, aspect: int) -> tuple[Array, Array]:
+        """The words that were read for it, and each one's part in what supports its stance."""
+        counts, lengths = self.passages.counts, self.passages.lengths
+        own = slice(counts[:aspect].sum(), counts[: aspect + 1].sum())
+        words = slice(lengths[: own.start].sum(), lengths[: own.stop].sum())
+        support = (self.result.effects[own] * np.sign(self.result.stances[aspect])).clip(min=0)
+        weights = self.result.word_weights[words] * (support + LEAST_SUPPORT).repeat(lengths[own])
+        return self.places[words], weights
 
 
-@torch.no_grad()
-def read(members: nn.ModuleDict, reading: Reading) -> dict[Aspect, Stanced]:
-    """Every entity, and then every pair."""
-    found: dict[Aspect, Stanced] = {}
-    for name, aspects in zip(MEMBERS, (reading.entities, reading.pairs), strict=True):
-        if aspects:
-            views = passages_of(name, reading)
-            result = stances_of(members[name], [view.to(CPU) for view, _ in views])
-            (_, lengths, *_, counts), places = views[0]
-            sizes = [int(own.sum()) for own in lengths.split(counts.tolist())]
-            support = (result.effects * result.stances.sign().repeat_interleave(counts)).relu()
-            weights = result.word_weights * (support + LEAST_SUPPORT).repeat_interleave(lengths)
-            parts = map(Stanced, result.stances.tolist(), places.split(sizes), weights.split(sizes))
-            found |= zip(aspects, parts, strict=True)
-    return found
+class Members(NamedTuple):
+    ent: Arrays
+    rel: Arrays
+
+    @classmethod
+    def from_weights(cls, weights: Arrays) -> Self:
+        return cls(*(under(f"members.{name}.", weights) for name in MEMBERS))
+
+    def entities(self, reading: Reading, chosen: Array) -> Stanced:
+        passages, places = reading.entity_passages(chosen)
+        return Stanced(stance_network(self.ent, passages), passages, places)
+
+    def pairs(self, reading: Reading) -> Stanced:
+        passages, places = reading.pair_passages()
+        stances, effects, word_weights = stance_network(self.rel, passages)
+        result = Stances(between_views(stances), between_views(effects), word_weights)
+        return Stanced(result, passages, places)

@@ -1,38 +1,43 @@
 """An encoded article, arranged by sentence, by entity and by pair of opponents."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import accumulate, pairwise, product
+from operator import attrgetter
 from typing import NamedTuple, Self
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from mean_ray.entities.aspects import Aspect, top_entities
 from mean_ray.entities.camps import CAMP_SIDES, find_camps, stated_sides
 from mean_ray.entities.documents import Document
 from mean_ray.entities.mentions import Mention, Side
+from mean_ray.models.arrays import Array, means, ranges, sigmoid, softmax
 from mean_ray.models.stance import Passages
-from mean_ray.systems.stance.encoder import BIAS, OWN_VOICE, TONE, WING, Encoding
+from mean_ray.systems.stance.encoding import BIAS, LOGITS, OWN_VOICE, SLANT, TONE, WING, Encoding
 
 SIGNS: dict[Side | None, int] = {"left": -1, None: 0, "right": 1}
 # In words, on each side of a mention.
 REACH = 24
 # Only each side's most mentioned are paired, since a list of names would make thousands of pairs.
 PAIRED_A_SIDE = 6
-MENTION_FACTS, SENTENCE_FACTS, WORD_FACTS = 12, 6, 2
+MENTION_FACTS, SENTENCE_FACTS, WORD_FACTS = 13, 7, 2
 _KINDS = ("person", "organisation")
 # Logits are several times as large as the other dimensions.
 _SHRINK = 0.5
 
 
-class Reference(NamedTuple):
-    """All that one sentence says of one entity."""
+class References(NamedTuple):
+    """Each is all that one sentence says of one entity. They go by entity, and then by sentence."""
 
-    sentence: int
-    words: list[int]
+    entities: Array
+    sentences: Array
+    first_words: Array
+    vectors: Array  # The mean of its words'.
+    # [words]: the number of the reference that it is part of, or -1.
+    owners: Array
 
 
 @dataclass(frozen=True)
@@ -40,18 +45,17 @@ class Reading:
     # Its mentions include groups and causes, and its sides those that the article gives.
     document: Document
     encoding: Encoding
-    pronouns: Sequence[Mention]
+    pronouns: list[Mention]
 
     @classmethod
     def of(cls, document: Document, encoding: Encoding) -> Self:
         """A table of names outranks what the article says, even by giving someone no side."""
         tokens, mentions, known = document.tokens, document.mentions, document.sides
-        unknown = [one for one in mentions if one.entity not in known]
         sides = {one.entity: known.get(one.entity, CAMP_SIDES.get(one.entity)) for one in mentions}
-        sides |= stated_sides(tokens, unknown)
+        sides |= stated_sides(tokens, [one for one in mentions if one.entity not in known])
         camps = find_camps(tokens, mentions, is_political=any(sides.values()))
         sides |= {one.entity: known.get(one.entity, CAMP_SIDES[one.entity]) for one in camps}
-        every = sorted([*mentions, *camps], key=lambda one: one.start)
+        every = sorted([*mentions, *camps], key=attrgetter("start"))
         return cls(replace(document, mentions=every, sides=sides), encoding, document.pronouns)
 
     @property
@@ -63,177 +67,164 @@ class Reading:
         return top_entities(self.document.mentions, len(self.document.mentions))
 
     @cached_property
-    def signs(self) -> Tensor:
-        return torch.tensor([float(SIGNS[self.sides[one.name]]) for one in self.entities])
+    def signs(self) -> Array:
+        return np.array([SIGNS[self.sides[one.name]] for one in self.entities], np.float32)
+
+    @cached_property
+    def references(self) -> References:
+        tokens, numbers = self.document.tokens, {e.name: n for n, e in enumerate(self.entities)}
+        mentions = sorted(
+            (numbers[one.entity], one.start, one.end)
+            for one in (*self.document.mentions, *self.pronouns)
+        )
+        entities, starts, ends = np.array(mentions, int).reshape(-1, 3).T
+        sentences = tokens.sentence_bounds.searchsorted(starts, "right") - 1
+        is_first = np.ones(len(mentions), bool)
+        is_first[1:] = (entities[1:] != entities[:-1]) | (sentences[1:] != sentences[:-1])
+        words, owners = ranges(starts, ends - starts), np.full(len(tokens), -1)
+        owners[words] = own = (is_first.cumsum() - 1).repeat(ends - starts)
+        vectors = means(self.encoding.words[words], np.bincount(own))
+        return References(
+            *(one[is_first] for one in (entities, sentences, starts)), vectors, owners
+        )
+
+    @cached_property
+    def counts(self) -> Array:
+        """[entities]: its references."""
+        return np.bincount(self.references.entities)
 
     @cached_property
     def pairs(self) -> list[Aspect]:
         """Someone on the left, then someone on the right, who share a sentence."""
+        names = [one.name for one in self.entities]
         camps = (
-            [one.name for one in self.entities if self.sides[one.name] == side][:PAIRED_A_SIDE]
+            [name for name in names if self.sides[name] == side][:PAIRED_A_SIDE]
             for side in ("left", "right")
         )
-        shared = Counter(
-            {
-                (left, right): len(self._rows[left].keys() & self._rows[right].keys())
-                for left, right in product(*camps)
-            }
-        )
+        rows = self._rows
+        shared = Counter({p: len(rows[p[0]].keys() & rows[p[1]].keys()) for p in product(*camps)})
         return [Aspect(pair, "relation", count) for pair, count in shared.most_common() if count]
 
     def sentences_of(self, aspect: Aspect) -> list[int]:
-        first, *others = (self._rows[name] for name in aspect.entities)
-        return [sentence for sentence in first if all(sentence in own for own in others)]
+        first, last = self._rows[aspect.entities[0]], self._rows[aspect.entities[-1]]
+        return [*filter(last.__contains__, first)]
 
-    def tones_of(self, name: str, sentences: Sequence[int]) -> Tensor:
-        return self._tones[[self._rows[name][sentence] for sentence in sentences]]
-
-    def entity_passages(self) -> tuple[Passages, Tensor]:
-        """With each of their words' places in the article."""
-        rows = [row for one in self.entities for row in self._rows[one.name].values()]
-        counts = [len(self._rows[one.name]) for one in self.entities]
-        return self._passages(rows, self._mentions[rows], self._tones[rows], counts)
-
-    def pair_passages(self, first: int) -> tuple[Passages, Tensor]:
-        """From the side of each pair's `first` member. Nothing in them says which side that is."""
-        own, other = (
-            [self._rows[p.entities[n]][s] for p in self.pairs for s in self.sentences_of(p)]
-            for n in (first, 1 - first)
-        )
-        mentions = torch.cat([self._mentions[own], self._mentions[other]], 1)
-        tones = (self._tones[own] - self._tones[other]) / 2
-        return self._passages(own, mentions, tones, [pair.mentions for pair in self.pairs])
+    def rows_of(self, aspect: Aspect, member: int = 0) -> list[int]:
+        """The references to one of its entities, in its sentences."""
+        return [*map(self._rows[aspect.entities[member]].__getitem__, self.sentences_of(aspect))]
 
     @cached_property
-    def biases(self) -> Tensor:
-        """[sentences]: how likely its own wording is to be slanted."""
-        return self._sentence_logits[:, BIAS].sigmoid()
+    def tones(self) -> Array:
+        """[references], from -1 to 1."""
+        return self._shares[:, 2] - self._shares[:, 0]
+
+    def entity_passages(self, chosen: Array) -> tuple[Passages, Array]:
+        """Of the `chosen` [entities], with each of their words' places in the article."""
+        rows = np.flatnonzero(chosen[self.references.entities])
+        return self._passages(rows, self._mentions[rows], self.tones[rows], self.counts[chosen])
+
+    def pair_passages(self) -> tuple[Passages, Array]:
+        """Each pair from the side of its right-hand member, and then each from the other's.
+
+        Nothing in them says which side that is.
+        """
+        left, right = ([r for pair in self.pairs for r in self.rows_of(pair, n)] for n in (0, 1))
+        own, other = np.array([right + left, left + right], int)
+        mentions = np.concatenate([self._mentions[own], self._mentions[other]], 1)
+        counts = np.array([pair.mentions for pair in self.pairs] * 2, int)
+        return self._passages(own, mentions, (self.tones[own] - self.tones[other]) / 2, counts)
 
     @cached_property
-    def wings(self) -> Tensor:
+    def sentence_logits(self) -> Array:
+        """[sentences, LOGITS]"""
+        return means(self.encoding.words[:, :LOGITS], self.document.tokens.sentence_lengths)
+
+    @cached_property
+    def wings(self) -> Array:
         """[sentences, 3]: how likely its wording is the left's, nobody's or the right's."""
-        return self._sentence_logits[:, WING].softmax(1)
+        return softmax(self.sentence_logits[:, WING])
 
     @cached_property
-    def strongest_tones(self) -> Tensor:
+    def strongest_tones(self) -> Array:
         """[sentences]: how likely it is to put someone in a good or a bad light."""
         return self._most(1 - self._shares[:, 1])
 
     @cached_property
-    def quoted(self) -> Tensor:
+    def quoted(self) -> Array:
         """[sentences]: the share of its words that lie within quotation marks."""
-        return self._by_sentence(self._is_quoted[:, None])[:, 0]
+        tokens = self.document.tokens
+        return means(tokens.is_quoted[:, None].astype(np.float32), tokens.sentence_lengths)[:, 0]
 
     @cached_property
-    def sentence_facts(self) -> Tensor:
-        """[sentences, SENTENCE_FACTS], none of which tells left from right."""
-        has_side = self._mentions[:, -1]
-        judged = (1 - self._shares[:, 1]) * self._own_voice * has_side
-        unquoted, winged = 1 - self.quoted, 1 - self.wings[:, 1]
-        facts = self.biases * unquoted, winged * unquoted, self._most(judged) * unquoted
-        return torch.stack([*facts, self._most(has_side), self.strongest_tones, self.quoted], 1)
-
-    @cached_property
-    def _references(self) -> dict[str, dict[int, list[int]]]:
-        mentions = sorted([*self.document.mentions, *self.pronouns], key=lambda one: one.start)
-        places = self.document.tokens.sentence_bounds.searchsorted(
-            [one.start for one in mentions], "right"
-        )
-        found: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for one, sentence in zip(mentions, (places - 1).tolist(), strict=True):
-            found[one.entity][sentence] += range(one.start, one.end)
-        return found
-
-    @cached_property
-    def _listed(self) -> list[Reference]:
-        return [Reference(*item) for own in self._references.values() for item in own.items()]
+    def sentence_facts(self) -> Array:
+        """[sentences, SENTENCE_FACTS], from 0 to 1. None of them tells left from right."""
+        has_side, (biases, slants) = np.abs(self.signs)[self.references.entities], self._slants.T
+        judged = self._most((1 - self._shares[:, 1]) * self._own_voice * has_side)
+        own_words = np.array([biases, 1 - self.wings[:, 1], judged]) * (1 - self.quoted)
+        others = self._most(has_side), self.strongest_tones, self.quoted, slants
+        return np.array([*own_words, *others]).T
 
     @cached_property
     def _rows(self) -> dict[str, dict[int, int]]:
-        """For each entity and sentence, its place in `_listed`."""
-        rows = iter(range(len(self._listed)))
-        return {name: dict(zip(own, rows, strict=False)) for name, own in self._references.items()}
+        """For each entity and sentence, its place among the references."""
+        sentences, bounds = self.references.sentences.tolist(), accumulate(self.counts.tolist())
+        return {
+            one.name: dict(zip(sentences[first:end], range(first, end), strict=True))
+            for one, (first, end) in zip(self.entities, pairwise([0, *bounds]), strict=True)
+        }
 
     @cached_property
-    def _sentences(self) -> Tensor:
-        return torch.tensor([one.sentence for one in self._listed], dtype=torch.long)
+    def _shares(self) -> Array:
+        return softmax(self.references.vectors[:, TONE])
 
     @cached_property
-    def _vectors(self) -> Tensor:
-        """[references, width]: the mean of its words'."""
-        words = torch.tensor([word for one in self._listed for word in one.words], dtype=torch.long)
-        sizes = torch.tensor([len(one.words) for one in self._listed], dtype=torch.long)
-        return _means(self.encoding.words[words].float(), sizes)
+    def _own_voice(self) -> Array:
+        return sigmoid(self.references.vectors[:, OWN_VOICE])
 
     @cached_property
-    def _shares(self) -> Tensor:
-        return self._vectors[:, TONE].softmax(1)
+    def _slants(self) -> Array:
+        return sigmoid(self.sentence_logits[:, [BIAS, SLANT]])
 
     @cached_property
-    def _tones(self) -> Tensor:
-        return self._shares[:, 2] - self._shares[:, 0]
-
-    @cached_property
-    def _own_voice(self) -> Tensor:
-        return self._vectors[:, OWN_VOICE].sigmoid()
-
-    @cached_property
-    def _mentions(self) -> Tensor:
-        """[references, width + MENTION_FACTS]. The last says whether it has a side."""
-        document, sentences = self.document, self._sentences
-        kinds = {one.name: one.kind for one in self.entities}
-        identities = [
-            [*(kinds[name] == kind for kind in _KINDS), bool(self.sides[name])]
-            for name, own in self._references.items()
-            for _ in own
-        ]
-        is_quoted = self._is_quoted[[one.words[0] for one in self._listed]]
-        openings = document.tokens.starts[document.tokens.sentence_bounds[:-1]]
-        is_title = torch.from_numpy(openings < len(document.article.title))[sentences]
+    def _mentions(self) -> Array:
+        """[references, width + MENTION_FACTS]"""
+        document, (entities, sentences, first_words, vectors, _) = self.document, self.references
+        kinds = (np.array([one.kind == kind for one in self.entities]) for kind in _KINDS)
+        identities = np.array([*kinds, np.abs(self.signs)], np.float32).T[entities]
         facts = [
             *self._shares.T[::2],
             self._own_voice,
-            self._own_voice * self._tones,
-            is_quoted,
+            self._own_voice * self.tones,
+            document.tokens.is_quoted[first_words],
             self.quoted[sentences],
-            self.biases[sentences],
-            is_title,
+            *self._slants[sentences].T,
+            document.tokens.starts[first_words] < len(document.article.title),
             1 / (1 + sentences / 4),
         ]
-        known = torch.tensor(identities, dtype=torch.float).view(-1, len(_KINDS) + 1)
-        return torch.cat([self._vectors * _SHRINK, 2 * torch.stack(facts, 1), known], 1)
+        return np.concatenate([vectors * _SHRINK, 2 * np.array(facts, np.float32).T, identities], 1)
 
     @cached_property
-    def _sentence_logits(self) -> Tensor:
-        return self._by_sentence(self.encoding.words[:, : WING.stop].float())
-
-    @cached_property
-    def _is_quoted(self) -> Tensor:
-        return torch.from_numpy(self.document.tokens.is_quoted).float()
+    def _words(self) -> Array:
+        """[words, width + WORD_FACTS]. The last is left to say which word is the mention."""
+        words = np.empty((len(self.encoding.words), self.encoding.words.shape[1] + WORD_FACTS), "f")
+        np.multiply(self.encoding.words, _SHRINK, out=words[:, :-WORD_FACTS])
+        words[:, -WORD_FACTS] = self.document.tokens.is_quoted
+        return words
 
     def _passages(
-        self, rows: list[int], mentions: Tensor, tones: Tensor, counts: list[int]
-    ) -> tuple[Passages, Tensor]:
-        bounds, places, is_mention = self.document.tokens.sentence_bounds.tolist(), [], list[bool]()
-        for sentence, words in map(self._listed.__getitem__, rows):
-            first, end = bounds[sentence : sentence + 2]
-            places.append(range(max(first, words[0] - REACH), min(end, words[0] + REACH)))
-            is_mention += map(set(words[:REACH]).__contains__, places[-1])
-        flat = torch.tensor([place for own in places for place in own], dtype=torch.long)
-        facts = torch.stack([torch.tensor(is_mention), self._is_quoted[flat]], 1)
-        vectors = torch.cat([self.encoding.words[flat] * _SHRINK, facts.half()], 1)
-        lengths = torch.tensor([*map(len, places)], dtype=torch.long)
-        sizes = torch.tensor(counts, dtype=torch.long)
-        return Passages(vectors, lengths, mentions, tones, sizes), flat
+        self, rows: Array, mentions: Array, tones: Array, counts: Array
+    ) -> tuple[Passages, Array]:
+        bounds, references = self.document.tokens.sentence_bounds, self.references
+        sentences, first_words = references.sentences[rows], references.first_words[rows]
+        starts = np.maximum(bounds[sentences], first_words - REACH)
+        lengths = np.minimum(bounds[sentences + 1], first_words + REACH) - starts
+        places = ranges(starts, lengths)
+        words = self._words.take(places, 0)
+        words[:, -1] = references.owners[places] == rows.repeat(lengths)
+        return Passages(words, lengths, mentions, tones, counts), places
 
-    def _by_sentence(self, values: Tensor) -> Tensor:
-        return _means(values, torch.from_numpy(self.document.tokens.sentence_lengths).long())
-
-    def _most(self, values: Tensor) -> Tensor:
+    def _most(self, values: Array) -> Array:
         """For each sentence, the greatest of its references' values."""
-        return torch.zeros(len(self.biases)).scatter_reduce(0, self._sentences, values, "amax")
-
-
-def _means(values: Tensor, sizes: Tensor) -> Tensor:
-    sums = torch.zeros(len(sizes), values.shape[1])
-    return sums.index_add_(0, torch.repeat_interleave(sizes), values) / sizes[:, None]
+        most = np.zeros(len(self.wings), np.float32)
+        np.maximum.at(most, self.references.sentences, values)
+        return most

@@ -1,13 +1,11 @@
 """The encoder, the members and the scale together: predictions, evidence and files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-import safetensors.torch
-import torch
-from torch import nn
+import safetensors.numpy
 
 from mean_ray.answers import Prediction
 from mean_ray.config.schema import Config, Precision
@@ -16,22 +14,21 @@ from mean_ray.entities.choice import build_annotator
 from mean_ray.entities.documents import Annotator, Document
 from mean_ray.entities.mentions import Side
 from mean_ray.manifest import Files
-from mean_ray.models.batch import Weights, under
+from mean_ray.models.arrays import Arrays
 from mean_ray.storage import Location, from_parquet, to_parquet
 from mean_ray.systems import Description, Profile, as_code
 from mean_ray.systems.attribution import Attribution
 from mean_ray.systems.stance.analysis import Analysis, Heads
-from mean_ray.systems.stance.encoder import Encode, Encoding, SentenceEncoder
-from mean_ray.systems.stance.members import build_members
-from mean_ray.systems.stance.probes import Probes
+from mean_ray.systems.stance.encoding import Encode
+from mean_ray.systems.stance.evidence import attribution_of
 from mean_ray.systems.stance.reading import Reading
-from mean_ray.systems.stance.verdict import Scale
+from mean_ray.systems.stance.student import StudentEncoder
 
 _ALIASES = "aliases.parquet"
 _OPTIMISTIC = "These articles also chose the epoch and the scale, so the figures are optimistic."
 _REFITTED = "The last, linear step was then fitted again with them."
 # One core's, for a token.
-_ENCODING_SECONDS, _FORWARD_SECONDS = 7e-4, 1e-5
+_ENCODING_SECONDS, _FORWARD_SECONDS = 3e-4, 3e-6
 
 
 @dataclass(frozen=True)
@@ -39,16 +36,16 @@ class Stance:
     config: Config
     labels: list[str]
     aliases: AliasTable | None
-    # What differs from the pinned encoder.
-    encoder: Weights
+    # What differs from the pinned encoder, or all of a student.
+    encoder: Arrays
     # Under `members.`, `probes.` and `scale.`; and any `readout`, for labels of a user's own.
-    weights: Weights = field(default_factory=dict)
+    weights: Arrays = field(default_factory=dict)
     # Stands in for the encoder, where its work is at hand.
     encode: Encode | None = None
 
     @staticmethod
     def profile(config: Config) -> Profile:
-        return Profile(
+        profile = Profile(
             "MEAN_ENT + MEAN_REL over a fine-tuned encoder",
             ("encoder.name",),
             (config.linking.pipeline,),
@@ -58,14 +55,24 @@ class Stance:
             encoding_seconds=_ENCODING_SECONDS,
             forward_seconds=_FORWARD_SECONDS,
         )
+        if not config.student.width:
+            return profile
+        title = "MEAN_ENT + MEAN_REL over a distilled encoder"
+        return profile._replace(title=title, backbones=(), resources=(), encoding_seconds=0)
 
     def describe(self, provenance: Mapping[str, Any]) -> Description:
-        encoder = self.config.encoder
+        name, revision = as_code(self.config.encoder.name), self.config.encoder.revision
+        encoder = (
+            f"{name} at `{revision}`, fine-tuned by adapters of rank {self.config.stance.rank}"
+        )
+        if width := self.config.student.width:
+            encoder = (
+                f"a convolution of width {width} over static vectors, distilled from {encoder}"
+            )
         facts = [
             "Members: MEAN_ENT for the stance toward each entity, MEAN_REL for pairs of "
             "opponents, and linear probes for wording, strength and politics",
-            f"Encoder: {as_code(encoder.name)} at `{encoder.revision}`, fine-tuned by adapters of "
-            f"rank {self.config.stance.rank}. It reads stand-ins for people and parties",
+            f"Encoder: {encoder}. It reads stand-ins for people and parties",
         ]
         if not (base := provenance.get("base")):
             return Description(facts, f"{_OPTIMISTIC} {_REFITTED}")
@@ -75,11 +82,14 @@ class Stance:
         return Description(facts, "That model may have learnt from these articles.")
 
     def loaded(self, precision: Precision, on_cpu: bool = True) -> Self:
-        """The setting `stance.int8` decides its precision on a CPU."""
-        encode = self.encode or SentenceEncoder.of(self.config, self.encoder, on_cpu)
-        copy = replace(self, encode=encode)
-        _ = copy.heads
-        return copy
+        """The setting `stance.int8` decides its precision on a CPU. A student always runs there."""
+        if self.encode:
+            return self
+        if self.config.student.width:
+            return replace(self, encode=StudentEncoder.of(self.encoder))
+        from mean_ray.systems.stance.encoder import SentenceEncoder  # A student needs no torch.
+
+        return replace(self, encode=SentenceEncoder.of(self.config, self.encoder, on_cpu))
 
     def annotator(self, cache: Location | None, knowledge: Sequence[str]) -> Annotator:
         return build_annotator(self.config, self.aliases, cache, knowledge)
@@ -89,42 +99,33 @@ class Stance:
         return build_annotator(self.config, AliasTable(), None).sides
 
     @cached_property
-    def members(self) -> nn.ModuleDict:
-        # Layers draw their first weights at random, and the dice belong to the host program.
-        with torch.random.fork_rng(devices=[]):
-            members = build_members(self.config).eval().requires_grad_(False)
-        members.load_state_dict(under("members.", self.weights))
-        return members
-
-    @cached_property
     def heads(self) -> Heads:
-        weights, scale = self.weights, Scale().requires_grad_(False)
-        scale.load_state_dict(under("scale.", weights))
-        return Heads(
-            self.members, Probes.from_weights(weights), scale, weights.get("readout"), self.labels
-        )
+        return Heads.from_weights(self.weights, self.labels)
 
-    def encoding_of(self, document: Document) -> Encoding:
+    def readings(self, documents: Sequence[Document]) -> Iterator[Reading]:
         assert self.encode, "it is not loaded"
-        return self.encode(document)
+        return map(Reading.of, documents, self.encode(documents))
 
-    def analysis(self, document: Document, encoding: Encoding | None = None) -> Analysis:
-        return Analysis(Reading.of(document, encoding or self.encoding_of(document)), self.heads)
+    def reading(self, document: Document) -> Reading:
+        return next(self.readings([document]))
 
-    def predict(
-        self, documents: Sequence[Document], encodings: Sequence[Encoding] = ()
-    ) -> list[Prediction]:
-        """A caller that has the documents' `encodings` already can pass them."""
-        given = zip(documents, encodings or map(self.encoding_of, documents), strict=True)
-        return [self.analysis(*own).prediction(self.config.model.aspects) for own in given]
+    def analysis(self, document: Document) -> Analysis:
+        return Analysis(self.reading(document), self.heads)
+
+    def predict(self, documents: Sequence[Document]) -> list[Prediction]:
+        most = self.config.model.aspects
+        return [Analysis(one, self.heads, most).prediction() for one in self.readings(documents)]
 
     def attribute(self, document: Document) -> Attribution:
-        return self.analysis(document).attribution(self.config.model.aspects)
+        most = self.config.model.aspects
+        return attribution_of(
+            Analysis(self.reading(document), self.heads, most, reads_everyone=True)
+        )
 
     def to_files(self) -> tuple[dict[str, Any], Files]:
         files = {
-            "encoder.safetensors": safetensors.torch.save(self.encoder),
-            "weights.safetensors": safetensors.torch.save(self.weights),
+            "encoder.safetensors": safetensors.numpy.save(self.encoder),
+            "weights.safetensors": safetensors.numpy.save(self.weights),
         }
         if self.aliases is not None:
             files[_ALIASES] = to_parquet(self.aliases.to_table())
@@ -138,6 +139,6 @@ class Stance:
             AliasTable.from_table(from_parquet(files[_ALIASES])) if _ALIASES in files else None
         )
         encoder, weights = (
-            safetensors.torch.load(files[f"{name}.safetensors"]) for name in ("encoder", "weights")
+            safetensors.numpy.load(files[f"{name}.safetensors"]) for name in ("encoder", "weights")
         )
         return cls(config, labels, aliases, encoder, weights)

@@ -1,15 +1,11 @@
 """From the stances and the wording to a direction and a strength, and from those to labels."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-import torch
-from torch import Tensor, nn
-from torch.nn.functional import logsigmoid
+import numpy as np
 
-from mean_ray.entities.aspects import Aspect
-from mean_ray.systems.stance.members import Stanced
-from mean_ray.systems.stance.probes import Probes, summary_features
+from mean_ray.models.arrays import Array, Arrays
+from mean_ray.systems.stance.probes import Probes, affine
 from mean_ray.systems.stance.reading import Reading
 
 LEANINGS = ["center", "left", "right"]
@@ -20,92 +16,94 @@ VERDICT_FEATURES = 3
 
 
 class Factors(NamedTuple):
-    """All that a verdict rests on. The first four are toward the right."""
+    """All that a verdict rests on, for some rows. The first four are toward the right."""
 
-    entities: Tensor
-    pairs: Tensor
-    wings: Tensor
-    vocabulary: Tensor
-    strength: Tensor
-    politics: Tensor
+    entities: Array
+    pairs: Array
+    wings: Array
+    vocabulary: Array
+    strength: Array
+    politics: Array
 
 
 class Votes(NamedTuple):
     """Each adds up to its factor."""
 
-    entities: Tensor  # [entities]
-    pairs: Tensor  # [pairs]
-    wings: Tensor  # [sentences]
-    vocabulary: Tensor  # [sentences]
+    entities: Array  # [entities]
+    pairs: Array  # [pairs]
+    wings: Array  # [sentences]
+    vocabulary: Array  # [sentences]
 
     @classmethod
-    def of(cls, reading: Reading, stanced: Mapping[Aspect, Stanced], probes: Probes) -> "Votes":
-        def votes(aspects: Sequence[Aspect], signs: Tensor) -> Tensor:
-            salience = torch.tensor([len(reading.sentences_of(one)) for one in aspects]).sqrt()
-            stances = torch.tensor([stanced[one].stance for one in aspects])
-            return signs * stances * salience / (salience @ signs.abs() + PRIOR_SALIENCE)
+    def of(cls, reading: Reading, entities: Array, pairs: Array, probes: Probes) -> Self:
+        """`entities` and `pairs` are the stances toward them."""
+
+        def votes(stances: Array, sentences: Array, signs: Array) -> Array:
+            salience = np.sqrt(sentences)
+            return signs * stances * salience / (salience @ np.abs(signs) + PRIOR_SALIENCE)
 
         wings = probes.wings(reading)
         share = 1 / (len(wings) + PRIOR_SENTENCES)
         return cls(
-            votes(reading.entities, reading.signs),
-            votes(reading.pairs, torch.ones(len(reading.pairs))),
+            votes(entities, reading.counts, reading.signs),
+            votes(pairs, np.array([one.mentions for one in reading.pairs]), np.ones(len(pairs))),
             wings * share,
             # A few words are scaled up to a whole article's length, and tell least of all.
             probes.vocabulary(reading.document.tokens) * (len(wings) * share) ** 2,
         )
 
-    def factors(self, reading: Reading, probes: Probes) -> Factors:
-        overall = strength_and_politics(probes, summary_features(reading), len(self.wings))
-        return Factors._make([*(own.sum() for own in self), *overall])
 
-
-def strength_and_politics(
-    probes: Probes, features: Tensor, sentences: int
-) -> tuple[Tensor, Tensor]:
+def strength_and_politics(probes: Probes, features: Array, sentences: Array | int) -> list[Array]:
     """One remark is not yet allegiance."""
-    strength, politics = (features @ probes.summary[:-1] + probes.summary[-1]).unbind(-1)
-    return strength * sentences / (sentences + 1), politics
+    strength, politics = affine(features, probes.summary).T
+    return [strength * sentences / (sentences + 1), politics]
 
 
 class Verdict(NamedTuple):
-    direction: Tensor  # The log odds of right against left.
-    leanings: Tensor  # [..., LEANINGS]: log probabilities
-    strengths: Tensor  # [..., STRENGTHS]: log probabilities
+    direction: Array  # [rows]: the log odds of right against left
+    leanings: Array  # [rows, LEANINGS]: log probabilities
+    strengths: Array  # [rows, STRENGTHS]: log probabilities
 
 
-class Scale(nn.Module):
+class Scale(NamedTuple):
     """Whether it takes a side at all is one question, and which side is another.
 
     The direction has no intercept, and the rest sees only its size, so neither side is favoured.
     """
 
-    def __init__(self) -> None:
-        super().__init__()
-        # Of the four votes. As logarithms, so that none can turn round.
-        self.mix = nn.Parameter(torch.tensor([2.5, 2.0, 2.0, 0.0]))
-        self.political = nn.Parameter(torch.tensor([-3.0, 10.0]))
-        self.sided = nn.Parameter(torch.tensor([-2.0, 2.0, 1.0]))
-        self.strong = nn.Parameter(torch.tensor([-3.0, 6.0]))
+    # Of the four votes. As logarithms, so that none can turn round.
+    mix: Array
+    # Each has its intercept first.
+    political: Array
+    sided: Array
+    strong: Array
 
-    def forward(self, factors: Factors) -> Verdict:
-        direction = torch.stack(factors[:4], -1) @ self.mix.exp()
-        political = logsigmoid(self.political[0] + self.political[1] * factors.politics)
-        sided = self.sided[0] + self.sided[1] * factors.strength + self.sided[2] * direction.abs()
-        sided = political + logsigmoid(sided)
-        strong = political + logsigmoid(self.strong[0] + self.strong[1] * factors.strength)
-        leanings = _not(sided), sided + logsigmoid(-direction), sided + logsigmoid(direction)
-        return Verdict(
-            direction, torch.stack(leanings, -1), torch.stack([strong, _not(strong)], -1)
-        )
+    @classmethod
+    def from_weights(cls, weights: Arrays) -> Self:
+        return cls._make(weights[f"scale.{name}"] for name in cls._fields)
+
+    def to_weights(self) -> Arrays:
+        return {f"scale.{name}": own.copy() for name, own in self._asdict().items()}
+
+    def __call__(self, factors: Factors) -> Verdict:
+        direction = np.exp(self.mix) @ np.array(factors[:4])
+        political = _log_sigmoid(self.political[0] + self.political[1] * factors.politics)
+        sided = self.sided[0] + self.sided[1] * factors.strength + self.sided[2] * abs(direction)
+        sided = political + _log_sigmoid(sided)
+        strong = political + _log_sigmoid(self.strong[0] + self.strong[1] * factors.strength)
+        leanings = _not(sided), sided + _log_sigmoid(-direction), sided + _log_sigmoid(direction)
+        return Verdict(direction, np.array(leanings).T, np.array([strong, _not(strong)]).T)
 
 
-def readout_features(verdict: Verdict, states: Tensor) -> Tensor:
+def readout_features(verdict: Verdict, states: Array) -> Array:
     """What a user's own labels are learnt from: the verdict, direction first, and mean states."""
-    odds = (own[..., 0] - own[..., 1:].logsumexp(-1) for own in verdict[1:])
-    softened = [own.asinh() for own in odds]
-    return torch.cat([torch.stack([verdict.direction, *softened], -1), states], -1)
+    odds = (own[:, 0] - np.logaddexp.reduce(own[:, 1:], 1) for own in verdict[1:])
+    return np.column_stack([verdict.direction, *map(np.arcsinh, odds), states])
 
 
-def _not(log_probability: Tensor) -> Tensor:
-    return (-log_probability.clamp(max=-1e-6).expm1()).log()
+def _log_sigmoid(logits: Array) -> Array:
+    return -np.logaddexp(0, -logits)
+
+
+def _not(log_probability: Array) -> Array:
+    return np.log(-np.expm1(np.minimum(log_probability, -1e-6)))

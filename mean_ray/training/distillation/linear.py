@@ -32,7 +32,7 @@ def distil_linear(task: LogitDistillation, members: Sequence[str], known: Lexica
     keys, means = [], []
     for document in documents:
         own_keys, vectors = ngram_keys(document.tokens), task.collator.word_vectors(document.tokens)
-        for _, span, _ in passages(document):
+        for _, span in passages(document):
             keys.append(np.unique(own_keys[:, span]))
             means.append(mean_vector(vectors[span]))
     features = {}

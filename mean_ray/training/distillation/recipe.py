@@ -1,9 +1,8 @@
-"""The teacher's soft labels, perhaps a student encoder, then the networks and linear members."""
+"""`distil` for networks: the teacher's soft labels, then the networks and linear members."""
 
 from dataclasses import replace
 from functools import partial
-
-import safetensors.torch
+from typing import cast
 
 from mean_ray.bundle import Bundle
 from mean_ray.config.schema import Config
@@ -12,17 +11,17 @@ from mean_ray.corpus.prepared import Summary
 from mean_ray.corpus.seen import Seen
 from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.metrics import evaluate
-from mean_ray.manifest import fingerprint
 from mean_ray.progress import stage
+from mean_ray.storage import Location
 from mean_ray.systems import profile_of, system_for
+from mean_ray.systems.networks.linear import Lexical
 from mean_ray.systems.networks.system import Networks
-from mean_ray.training.data_loader import DataLoader, loaders_of
+from mean_ray.training.data_loader import loaders_of
 from mean_ray.training.distillation.linear import distil_linear
 from mean_ray.training.distillation.logit_distillation import LogitDistillation
 from mean_ray.training.distillation.soft_labels import key_of, soft_labels_of
-from mean_ray.training.distillation.student_encoder import encoder_task, with_student_encoder
-from mean_ray.training.distillation.teachers import TEACHERS, Teacher
 from mean_ray.training.job import Job
+from mean_ray.training.networks.encoding import encode_tables
 from mean_ray.training.networks.recipe import NetworksRecipe, Start, answered
 from mean_ray.training.preparation import Input, characters_in
 from mean_ray.training.recipe import Figures, Fitted
@@ -32,22 +31,15 @@ class DistillationRecipe(NetworksRecipe):
     """The student keeps any names, entity vectors and static word vectors of the teacher's."""
 
     def __init__(self, teacher: Bundle, data: Input, settings: Settings) -> None:
-        asked, system = configure(settings), teacher.system
-        if type(system) not in TEACHERS:
-            raise MeanRayError("only a model of networks can be distilled")
-        if asked.encoder.name or system_for(asked) is not Networks:
+        asked = configure(settings)
+        if asked.encoder.name or asked.student.width or system_for(asked) is not Networks:
             raise MeanRayError(
-                "a student is networks over static vectors; name no encoder or system"
+                "this teacher's student is networks over static vectors; name no encoder or system"
             )
-        if asked.understudy.width and not system.config.encoder.name:
-            raise MeanRayError("the teacher has no encoder to learn from; use the preset fast")
-        self.teacher, self.teacher_bundle = TEACHERS[type(system)](system), teacher
+        self.teacher, self.teacher_bundle = cast(Networks, teacher.system), teacher
         without_encoder = settings_of(Config(), "encoder") | {"corpus.per_outlet": 0}
-        origin, start = Summary(**teacher.provenance["data"]), None
-        if self.teacher.pretrained:
-            start = Start(self.teacher.pretrained, origin, teacher.digest, "the teacher")
-        else:
-            without_encoder["vectors"] = system.config.vectors
+        origin = Summary(**teacher.provenance["data"])
+        start = Start(self.teacher.pretrained, origin, teacher.digest, "the teacher")
         super().__init__(data, without_encoder | settings, start)
 
     @property
@@ -69,34 +61,28 @@ class DistillationRecipe(NetworksRecipe):
         loaders = loaders_of(corpus, config.corpus.per_outlet, labelled_only=False)
         if not all(loader.count() for loader in loaders):
             raise MeanRayError(f"{corpus.summary.source} has too few articles to hold some out")
-        teacher = teacher.having_read(corpus, job)
-        soft_labels = soft_labels_of(teacher, digest, corpus, job)
+        if teacher.config.encoder.name:
+            tables = map(Location.read_table, corpus.shards())
+            teacher = replace(teacher, encode=encode_tables(tables, teacher.config, job))
+        soft_labels = soft_labels_of(teacher.loaded("fp32"), digest, corpus, job)
 
         student = Networks(self._pretrained(corpus, job), self.teacher_bundle.system.labels)
-        if config.understudy.width:
-            student = self._with_student_encoder(student, teacher, loaders, job)
         task = LogitDistillation(*loaders, config.train, config.seed, student.collator, soft_labels)
         student = trial = replace(student, weights=job.fit("train", "Distilling", task).best)
         if members := config.linear.members:
             with stage(f"Fitting linear members: {', '.join(members)}"):
-                call = partial(distil_linear, task, members, teacher.lexical)
+                call = partial(distil_linear, task, members, _lexical_part(teacher))
                 linear = job.executor.call(call, "fitting linear members")
             trial, student = (replace(student, linear=one) for one in linear)
         seen = Seen.of(corpus.articles()) | self.teacher_bundle.seen
         return Fitted(Bundle(student, {"teacher": digest}, seen), partial(agreement, trial, task))
 
-    def _with_student_encoder(
-        self, student: Networks, teacher: Teacher, loaders: tuple[DataLoader, DataLoader], job: Job
-    ) -> Networks:
-        """It takes longest, so students that differ only in later steps share it."""
-        own = settings_of(self.config, "seed", "corpus", "understudy")
-        key = fingerprint(self.pretraining_key, self.teacher_bundle.digest, own)
-        kept = job.work / f"student-encoder-{key}"
-        if not kept.exists():
-            task = encoder_task(loaders, student, teacher)
-            learnt = job.fit("understudy", "Learning the encoder's vectors", task)
-            kept.write_bytes(safetensors.torch.save(learnt.best))
-        return with_student_encoder(student, safetensors.torch.load(kept.read_bytes()), loaders[0])
+
+def _lexical_part(teacher: Networks) -> Lexical | None:
+    """What a lexical member adds to its logits. That is fast already."""
+    if not isinstance(member := teacher.linear and teacher.linear.members.get("lexical"), Lexical):
+        return None
+    return replace(member, weights=member.weights * teacher.config.linear.share)
 
 
 def agreement(student: Networks, task: LogitDistillation) -> Figures:

@@ -18,7 +18,7 @@ from mean_ray.text.tokens import Tokens
 from mean_ray.training.executor import Shard
 
 if TYPE_CHECKING:
-    from mean_ray.training.distillation.teachers import Teacher
+    from mean_ray.systems.networks.system import Networks
     from mean_ray.training.job import Job
 
 # Keeps the logit of a certain answer finite.
@@ -32,13 +32,12 @@ SoftLabels = dict[str, NDArray[np.float32]]
 
 class Passage(NamedTuple):
     document: Document
-    # Its tokens and its sentences in the whole article.
+    # Its tokens in the whole article.
     span: slice
-    sentences: slice
 
     @classmethod
     def whole(cls, document: Document) -> Self:
-        return cls(document, slice(0, len(document.tokens)), slice(None))
+        return cls(document, slice(0, len(document.tokens)))
 
     @classmethod
     def of(cls, whole: Document, first: int, end: int) -> Self:
@@ -53,7 +52,7 @@ class Passage(NamedTuple):
             if span.start <= one.start < span.stop
         ]
         article = replace(whole.article, title="") if first else whole.article
-        return cls(Document(article, own, mentions), span, slice(first, end))
+        return cls(Document(article, own, mentions), span)
 
 
 def key_of(document: Document) -> str:
@@ -73,7 +72,7 @@ def passages(document: Document) -> list[Passage]:
 
 
 def soft_labels_of(
-    teacher: "Teacher", digest: str, corpus: PreparedCorpus, job: "Job"
+    teacher: "Networks", digest: str, corpus: PreparedCorpus, job: "Job"
 ) -> SoftLabels:
     folder = job.work / f"soft-labels-{fingerprint(digest, corpus.summary.key)}"
     shards = [Shard(source, folder / source.name) for source in corpus.shards()]
@@ -86,7 +85,7 @@ def soft_labels_of(
     }
 
 
-def _labelled(teacher: "Teacher", table: pa.Table) -> bytes:
+def _labelled(teacher: "Networks", table: pa.Table) -> bytes:
     rows = [
         {"key": key_of(document), "logits": soft_labels_on(teacher, document).tolist()}
         for document in documents_of(table)
@@ -94,8 +93,10 @@ def _labelled(teacher: "Teacher", table: pa.Table) -> bytes:
     return to_parquet(pa.Table.from_pylist(rows))
 
 
-def soft_labels_on(teacher: "Teacher", document: Document) -> NDArray[np.float32]:
-    answers = teacher.predict(document, passages(document))
+def soft_labels_on(teacher: "Networks", document: Document) -> NDArray[np.float32]:
+    """The encoder reads the article once, and the passages take their part of that."""
+    vectors, parts = teacher.collator.word_vectors(document.tokens), passages(document)
+    answers = teacher.predict([one.document for one in parts], [vectors[one.span] for one in parts])
     probabilities = np.array([list(answer["probabilities"].values()) for answer in answers])
     logits = np.log(probabilities.clip(min=LEAST_PROBABILITY), dtype=np.float32)
     return logits - logits.mean(axis=1, keepdims=True)

@@ -129,10 +129,8 @@ class NetworksRecipe(Recipe):
         return super().inputs | {"pretraining": self.pretraining_key}
 
     def check(self) -> None:
-        if self.config.understudy.width:
-            raise MeanRayError(
-                "a student encoder needs a teacher; train --preset contextual, then distil"
-            )
+        if self.config.student.width:
+            raise MeanRayError("student.width is for distil, with a teacher such as leaning")
         super().check()
 
     def fit(self, job: Job) -> Fitted:

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from mean_ray.bundle import Bundle
 from mean_ray.config.schema import Config
@@ -15,15 +14,17 @@ from mean_ray.corpus.article import Article
 from mean_ray.corpus.seen import Seen
 from mean_ray.corpus.shards import in_shards, table_of
 from mean_ray.errors import MeanRayError
+from mean_ray.models.arrays import Array
 from mean_ray.progress import stage
 from mean_ray.storage import Location
 from mean_ray.systems.stance.system import Stance
-from mean_ray.systems.stance.verdict import LEANINGS, STRENGTHS, VERDICT_FEATURES, readout_features
+from mean_ray.systems.stance.verdict import LEANINGS, STRENGTHS, VERDICT_FEATURES
 from mean_ray.training.job import Job
 from mean_ray.training.logistic import Examples, Origin, Search, coefficients_of
 from mean_ray.training.preparation import Input
 from mean_ray.training.recipe import Fitted, Recipe, figures_of
 from mean_ray.training.stance.encoding import encoded
+from mean_ray.training.stance.fitting import on_standardised
 
 # The verdict's few features are known to matter, so they feel far less of the penalty.
 VERDICT_SIZE = 25.0
@@ -32,9 +33,7 @@ _CHANGEABLE = ("seed", "corpus.", "train.class_weights", "model.aspects", "stanc
 
 class AdaptationRecipe(Recipe):
     def __init__(self, base: Bundle, data: Input, settings: Settings) -> None:
-        if not isinstance(base.system, Stance):
-            raise MeanRayError("only leaning, hyperpartisan or a model like them can be adapted")
-        self.base, self.system = base, base.system
+        self.base, self.system = base, cast(Stance, base.system)
         inherited = settings_of(base.system.config)
         for name in settings:
             if name in inherited and (name == "corpus.clean" or not name.startswith(_CHANGEABLE)):
@@ -58,7 +57,7 @@ class AdaptationRecipe(Recipe):
         articles = [*training, *validation] if config.stance.refit else validation
         annotate = self.system.annotator(job.work, ()).annotate_table
         tables = map(annotate, map(table_of, in_shards(articles)))
-        base = replace(self.system, encode=encoded(tables, config, self.system.encoder, job))
+        base = replace(self.system, encode=encoded(tables, self.system, job))
         weights = {name: own for name, own in base.weights.items() if name != "readout"}
         trial = kept = replace(
             base, config=config, labels=[*self.summary.training], weights=weights
@@ -79,7 +78,7 @@ def _refitted(
     """Fitted to the first `training` articles, and to all."""
     annotate = system.annotator(work, ())
     analyses = (system.analysis(one) for shard in in_shards(articles) for one in annotate(shard))
-    features = torch.stack([readout_features(one.verdict, one.states) for one in analyses])
+    features = np.array([one.readout_features() for one in analyses])
 
     def fitted(count: int) -> Stance:
         readout = _readout(system, articles[:count], features[:count])
@@ -88,15 +87,13 @@ def _refitted(
     return fitted(training), fitted(len(articles))
 
 
-def _readout(system: Stance, articles: Sequence[Article], features: Tensor) -> Tensor:
+def _readout(system: Stance, articles: Sequence[Article], features: Array) -> Array:
     labels = [system.labels.index(str(article.label)) for article in articles]
-    mean, scales = features.mean(0).numpy(), 1 / features.std(0).clamp(min=1e-3).numpy()
-    scales[:VERDICT_FEATURES] *= VERDICT_SIZE
-    matrix = (features.numpy() - mean) * scales
     examples = Examples.grouped(labels, [*map(Origin.of, articles)])
-    search = Search(matrix, examples, system.config.train.class_weights)
-    slopes, prior = coefficients_of(
-        search.model().set_params(C=search.best_c()).fit(matrix, labels)
-    )
-    slopes = slopes * scales[:, None]
-    return torch.tensor(np.vstack([slopes, prior - mean @ slopes])).float().contiguous()
+
+    def fit(matrix: Array) -> Array:
+        search = Search(matrix, examples, system.config.train.class_weights)
+        model = search.model().set_params(C=search.best_c()).fit(matrix, labels)
+        return np.vstack(coefficients_of(model))
+
+    return on_standardised(fit, features, slice(VERDICT_FEATURES), VERDICT_SIZE)

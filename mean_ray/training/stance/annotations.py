@@ -31,7 +31,10 @@ class LabelledSentence(BaseModel, extra="forbid"):
     text: Annotated[str, Field(pattern=r"\w")]
     targets: list[Target] = []
     biased: bool | None = None
+    slant: Share | None = None
     wing: Literal[-1, 0, 1] | None = None
+    # Names a set of labels with thresholds of its own. The model keeps those of the unnamed set.
+    source: str = ""
     held_out: bool = False
 
     @model_validator(mode="after")

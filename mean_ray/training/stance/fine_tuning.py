@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import safetensors.numpy
 import safetensors.torch
 import torch
 from torch import Tensor, nn
@@ -18,21 +19,16 @@ from mean_ray.entities.aliases import AliasTable
 from mean_ray.entities.choice import build_annotator
 from mean_ray.entities.documents import Document
 from mean_ray.manifest import fingerprint
-from mean_ray.models.batch import Weights, under
+from mean_ray.models.arrays import Arrays, under
+from mean_ray.models.batch import Weights
 from mean_ray.models.int8 import input_statistics
+from mean_ray.models.trainable import as_arrays
 from mean_ray.progress import note, stage
 from mean_ray.resources.hub import locate_encoder
 from mean_ray.systems import profile_of
 from mean_ray.systems.networks.contextual import principal_directions
-from mean_ray.systems.stance.encoder import (
-    BIAS,
-    OWN_VOICE,
-    TONE,
-    WING,
-    Subwords,
-    SubwordSplitter,
-    Tagger,
-)
+from mean_ray.systems.stance.encoder import Subwords, SubwordSplitter, Tagger
+from mean_ray.systems.stance.encoding import BIAS, LOGITS, OWN_VOICE, SLANT, TONE, WING
 from mean_ray.text.cleaning import TEXT_RULES
 from mean_ray.training.data_loader import ListLoader
 from mean_ray.training.job import Job
@@ -45,32 +41,43 @@ HEADS: dict[str, tuple[slice | int, float]] = {
     "own_voice": (OWN_VOICE, 0.4),
     "bias": (BIAS, 0.6),
     "wing": (WING, 0.7),
+    "slant": (SLANT, 1.0),
 }
 SMOOTHING = 0.04
+# A source's offsets must travel further than an adapter's weights, at the same learning rate.
+OFFSET_PACE = 8.0
+# oneDNN builds and keeps its kernels for every number of rows that it meets.
+ROWS_MULTIPLE = 32
 CALIBRATION_SENTENCES = 640
 
 
 class Label(NamedTuple):
     head: str
     words: list[int]
-    value: int
+    # Of each class.
+    shares: tuple[float, ...]
 
 
 class Example(NamedTuple):
     runs: list[Subwords]
     labels: list[Label]
+    source: int
 
 
 @dataclass(frozen=True)
 class FineTuning(Task[Example]):
     config: Config
+    sources: int
 
     @property
     def width(self) -> int:
         return 768
 
     def build(self) -> nn.ModuleDict:
-        return nn.ModuleDict({"tagger": _tagger(self.config)})
+        tagger = _tagger(self.config)
+        tagger.roberta.multiple = ROWS_MULTIPLE
+        tagger.offsets = nn.Parameter(torch.zeros(self.sources, LOGITS))
+        return nn.ModuleDict({"tagger": tagger})
 
     def losses(self, members: dict[str, nn.Module], examples: list[Example]) -> dict[str, Tensor]:
         losses = [
@@ -84,8 +91,8 @@ class FineTuning(Task[Example]):
         """For each head: its labels, right answers, and Brier score."""
         tally = torch.zeros(len(HEADS), 3, dtype=torch.float64)
         for head, logits, truth in _answers(members["tagger"], examples) if examples else ():
-            errors = logits.softmax(1) - functional.one_hot(truth, logits.shape[1])
-            counts = len(truth), (logits.argmax(1) == truth).sum(), errors.square().sum()
+            errors, is_right = logits.softmax(1) - truth, logits.argmax(1) == truth.argmax(1)
+            counts = len(truth), is_right.sum(), errors.square().sum()
             tally[list(HEADS).index(head)] = torch.tensor(counts)
         return tally
 
@@ -102,9 +109,10 @@ def _answers(
     """For each head that has labels here: its logits, and the truth."""
     logits = tagger([run for example in examples for run in example.runs])[0]
     sizes = [sum(len(run.counts) for run in example.runs) for example in examples]
+    offsets = functional.pad(tagger.get_parameter("offsets") * OFFSET_PACE, (0, 0, 1, 0))
     for head, (columns, _) in HEADS.items():
         pairs = [
-            (own[label.words, columns].mean(0), label.value)
+            (own[label.words, columns].mean(0) + offsets[example.source, columns], label.shares)
             for own, example in zip(logits.split(sizes), examples, strict=True)
             for label in example.labels
             if label.head == head
@@ -134,28 +142,40 @@ def words_in(document: Document, spans: Iterable[tuple[int, int]]) -> list[int]:
 def _labels(sentence: LabelledSentence, document: Document) -> Iterator[Label]:
     for target in sentence.targets:
         if words := words_in(document, target.spans):
-            yield Label("tone", words, target.tone + 1)
+            yield Label("tone", words, _signed(target.tone))
             if target.own_voice is not None:
-                yield Label("own_voice", words, int(target.own_voice))
+                yield Label("own_voice", words, _binary(target.own_voice))
     whole = list(range(len(document.tokens)))
     if sentence.biased is not None:
-        yield Label("bias", whole, int(sentence.biased))
+        yield Label("bias", whole, _binary(sentence.biased))
     if sentence.wing is not None:
-        yield Label("wing", whole, sentence.wing + 1)
+        yield Label("wing", whole, _signed(sentence.wing))
+    if sentence.slant is not None:
+        yield Label("slant", whole, _binary(sentence.slant))
+
+
+def _signed(sign: int) -> tuple[float, ...]:
+    return tuple(float(sign == own) for own in (-1, 0, 1))
+
+
+def _binary(share: float) -> tuple[float, ...]:
+    return 1.0 - share, float(share)
 
 
 def fine_tuning_task(sentences: Sequence[LabelledSentence], config: Config) -> FineTuning:
     split = SubwordSplitter(locate_encoder(config.encoder.name, config.encoder.revision)[0])
     sides: tuple[list[Example], list[Example]] = ([], [])
     documents = documents_of_sentences(sentence.text for sentence in sentences)
+    sources = sorted({"", *(sentence.source for sentence in sentences)})
     for sentence, document in zip(sentences, documents, strict=True):
         if labels := list(_labels(sentence, document)):
-            sides[sentence.held_out].append(Example(split(document), labels))
+            example = Example(split(document), labels, sources.index(sentence.source))
+            sides[sentence.held_out].append(example)
     training, validation = (
         ListLoader(side, [sum(len(run.ids) for run in example.runs) for example in side])
         for side in sides
     )
-    return FineTuning(training, validation, config.stance, config.seed, config)
+    return FineTuning(training, validation, config.stance, config.seed, config, len(sources) - 1)
 
 
 def fine_tuning_seconds(annotations: Annotations, config: Config) -> float:
@@ -164,7 +184,7 @@ def fine_tuning_seconds(annotations: Annotations, config: Config) -> float:
     return 4 * config.stance.epochs * profile_of(config).predicting_seconds(characters)
 
 
-def fine_tuned(annotations: Annotations, config: Config, job: Job) -> Weights:
+def fine_tuned(annotations: Annotations, config: Config, job: Job) -> Arrays:
     """It takes longest, so all trainings on the same sentences share it."""
     own = settings_of(config, "seed", "stance")
     for name in ("annotations", "int8", "refit"):
@@ -174,19 +194,20 @@ def fine_tuned(annotations: Annotations, config: Config, job: Job) -> Weights:
     kept = job.work / f"fine-tuned-{key}-{config.encoder.width}.safetensors"
     if kept.exists():
         note(f"Reusing the fine-tuned encoder in {kept}.")
-        return safetensors.torch.load(kept.read_bytes())
+        return safetensors.numpy.load(kept.read_bytes())
     with stage("Reading the labelled sentences"):
         task = fine_tuning_task(annotations.sentences(), config)
     if not learnt.exists():
         shared = replace(job, key=key)
         best = shared.fit("fine-tune", f"Fine-tuning {config.encoder.name}", task).best
-        learnt.write_bytes(safetensors.torch.save({n: own.half() for n, own in best.items()}))
+        halves = {name: own.half() for name, own in best.items() if name != "tagger.offsets"}
+        learnt.write_bytes(safetensors.torch.save(halves))
         shared.checkpoints.remove()
     weights = safetensors.torch.load(learnt.read_bytes())
     with stage("Measuring the encoder's states"):
         weights |= job.executor.call(partial(_statistics, task, weights), "measuring")
     kept.write_bytes(safetensors.torch.save(weights))
-    return weights
+    return as_arrays(weights)
 
 
 @torch.no_grad()

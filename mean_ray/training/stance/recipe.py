@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 
 from mean_ray.bundle import Bundle
 from mean_ray.config.settings import Settings, configure
 from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.corpus.seen import Seen
 from mean_ray.errors import MeanRayError
+from mean_ray.models.trainable import as_arrays
 from mean_ray.progress import stage
 from mean_ray.storage import Location
 from mean_ray.systems import pins_of
+from mean_ray.systems.stance.members import Members
 from mean_ray.systems.stance.reading import Reading
 from mean_ray.systems.stance.system import Stance
 from mean_ray.systems.stance.verdict import LEANINGS
@@ -22,7 +25,7 @@ from mean_ray.training.recipe import Fitted, Recipe, figures_of
 from mean_ray.training.stance.annotations import OUTLETS, RATINGS, SENTENCES, Annotations, Rating
 from mean_ray.training.stance.encoding import encoded
 from mean_ray.training.stance.fine_tuning import fine_tuned, fine_tuning_seconds
-from mean_ray.training.stance.probes import OutletWords, fit_probes_and_scale
+from mean_ray.training.stance.probes import OutletWords, Rated, fit_probes_and_scale
 from mean_ray.training.stance.stances import example_of, stance_task
 
 
@@ -65,8 +68,8 @@ class StanceRecipe(Recipe):
         corpus = self.source.prepared(job)
         loaders = loaders_of(corpus, config.corpus.per_outlet, labelled_only=True)
         tables = (table for loader in loaders for table in loader.tables())
-        encode = encoded(tables, config, encoder, job)
-        system = Stance(config, LEANINGS, aliases_of(corpus), encoder, encode=encode)
+        system = Stance(config, LEANINGS, aliases_of(corpus), encoder)
+        system = replace(system, encode=encoded(tables, system, job))
 
         with stage("Gathering each aspect's sentences"):
             training, validation = [
@@ -74,7 +77,7 @@ class StanceRecipe(Recipe):
                 for loader in loaders
             ]
         task = stance_task(training, validation, config)
-        members = job.fit("train", "Training MEAN_ENT + MEAN_REL", task).best
+        members = as_arrays(job.fit("train", "Training MEAN_ENT + MEAN_REL", task).best)
         system = replace(system, weights={f"members.{name}": t for name, t in members.items()})
         with stage("Fitting the probes and the scale"):
             call = partial(_finished, system, loaders, self.annotations)
@@ -89,8 +92,7 @@ def _rated(
     system: Stance, loader: DataLoader, ratings: dict[str, Rating]
 ) -> Iterator[tuple[Reading, Rating]]:
     for document in loader:
-        reading = Reading.of(replace(document, sides=system.sides), system.encoding_of(document))
-        yield reading, ratings[document.article.id]
+        yield system.reading(replace(document, sides=system.sides)), ratings[document.article.id]
 
 
 def _finished(
@@ -98,8 +100,10 @@ def _finished(
 ) -> tuple[Stance, Stance]:
     """Fitted to the training articles, and to all."""
     ratings = annotations.ratings()
-    training, validation = (list(_rated(system, loader, ratings)) for loader in loaders)
+    training, validation = ([*starmap(Rated.of, _rated(system, own, ratings))] for own in loaders)
     outlets = OutletWords.of(annotations.outlets(), system.annotator(None, ()).tokenize)
-    fitted = fit_probes_and_scale(training, validation, outlets, system.members)
+    fitted = fit_probes_and_scale(
+        training, validation, outlets, Members.from_weights(system.weights)
+    )
     trial, kept = (replace(system, weights=system.weights | weights) for weights in fitted)
     return trial, kept

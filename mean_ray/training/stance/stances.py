@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from mean_ray.config.schema import Config
-from mean_ray.models.stance import Passages
-from mean_ray.systems.stance.members import MEMBERS, build_members, passages_of, stances_of
+from mean_ray.models.arrays import Array
+from mean_ray.models.stance import Passages, stance_network
+from mean_ray.models.trainable import Trainable
+from mean_ray.systems.stance.members import MEMBERS, between_views, untrained_member
 from mean_ray.systems.stance.reading import Reading
 from mean_ray.training.data_loader import ListLoader
 from mean_ray.training.loop import Metrics, Task
 from mean_ray.training.stance.annotations import Rating
 
 # For each member that has a rated aspect here: what it reads, and its targets, NaN if unrated.
-Example = dict[str, tuple[list[Passages], Tensor]]
+Example = dict[str, tuple[Passages, Array]]
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,15 @@ class StanceTask(Task[Example]):
         return self.config.model.width
 
     def build(self) -> nn.ModuleDict:
-        return build_members(self.config)
+        config = self.config
+        return nn.ModuleDict(
+            {
+                name: Trainable(
+                    stance_network, untrained_member(name, config), config.model.dropout
+                )
+                for name in MEMBERS
+            }
+        )
 
     def losses(self, members: dict[str, nn.Module], examples: list[Example]) -> dict[str, Tensor]:
         return {name: _errors(name, own, examples).sum() for name, own in members.items()}
@@ -46,33 +57,33 @@ def _errors(name: str, member: nn.Module, examples: Sequence[Example]) -> Tensor
     device = next(member.parameters()).device
     if not (own := [example[name] for example in examples if name in example]):
         return torch.zeros(0, device=device)
-    views = zip(*(views for views, _ in own), strict=True)
-    joined = [Passages(*map(torch.cat, zip(*view, strict=True))).to(device) for view in views]
-    targets = torch.cat([targets for _, targets in own]).to(device)
-    return (stances_of(member, joined).stances - targets)[~targets.isnan()].square()
+    passages, targets = zip(*own, strict=True)
+    stances = member(Passages(*map(np.concatenate, zip(*passages, strict=True)))).stances
+    if name == "rel":
+        stances = torch.cat([*map(between_views, stances.split([2 * len(t) for t in targets]))])
+    truth = torch.tensor(np.concatenate(targets), dtype=torch.float, device=device)
+    return (stances - truth)[~truth.isnan()].square()
 
 
 def example_of(reading: Reading, rating: Rating) -> Example:
     def stance(name: str) -> float:
-        return rating.stances.get(name, torch.nan)
+        return rating.stances.get(name, np.nan)
 
-    pairs = (pair.entities for pair in reading.pairs)
-    targets = {
-        "ent": torch.tensor([stance(one.name) for one in reading.entities]),
-        "rel": torch.tensor([(stance(right) - stance(left)) / 2 for left, right in pairs]),
-    }
-    return {
-        name: ([passages for passages, _ in passages_of(name, reading)], own)
-        for name, own in targets.items()
-        if not own.isnan().all()
-    }
+    example: Example = {}
+    entities = np.array([stance(one.name) for one in reading.entities])
+    if (is_rated := ~np.isnan(entities)).any():
+        example["ent"] = reading.entity_passages(is_rated)[0], entities[is_rated]
+    pairs = np.array([stance(one.entities[1]) - stance(one.entities[0]) for one in reading.pairs])
+    if not np.isnan(pairs).all():
+        example["rel"] = reading.pair_passages()[0], pairs / 2
+    return example
 
 
 def stance_task(
     training: Sequence[Example], validation: Sequence[Example], config: Config
 ) -> StanceTask:
     def loader(examples: Sequence[Example]) -> ListLoader[Example]:
-        sizes = [sum(len(views[0].words) for views, _ in one.values()) for one in examples]
+        sizes = [sum(len(passages.words) for passages, _ in one.values()) for one in examples]
         return ListLoader(examples, sizes)
 
     return StanceTask(loader(training), loader(validation), config.train, config.seed, config)

@@ -1,0 +1,55 @@
+"""A fine-tuned encoder's student: dilated convolutions over a table of static word vectors."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mean_ray.models.arrays import NUMPY, Array, Arrays, Operations
+
+# Together they reach 13 words each way. A sentence's mean brings what lies further off.
+DILATIONS = (1, 3, 9)
+SENTENCE_WIDTH = 128
+MARKS = 16
+
+
+class Words(NamedTuple):
+    rows: Array  # [words], in the table
+    marks: Array  # [words], below MARKS: what its spelling and place add
+    lengths: Array  # [sentences]
+
+
+def untrained_student(width: int, outputs: int, seed: int) -> Arrays:
+    """All but its table."""
+    rng = np.random.default_rng(seed)
+
+    def drawn(*shape: int) -> Array:
+        return rng.uniform(-1, 1, shape) / shape[-2] ** 0.5
+
+    return {
+        "marks": np.zeros((MARKS, width)),
+        "filters": drawn(len(DILATIONS), 3, width, width) / 2,
+        "filter_biases": np.zeros((len(DILATIONS), width)),
+        "sentence": drawn(width, SENTENCE_WIDTH),
+        "sentence_bias": np.zeros(SENTENCE_WIDTH),
+        "from_word": drawn(width, outputs),
+        "from_sentence": drawn(SENTENCE_WIDTH, outputs),
+        "output_bias": np.zeros(outputs),
+    }
+
+
+def student_network(
+    weights: Mapping[str, Any], given: Words, on: Operations = NUMPY
+) -> tuple[Any, Any]:
+    """[words, outputs] and [sentences, SENTENCE_WIDTH]."""
+    states = on.dropout(weights["table"][given.rows]) + weights["marks"][given.marks]
+    layers = zip(DILATIONS, weights["filters"], weights["filter_biases"], strict=True)
+    for reach, (before, own, after), bias in layers:
+        found = states @ own + bias
+        found[reach:] += states[:-reach] @ before
+        found[:-reach] += states[reach:] @ after
+        states = states + found.clip(min=0)
+    means = on.sums(states, given.lengths) / given.lengths[:, None]
+    sentences = (means @ weights["sentence"] + weights["sentence_bias"]).clip(min=0)
+    context = sentences @ weights["from_sentence"] + weights["output_bias"]
+    return states @ weights["from_word"] + on.repeat(context, given.lengths), sentences
