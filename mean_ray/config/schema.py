@@ -125,12 +125,12 @@ class StanceConfig(TrainingArguments):
     """The training arguments are those of fine-tuning the encoder."""
 
     annotations: str = ""
-    rank: int = at_least(1, default=32)
+    rank: int = at_least(1, default=64)
     int8: bool = True
     refit: bool = True
     epochs: int = at_least(1, default=3)
     batch_size: int = at_least(1, default=32)
-    learning_rate: float = at_least(1e-8, default=8e-4, below=1)
+    learning_rate: float = at_least(1e-8, default=7e-4, below=1)
     anneal: bool = True
 
 
