@@ -1,10 +1,12 @@
 """The ready-made `hyperpartisan-fast` on SemEval's official test set."""
 
-from benchmarks.ready_made import distilled
+from dataclasses import replace
 
-LIMITS = (
-    "It learnt mostly from US politics, up to 2018.",
-    "Strong opinion writing tends to read as hyperpartisan, however well it is argued.",
-    "Its probabilities assume that both labels are equally common.",
+from benchmarks.hyperpartisan import MODEL
+
+ABOUT = (
+    "It imitates [`hyperpartisan`](../hyperpartisan/README.md). This is the strength that "
+    "[`leaning-fast`](../leaning-fast/README.md) learns, as a model of its own. "
+    "`make hyperpartisan-fast` rebuilds the model and this card."
 )
-measure = distilled("hyperpartisan", "semeval", "accuracy", LIMITS).measure
+measure = replace(MODEL, name="hyperpartisan-fast", about=ABOUT).measure

@@ -15,7 +15,6 @@ from mean_ray.entities.camps import CAMP_SIDES
 from mean_ray.entities.documents import Document
 from mean_ray.evaluation.metrics import evaluate
 from mean_ray.evaluation.paired import paired_difference
-from mean_ray.systems.stance.reading import Reading
 from mean_ray.systems.stance.system import Stance
 from mean_ray.systems.stance.verdict import LEANINGS
 
@@ -41,12 +40,12 @@ MODEL = ReadyMade(
 )
 
 
-def measure() -> dict[str, Any]:
+def measure(model: ReadyMade = MODEL) -> dict[str, Any]:
     if not (is_here("adfontes") and is_here("stories-2025")):
-        return MODEL.measure()
-    own, stories = by_article(ad_fontes(unseen=True)), _stories()
+        return model.measure()
+    own, stories = by_article(model.name, ad_fontes(unseen=True)), _stories(model.name)
     sections = {"Articles rated one by one": _section(own), "News of 2025": _news(stories)}
-    result = MODEL.measure(sections) | {"ratio": own["spearman"]["model"]["value"]}
+    result = model.measure(sections) | {"ratio": own["spearman"]["model"]["value"]}
     return result | {"ad_fontes": own, "stories": stories}
 
 
@@ -77,13 +76,13 @@ def _bracketed(figure: dict[str, Any]) -> str:
     return "{:.2f} ({:.2f} to {:.2f})".format(figure["value"], *figure["interval"])
 
 
-def by_article(sample: Sequence[Rated]) -> dict[str, Any]:
+def by_article(name: str, sample: Sequence[Rated]) -> dict[str, Any]:
     """Intervals resample outlets, and differences are paired."""
-    predictor, articles = predictor_of("leaning"), [one.article for one in sample]
+    predictor, articles = predictor_of(name), [one.article for one in sample]
     ours, theirs = predictor.predict(articles), tfidf_answers("allsides", articles)
     truth = np.array([one.row["score"] for one in sample])
     resampled = Resampler(np.array([article.outlet for article in articles]))
-    scores = {"model": _scores(ours), "tfidf": _scores(theirs), **_ablations(sample)}
+    scores = {"model": _scores(ours), "tfidf": _scores(theirs), **_ablations(name, sample)}
     spearman = {name: resampled(rank_correlation, own, truth) for name, own in scores.items()}
     leads = {f"over_{name}": spearman["model"] - own for name, own in list(spearman.items())[1:]}
     return {
@@ -98,14 +97,14 @@ def _scores(answers: Sequence[Answer]) -> Column:
     return np.array([cast(dict[str, float], answer).get("score", 0.0) for answer in answers])
 
 
-def _ablations(sample: Sequence[Rated]) -> dict[str, Column]:
+def _ablations(name: str, sample: Sequence[Rated]) -> dict[str, Column]:
     """The scores when nobody has a side, and when those who have one are dealt one at random."""
-    system = cast(Stance, remembering("leaning").system)
+    system = cast(Stance, remembering(name).system).loaded("fp32")
     annotate, rng = system.annotator(None, ()), Random(0)
     dealt = dict[str, Any]()
 
     def score(document: Document, shuffles: bool) -> float:
-        own = Reading.of(document, system.encoding_of(document)).sides
+        own = system.reading(document).sides
         for name in filter(own.get, own):
             dealt.setdefault(name, rng.choice(("left", "right")))
         sides = {name: dealt.get(name) if shuffles else None for name in (*own, *CAMP_SIDES)}
@@ -118,7 +117,7 @@ def _ablations(sample: Sequence[Rated]) -> dict[str, Column]:
     return dict(zip(("without_sides", "shuffled_sides"), np.array(rows).T, strict=True))
 
 
-def _stories() -> dict[str, Any]:
+def _stories(name: str) -> dict[str, Any]:
     """Against the rating of each article's outlet."""
     sample = rated("stories-2025")
     truth = np.array([_RATINGS[one.row["rating"].lower()] for one in sample])
@@ -127,7 +126,7 @@ def _stories() -> dict[str, Any]:
     ours, theirs = (
         resampled(rank_correlation, _scores(answers), truth)
         for answers in (
-            predictor_of("leaning").predict(articles),
+            predictor_of(name).predict(articles),
             tfidf_answers("allsides", articles),
         )
     )

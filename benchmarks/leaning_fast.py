@@ -1,11 +1,19 @@
-"""The ready-made `leaning-fast` on the AllSides test set."""
+"""The ready-made `leaning-fast`, measured as `leaning` is."""
 
-from benchmarks.ready_made import distilled
+from dataclasses import replace
+from functools import partial
 
-LIMITS = (
-    "It learnt from US politics up to 2020, so left and right mean what they did there.",
-    "The labels are inherited from outlets: nearly every article has its publisher's rating.",
-    "It calls too many articles `right`, and is often wrong about a single one.",
-    "Its probabilities assume that the three labels are equally common.",
+from benchmarks import leaning
+
+MODEL = replace(
+    leaning.MODEL,
+    name="leaning-fast",
+    about=(
+        "It imitates [`leaning`](../leaning/README.md), whose encoder it followed word by word "
+        "through the training articles of AllSides (Baly et al. 2020, Apache-2.0) and SemEval-2019 "
+        "(Kiesel et al. 2019, CC BY 4.0), without either test set's outlets, and through the "
+        "sentences that `leaning` learnt from. `make leaning-fast` rebuilds the model and this card."
+    ),
+    limits=(*leaning.MODEL.limits, "Its tone for one sentence is less sure than its teacher's."),
 )
-measure = distilled("leaning", "allsides", "macro_f1", LIMITS).measure
+measure = partial(leaning.measure, MODEL)

@@ -11,7 +11,6 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
-from benchmarks.distilling_text import ALLSIDES_ARTICLES_AN_OUTLET, UNDERSTUDIED
 from benchmarks.mastheads import dressed, mastheads
 from benchmarks.measuring_sets import remembering
 from mean_ray.answers import Answer
@@ -87,19 +86,6 @@ class ReadyMade:
                 f"\n{METHOD}",
             ]
         )
-
-
-def distilled(name: str, corpus: str, headline: str, limits: Sequence[str]) -> ReadyMade:
-    openings = ", plus its other articles' openings" if corpus == UNDERSTUDIED else ""
-    about = (
-        f"It imitates, with static word vectors, a model of the preset `{name}` trained on "
-        f"`{corpus}`. It learnt that model's answers for SemEval's training articles (Kiesel et "
-        f"al. 2019, CC BY 4.0) and up to {ALLSIDES_ARTICLES_AN_OUTLET} from each AllSides training "
-        f"outlet{openings} (Baly et al. 2020, Apache-2.0), without the outlets of `{corpus}:test`. "
-        f"`make {name}-fast` rebuilds the model and this card."
-    )
-    tone = "Its tone comes from a word list, and its verdict owes little to who is named."
-    return ReadyMade(f"{name}-fast", corpus, headline, about, (*limits, tone))
 
 
 def comparison(result: Mapping[str, Any]) -> str:

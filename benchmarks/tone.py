@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 import numpy as np
-import torch
 from sklearn.metrics import f1_score
 
 from benchmarks.basil_spans import Half, linked_entity, load_half
@@ -24,14 +23,15 @@ from mean_ray.corpus.article import Article
 from mean_ray.entities.tone import Tones
 from mean_ray.predictor import Predictor
 from mean_ray.resources.locate import locate
-from mean_ray.systems.stance.encoder import TONE, SentenceEncoder
+from mean_ray.systems.stance.encoder import SentenceEncoder
+from mean_ray.systems.stance.encoding import TONE, Encode
 from mean_ray.systems.stance.system import Stance
 from mean_ray.training.stance.fine_tuning import documents_of_sentences, words_in
 
 _SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
 # Added to the logits before a label is taken, since macro F1 counts rare labels fully. It was
 # chosen on NewsMTSC's development sets.
-PRIOR = torch.tensor([0.0, -0.3, 0.4])
+PRIOR = np.array([0.0, -0.3, 0.4])
 # An article, the story that it tells, and how it treats each entity.
 Labelled = tuple[Article, str, dict[str, float]]
 
@@ -56,16 +56,19 @@ def measure() -> dict[str, Any]:
     }
 
 
-def newsmtsc(name: str, encoder: SentenceEncoder) -> dict[str, Any]:
+def newsmtsc(name: str, encode: Encode) -> dict[str, Any]:
     rows = [*map(json.loads, (locate("newsmtsc") / f"{name}.jsonl").read_bytes().splitlines())]
     documents, found = documents_of_sentences(row["sentence_normalized"] for row in rows), []
-    for number, (row, document) in enumerate(zip(rows, documents, strict=True)):
-        logits = encoder(document).words[:, TONE].float()
+    encodings = encode(documents)
+    for number, (row, document, encoding) in enumerate(
+        zip(rows, documents, encodings, strict=True)
+    ):
+        logits = encoding.words[:, TONE]
         for target in row["targets"]:
             spans = [
                 (one["from"], one["to"]) for one in (target, *target.get("further_mentions", ()))
             ]
-            tone = int(logits[words_in(document, spans)].mean(0).add(PRIOR).argmax())
+            tone = int((logits[words_in(document, spans)].mean(0) + PRIOR).argmax())
             found.append((number, round(target["polarity"] / 2 - 1), tone))
     numbers, *columns = np.array(found).T
     return with_interval(Resampler(numbers)(lambda *own: f1_score(*own, average="macro"), *columns))
