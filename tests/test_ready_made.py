@@ -107,6 +107,11 @@ def test_the_target_of_a_condemned_attack_is_not_criticised():
     assert not {"Schiff", "Trump"} & {w["text"] for w in explanation["sentences"][0]["words"]}
 
 
+@pytest.mark.parametrize("opening", ["Don’t blame", "“[We] blame", "[‘I’ll blame"])
+def test_a_first_word_that_shares_its_subword_with_the_next_is_read(opening):
+    assert label("leaning", f"{opening} the rain for the state of the road into town.") == "center"
+
+
 def test_only_a_model_of_the_users_own_hides_one(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "leaning").mkdir()

@@ -171,7 +171,12 @@ class Bert(nn.Module):
 
     def _attend(self, roles: Tensor, shape: tuple[int, ...], mask: Tensor | None = None) -> Tensor:
         query, key, value = roles.view(*shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4).unbind()
-        mixed = functional.scaled_dot_product_attention(query, key, value, mask)
+        if mask is not None and roles.is_cpu:
+            # In bf16, the fused kernel's backward pass would take longer than all the rest.
+            scores = query @ key.mT / query.shape[-1] ** 0.5
+            mixed = scores.masked_fill(~mask, -torch.inf).softmax(-1) @ value
+        else:
+            mixed = functional.scaled_dot_product_attention(query, key, value, mask)
         return mixed.transpose(1, 2).reshape(-1, self.width)
 
 

@@ -48,8 +48,9 @@ class SubwordSplitter:
         encoded = self._tokenizer.encode(texts, is_pretokenized=True, add_special_tokens=False)
         places, ids = np.cumsum([0, *map(len, pieces)]), encoded.ids
         firsts = bounds[np.array(encoded.word_ids, dtype=int)]
-        ends = places[firsts] + [end for _, end in encoded.offsets]
-        owners = np.maximum(places[1:].searchsorted(ends), firsts)
+        starts = places[firsts] + [start for start, _ in encoded.offsets]
+        # One that spans two words, as "Don" does, is the first's.
+        owners = places[:-1].searchsorted(starts, "right") - 1
         counts = np.bincount(owners, minlength=len(pieces))
         edges, counts = np.append(0, counts.cumsum()), counts.clip(max=LONGEST_RUN)
         return [
