@@ -147,7 +147,8 @@ def _show_parts(parts: Sequence[Part], score: float) -> None:
     shown = [part for part in parts[:MOST_PARTS] if abs(part["value"]) >= LEAST_PART]
     if len(parts) == len(shown) + 1:
         shown = list(parts)
-    rows = [(part["value"], part["text"]) for part in shown]
+    # A part's text ends with its value, which has a column of its own here.
+    rows = [(part["value"], part["text"].rsplit(": ", 1)[0]) for part in shown]
     if rest := parts[len(shown) :]:
         rows.append((sum(part["value"] for part in rest), f"{len(rest)} smaller parts"))
     show_line("\nHow the score adds up", "bold")

@@ -1,20 +1,26 @@
-"""A corpus as one HTML page, with its tables in a folder beside it. It needs no Ray."""
+"""A corpus as one HTML page, with its tables in a folder beside it."""
 
+import pickle
 import shutil
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Generator, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, TemporaryFile
 
+import pyarrow as pa
+
+from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import story_in
 from mean_ray.corpus.hosts import is_url
 from mean_ray.corpus.options import Data
+from mean_ray.corpus.shards import SHARD_ARTICLES, in_groups
 from mean_ray.corpus.sources import Corpus, open_corpus
 from mean_ray.errors import MeanRayError
 from mean_ray.explain.about import entities_meant
 from mean_ray.explain.report.findings import Findings
-from mean_ray.explain.report.lemmas import Lemmas
+from mean_ray.explain.report.notes import Notes, notes_on
 from mean_ray.explain.report.page import Model, render
 from mean_ray.explain.report.tables import write_tables
 from mean_ray.explain.report.tally import Tally
@@ -22,6 +28,9 @@ from mean_ray.manifest import require_free
 from mean_ray.predictor import Predictor
 from mean_ray.progress import note, stage
 from mean_ray.storage import Location, Spool, without_credentials
+from mean_ray.workflows.executors import PredictionCost
+
+_READING = "Reading {:,} articles"
 
 
 def report(
@@ -31,6 +40,7 @@ def report(
     about: Sequence[str] = (),
     story_column: str | None = None,
     model_name: str = "",
+    may_start_ray: bool = True,
 ) -> list[Location]:
     """The page, then its CSV tables. Their folder also holds them as one workbook."""
     name = PurePosixPath(out.name)
@@ -40,14 +50,14 @@ def report(
     _require_new(out, folder)
     corpus, meant = open_corpus(data), entities_meant(about, predictor.attribute)
     model = Model(_last_part(model_name), predictor.profile, predictor.description)
-    with TemporaryDirectory() as scratch, TemporaryFile("w+") as words, TemporaryFile() as quotes:
-        tally, lemmas = Tally(predictor.labels, predictor.seen, Spool(quotes)), Lemmas(words)
-        _read(predictor, corpus, story_column, tally, lemmas)
+    with TemporaryDirectory() as scratch, TemporaryFile() as quotes, TemporaryFile() as uses:
+        tally = Tally(predictor.labels, Spool(quotes), Spool(uses))
+        _read(predictor, corpus, story_column, tally, may_start_ray)
         if not tally.judged:
             first = tally.refused[0]
             raise MeanRayError(f"nothing could be judged ({first.first_id!r}: {first.reason})")
         with stage("Writing the report"):
-            findings = Findings(tally, lemmas, meant, finds_stories=not story_column)
+            findings = Findings(tally, meant, finds_stories=not story_column)
             tables = write_tables(findings, Path(scratch))
             page = render(findings, _last_part(corpus.name), model, folder.name)
             _publish(page, out, [*Path(scratch).iterdir()], folder)
@@ -59,22 +69,82 @@ def report(
 
 
 def _read(
-    predictor: Predictor, corpus: Corpus, story_column: str | None, tally: Tally, lemmas: Lemmas
+    predictor: Predictor,
+    corpus: Corpus,
+    story_column: str | None,
+    tally: Tally,
+    may_start_ray: bool,
 ) -> None:
     def without_folders(text: str) -> str:
         return text.replace(corpus.name, _last_part(corpus.name))
 
-    with stage("Reading the articles") as advance:
-        for count, (article, cells) in enumerate(corpus.records(), start=1):
-            article = replace(article, id=without_folders(article.id))
-            if refusal := article.refusal:
-                tally.refuse(article, without_folders(refusal))
-            else:
-                story = story_in(cells or {}, story_column) if story_column else None
-                attribution = predictor.attribute(article)
-                tally.add(attribution, story)
-                lemmas.add(attribution)
-            advance(count, None, f"{count:,} articles")
+    cost = PredictionCost.of(predictor.profile)
+    with TemporaryFile() as file:
+        # They are read once, since pages are slow to extract and files may change.
+        articles, stories, characters = Spool[Article](file), [], 0
+        for article, cells in corpus.records():
+            articles.append(replace(article, id=without_folders(article.id)))
+            is_grouped = story_column and not article.refusal
+            stories.append(story_in(cells or {}, str(story_column)) if is_grouped else None)
+            characters += 0 if article.fault else article.length
+        if may_start_ray and cost.is_large(characters):
+            answers = _on_every_core(predictor, articles, cost, characters)
+        else:
+            answers = _in_this_process(predictor, articles)
+        with closing(answers):
+            for article, story, answer in zip(articles, stories, answers, strict=True):
+                if isinstance(answer, str):
+                    tally.refuse(article, without_folders(answer))
+                else:
+                    tally.add(article, answer, story)
+
+
+def _answer(predictor: Predictor, article: Article) -> Notes | str:
+    """Its notes, or why it is refused."""
+    return article.refusal or notes_on(predictor.attribute(article), predictor.seen)
+
+
+def _in_this_process(
+    predictor: Predictor, articles: Spool[Article]
+) -> Generator[Notes | str, None, None]:
+    with stage(_READING.format(articles.count)) as advance:
+        for done, article in enumerate(articles, start=1):
+            yield _answer(predictor, article)
+            advance(done, articles.count, f"{done / articles.count:.0%}")
+
+
+def _on_every_core(
+    predictor: Predictor, articles: Spool[Article], cost: PredictionCost, characters: int
+) -> Generator[Notes | str, None, None]:
+    """In order, and as soon as they are there, so that the tally keeps up with the workers."""
+    from mean_ray.cluster.environment import keep_to_this_machine
+    from mean_ray.training.executor import Shard
+
+    keep_to_this_machine()
+    # Nobody else can write in such a folder, so its pickles are safe to load.
+    with TemporaryDirectory() as private:
+        folder, shards = Location.of(private), list[Shard]()
+        for number, some in enumerate(in_groups(articles, SHARD_ARTICLES, cost.shard_characters)):
+            shards.append(Shard(folder / f"{number}.parquet", folder / "notes" / str(number)))
+            shards[-1].source.write_table(pa.table({"articles": [pickle.dumps(some)]}))
+        with (
+            cost.executor(characters) as executor,
+            stage(_READING.format(articles.count)) as advance,
+            closing(executor.convert(partial(_pickled_answers, predictor), shards)) as steps,
+        ):
+            given = 0
+            for done in steps:
+                advance(done, len(shards), f"{done / len(shards):.0%}")
+                while given < done and shards[given].target.exists():
+                    yield from pickle.loads(shards[given].target.read_bytes())
+                    given += 1
+            for shard in shards[given:]:
+                yield from pickle.loads(shard.target.read_bytes())
+
+
+def _pickled_answers(predictor: Predictor, table: pa.Table) -> bytes:
+    articles = pickle.loads(table["articles"][0].as_py())
+    return pickle.dumps([_answer(predictor, article) for article in articles])
 
 
 def _last_part(place: str) -> str:

@@ -6,6 +6,7 @@ const { scale, outlets, names, stories, articles, labels, fewest } = data;
 const numbered = new Map(articles.map((article) => [article.number, article]));
 const outletPlaces = new Map(outlets.map((outlet, place) => [outlet.name, place]));
 const middle = (scale.least + 1) / 2;
+const NEUTRAL = 0.1; // A score or a tone this near the middle shows nothing.
 const SVG = new Set(["svg", "line", "circle", "text", "title", "rect"]);
 
 /** Children are nodes or text, and never markup. */
@@ -229,7 +230,7 @@ const quotation = (colour, text, aside) =>
 /** The sentences behind its tone toward `name`; without a name, those behind its score. */
 function quotes(article, name, most = 3, isSigned = false) {
   const source = () => isSigned && link(`article/${article.number}`, article.outlet ?? article.title);
-  if (!name) return article.weightiest.slice(0, most).map((n) => quotation(SCORE.colour(article.score), article.sentences[n], source()));
+  if (!name) return article.weightiest.slice(0, most).map(([n]) => quotation(SCORE.colour(article.score), article.sentences[n], source()));
   const { quotes: own, spellings } = treatment(article, name);
   return own.slice(0, most).map(([n, tone]) => quotation(TONE.colour(tone), marked(article.sentences[n], spellings), source() || signed(tone)));
 }
@@ -268,6 +269,11 @@ function cards(found, [total, mean], name) {
 }
 
 const heading = (...text) => make("h2", { id: "panel-title", tabindex: -1 }, ...text);
+function nameLink(name) {
+  const place = names.findIndex((one) => one.name === name);
+  return place < 0 ? name : link(`name/${place}`, name);
+}
+
 const ofOutlet = (place) => articles.filter((article) => place === "all" || article.outlet === outlets[place].name);
 const naming = (name, outlet) => ofOutlet(outlet).filter((article) => treatment(article, name));
 
@@ -312,7 +318,7 @@ const panels = {
       make("p", {}, `${count(story.numbers)}${story.outlets ? ` from ${count(story.outlets, "outlet")}` : ""}.`), spread(story), note(ends(SCORE)),
       make("h3", {}, "The two that differ most"), make("div", { class: "columns" }, pair.map((article) => card(article, null, 3))),
       story.names.length > 0 && make("h3", {}, "Who is named, and how"),
-      story.names.map((name) => make("div", { class: "compared" }, make("h4", {}, name), make("div", { class: "columns" }, pair.map((article) => side(article, name))))),
+      story.names.map((name) => make("div", { class: "compared" }, make("h4", {}, nameLink(name)), make("div", { class: "columns" }, pair.map((article) => side(article, name))))),
       story.numbers > 2 && cards(articles.filter((article) => article.story === Number(place)), [story.numbers, scale.least])];
   },
 
@@ -327,18 +333,29 @@ const panels = {
     return [heading(article.title), byline(article),
       article.story !== null && make("p", {}, link(`story/${article.story}`, "See how others told this story")),
       article.weightiest.length > 0 && make("h3", {}, "The sentences that weigh most"), quotes(article),
-      article.names.map(({ name, tone, mentions }) => [make("h3", {}, name), note(`Tone ${signed(tone)} in ${count(mentions, "mention")}`), quotes(article, name)])];
+      article.names.map(({ name, tone, mentions }) => [make("h3", {}, nameLink(name)), note(`Tone ${signed(tone)} in ${count(mentions, "mention")}`), quotes(article, name)])];
   },
 };
 
-/** A sentence under one of the opening findings. */
+/** The sentence that best shows an opening finding. One that points the other way never does. */
 function example(kind, place, end, outlet) {
-  const name = kind === "name" ? names[place].name : null;
+  const name = kind === "name" ? names[place].name : null, sign = end === "high" ? 1 : -1;
   const found = name ? naming(name, outlet) : kind === "story" ? [numbered.get(stories[place][end])] : ofOutlet(place);
-  if (name && found.length === 1 && end === "high") return "";
-  const choices = ranked(found, name, end === "high").slice(0, 3).flatMap((article) =>
-    quotes(article, name, 2, true).map((quote) => ({ quote, length: quote.firstChild.textContent.length })));
-  return (choices.find(({ length }) => length > 40 && length < 240) ?? choices[0])?.quote ?? "";
+  const choices = found.flatMap((article) => {
+    const own = name && treatment(article, name), lean = own ? own.tone : article.score - middle;
+    // A story's two articles differ even when they are on one side.
+    const strength = kind === "story" ? 1 : sign * lean - NEUTRAL;
+    return (own ? own.quotes : article.weightiest).map(([n, force], rank) => {
+      const sentence = article.sentences[n];
+      const standsAlone = sentence.length > 40 && sentence.length < 240 && (!own || marked(sentence, own.spellings).length > 1);
+      return { article, rank, worth: Math.max(0, strength) * (own ? sign * force : force) * (standsAlone ? 1 : 0.3) };
+    });
+  });
+  const best = choices.reduce((one, other) => (other.worth > one.worth ? other : one), { worth: 0 });
+  if (best.article) return quotes(best.article, name, Infinity, true)[best.rank];
+  if (kind === "story") return "";
+  const which = outlets[name ? outlet : place], side = (name ? TONE : SCORE).ends[Number(sign > 0)];
+  return note(`No article${which ? ` from ${which.name}` : ""}${name ? ` is plainly ${side} toward ${name}` : ` reads plainly as ${side}`}.`);
 }
 
 // The panel follows the address, so the browser's Back works and a finding can be linked to.

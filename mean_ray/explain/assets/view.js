@@ -57,6 +57,9 @@ function scale({ score, hyperpartisan }, colours) {
   return element("div", "scale", marker, sideward(score, colours), ends, strength && element("p", "", strength));
 }
 
+// A part's text ends with its value, which has a column of its own here.
+const AMOUNT = /: [^:]*$/;
+
 function partsTable({ parts, score }, colours) {
   const large = parts.slice(0, MOST_PARTS).filter(({ value }) => Math.abs(value) >= LEAST_PART);
   const rows = parts.length === large.length + 1 ? [...parts] : large;
@@ -65,7 +68,7 @@ function partsTable({ parts, score }, colours) {
   const greatest = Math.max(1, ...rows.map(({ value }) => Math.abs(value)));
   const line = ({ text, value }) => {
     const cells = [element("td", "", sideward(value / greatest, colours)), element("td", "number", signed(value))];
-    return element("tr", "", Object.assign(element("th", "", text), { scope: "row" }), ...cells);
+    return element("tr", "", Object.assign(element("th", "", text.replace(AMOUNT, "")), { scope: "row" }), ...cells);
   };
   return element(
     "table",

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from mean_ray.corpus.dates import Written, read_date
+from mean_ray.text.memo import Memo
 
 Unit = Literal["day", "month", "year"]
 Order = Literal["month/day/year", "day/month/year"]
@@ -17,6 +18,7 @@ _ISO_LENGTHS = {"day": 10, "month": 7, "year": 4}
 _MOST_DAYS, _MOST_MONTHS = 31, 36
 # Earlier dates are a database's stand-ins for none, such as 0001-01-01.
 _EARLIEST = date(1800, 1, 1)
+_DATES = Memo(read_date)
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Calendar:
     def add(self, text: str | None, label: str) -> Written | None:
         if not text or not text.strip():
             self._missing += 1
-        elif _is_possible(written := read_date(text)):
+        elif _is_possible(written := _DATES[text]):
             self._counts[written][label] += 1
             return written
         else:

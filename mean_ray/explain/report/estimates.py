@@ -1,11 +1,11 @@
 """Means with their intervals, and scores that allow for the stories that an outlet covered."""
 
 from collections.abc import Hashable, Sequence
+from statistics import NormalDist
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtrit
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -37,12 +37,25 @@ def means_by(keys: Sequence[Key], values: ArrayLike, least: float = -1) -> dict[
     means = np.bincount(groups, figures) / counts
     squares = np.bincount(groups, (figures - means[groups]) ** 2) + _PRIOR_ARTICLES * figures.var()
     freedom = counts - 1 + _PRIOR_ARTICLES
-    reach = stdtrit(freedom, 0.975) * np.sqrt(squares / freedom / counts)
+    reach = students_t(freedom) * np.sqrt(squares / freedom / counts)
     rows = np.stack([means, means - reach, means + reach], 1).clip(least, 1).tolist()
     return {
         key: Estimate(count, *row) if count > 1 else Estimate(1, row[0], None, None)
         for key, count, row in zip(dict.fromkeys(keys), counts.tolist(), rows, strict=True)
     }
+
+
+def students_t(freedom: NDArray[np.intp]) -> NDArray[np.float64]:
+    """The 97.5th percentile by Fisher's series, to 0.2% from 3 degrees. SciPy is slow to import."""
+    z = NormalDist().inv_cdf(0.975)
+    terms = (
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (z**3 + z) / 4,
+        z,
+    )
+    return np.polyval(terms, 1 / freedom)
 
 
 def without_story_effects(

@@ -13,7 +13,8 @@ import numpy as np
 from mean_ray.corpus.hosts import is_url
 from mean_ray.explain.report.estimates import Estimate
 from mean_ray.explain.report.findings import FEWEST_TO_RANK, Coverage, Findings, Story
-from mean_ray.explain.report.tally import Judged, Quotes
+from mean_ray.explain.report.notes import Quotes
+from mean_ray.explain.report.tally import Judged
 
 MOST_ARTICLES = 3000
 MOST_OUTLETS, MOST_STORIES = 500, 300
@@ -159,7 +160,8 @@ def _article(judged: Judged, quotes: Quotes, listed: set[str]) -> dict[str, Any]
     def place(sentence: int) -> int:
         return places.setdefault(sentence, len(places))
 
-    article, weightiest, names = judged.article, [*map(place, quotes.weightiest)], []
+    article, names = judged.article, []
+    weightiest = [(place(n), round(force, 3)) for n, force in quotes.weightiest.items()]
     for name in filter(listed.__contains__, judged.names):
         (tone, mentions), tones = judged.names[name], quotes.tones[name]
         # First come those that did most to give it its tone.

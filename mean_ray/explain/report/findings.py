@@ -11,7 +11,7 @@ from mean_ray.evaluation.tally import wilson_interval
 from mean_ray.explain.about import is_meant
 from mean_ray.explain.report.dates import Timeline
 from mean_ray.explain.report.estimates import Estimate, Key, means_by, without_story_effects
-from mean_ray.explain.report.lemmas import Lemmas, Rankings
+from mean_ray.explain.report.lemmas import Rankings, rankings
 from mean_ray.explain.report.stories import group_stories
 from mean_ray.explain.report.tally import Judged, Subject, Tally
 
@@ -80,7 +80,6 @@ class Findings:
     """`about` has each name that the user asked for, with what the model takes it for."""
 
     tally: Tally
-    words: Lemmas
     about: Mapping[str, list[str]]
     finds_stories: bool
 
@@ -137,7 +136,8 @@ class Findings:
 
     @cached_property
     def lemmas(self) -> Rankings:
-        return self.words.rankings({*self.coverage, *(one.name for one in self.pairs[:LISTED])})
+        articles = zip((one.label for one in self.judged), self.tally.uses, strict=True)
+        return rankings(articles, {*self.coverage, *(one.name for one in self.pairs[:LISTED])})
 
     @cached_property
     def followed(self) -> dict[str, list[str]]:

@@ -1,23 +1,34 @@
 """The most attended sentiment lemmas for each entity and pair: table 5 of the paper."""
 
-import json
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import IO
+from itertools import compress, count
 
-import spacy
-from spacy.language import Language
-
-from mean_ray.entities.aspects import sentences_naming
 from mean_ray.entities.documents import Document
 from mean_ray.entities.tone import sentiment_of
-from mean_ray.resources.locate import locate
 from mean_ray.systems.attribution import Attribution
+from mean_ray.text.memo import Memo
 
 # Every lemma starts with this many unattended uses, so that one lucky use cannot lead a list.
 PRIOR_USES = 2
+
+# An ending, and what may stand in its place in the lemma. The first that gives a word is taken.
+_ENDINGS = [
+    (re.compile(f"(?<=..){ending}$"), instead)
+    for ending, instead in (
+        ("ie[sd]", "y"),
+        ("(?<!s)s", ""),
+        ("(?<=[sxzho])es", ""),
+        (r"(?<=[^aeiou])([aeiou])([^aeiou])\2(ed|ing)", r"\1\2"),
+        ("(ed|ing)", "e"),
+        ("(ed|ing)", ""),
+    )
+]
+
+Uses = dict[str, list[tuple[str, float]]]
+"""By an aspect's name: each lemma in the sentences that name it, with its attention."""
 
 
 @dataclass
@@ -42,65 +53,72 @@ Rankings = dict[tuple[str, str], list[Attended]]
 """By the aspect's name and the articles' predicted label; the most attended first."""
 
 
-class Lemmas:
-    """Words wait on disk until it is known which aspects are the most discussed."""
-
-    def __init__(self, spool: IO[str]) -> None:
-        self._spool = spool
-        self.lemma_of = cache(self._lemma_of)
-
-    @cached_property
-    def _pipeline(self) -> Language:
-        return spacy.load(locate("en_core_web_sm"), exclude=("parser", "senter", "ner"))
-
-    def add(self, attribution: Attribution) -> None:
-        document = attribution.document
-        if not attribution.aspect_word_weights:
-            return
-        # Not sooner, as some models have no aspects; not later, as the download can fail.
-        _ = self._pipeline
-        lengths, found = document.tokens.sentence_lengths, dict(_sentiment_words(document))
-        by_aspect = {}
-        for aspect, weights in attribution.aspect_word_weights.items():
-            is_near = sentences_naming(aspect, document.mentions, lengths).repeat(lengths)
-            by_aspect[aspect.name] = [
-                (word, float(weights[token] * len(weights)))
-                for token, word in found.items()
-                if is_near[token]
-            ]
-        print(json.dumps([attribution.prediction["label"], by_aspect]), file=self._spool)
-
-    def rankings(self, names: Collection[str]) -> Rankings:
-        tallies: dict[tuple[str, str], dict[str, Attended]] = defaultdict(dict)
-        self._spool.seek(0)
-        for label, by_aspect in map(json.loads, self._spool):
-            for name in filter(names.__contains__, by_aspect):
-                own, met = tallies[name, label], set()
-                for word, attention in by_aspect[name]:
-                    lemma = self.lemma_of(word)
-                    attended = own.setdefault(lemma, Attended(lemma))
-                    attended.articles += lemma not in met
-                    attended.uses += 1
-                    attended.total += attention
-                    met.add(lemma)
-        return {
-            key: sorted(own.values(), key=lambda one: (-one.score, one.lemma))
-            for key, own in tallies.items()
-        }
-
-    def _lemma_of(self, word: str) -> str:
-        """The word itself, where its lemma lacks its feeling: "caring" is not "care"."""
-        lemma = self._pipeline(word)[0].lemma_.lower()
-        return lemma if sentiment_of(lemma) * sentiment_of(word) > 0 else word
+def uses_in(attribution: Attribution) -> Uses:
+    if not attribution.aspect_word_weights:
+        return {}
+    document, bounds = attribution.document, attribution.document.tokens.sentence_bounds
+    naming, starts = defaultdict(set), [one.start for one in document.mentions]
+    sentences = (bounds.searchsorted(starts, "right") - 1).tolist()
+    for mention, sentence in zip(document.mentions, sentences, strict=True):
+        naming[mention.entity].add(sentence)
+    near = {
+        aspect: sorted(set.intersection(*map(naming.__getitem__, aspect.entities)))
+        for aspect in attribution.aspect_word_weights
+    }
+    found = _sentiment_words(document, set().union(*near.values()))
+    return {
+        aspect.name: [
+            (lemma, weights.item(token) * len(weights))
+            for sentence in near[aspect]
+            for token, lemma in found[sentence]
+        ]
+        for aspect, weights in attribution.aspect_word_weights.items()
+    }
 
 
-def _sentiment_words(document: Document) -> Iterator[tuple[int, str]]:
+def rankings(articles: Iterable[tuple[str, Uses]], names: Collection[str]) -> Rankings:
+    """`articles` come with their predicted labels."""
+    tallies: dict[tuple[str, str], dict[str, Attended]] = defaultdict(dict)
+    for label, uses in articles:
+        for name in filter(names.__contains__, uses):
+            own, met = tallies[name, label], set()
+            for lemma, attention in uses[name]:
+                attended = own.get(lemma) or own.setdefault(lemma, Attended(lemma))
+                attended.articles += lemma not in met
+                attended.uses += 1
+                attended.total += attention
+                met.add(lemma)
+    return {
+        key: sorted(own.values(), key=lambda one: (-one.score, one.lemma))
+        for key, own in tallies.items()
+    }
+
+
+def lemma_of(word: str) -> str:
+    """Empty for a word without feeling. A lemma keeps that feeling: "caring" is not "care"."""
+    if not (sentiment := sentiment_of(word := word.lower())):
+        return ""
+    shortened = (ending.sub(instead, word) for ending, instead in _ENDINGS)
+    return next(
+        (one for one in shortened if one != word and sentiment_of(one) * sentiment > 0), word
+    )
+
+
+_LEMMAS = Memo(lemma_of)
+
+
+def _sentiment_words(document: Document, sentences: set[int]) -> dict[int, list[tuple[int, str]]]:
     """Not those in names. A capital inside a sentence of the text marks one: "Freedom Caucus"."""
-    tokens, title_length = document.tokens, len(document.article.title)
+    tokens, words, found = document.tokens, document.tokens.words, {}
+    bounds = tokens.sentence_bounds.tolist()
+    in_title = int(tokens.starts.searchsorted(len(document.article.title)))
     named = {token for one in document.mentions for token in range(one.start, one.end)}
-    firsts = set(tokens.sentence_bounds.tolist())
-    for token, word in enumerate(tokens.words):
-        if token in named or not sentiment_of(word):
-            continue
-        if not word.istitle() or token in firsts or tokens.starts[token] < title_length:
-            yield token, word.lower()
+    for sentence in sentences:
+        first, end = bounds[sentence : sentence + 2]
+        found[sentence] = [
+            (token, _LEMMAS[words[token]])
+            for token in compress(count(first), map(_LEMMAS.__getitem__, words[first:end]))
+            if token not in named
+            and (not words[token].istitle() or token == first or token < in_title)
+        ]
+    return found

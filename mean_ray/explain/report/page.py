@@ -23,11 +23,12 @@ from mean_ray.systems import Profile
 
 # Among many names, one would seem to divide the outlets by chance alone.
 _LEADING_NAMES = 5
-_TEST_FIGURES = re.compile(
-    r"scores the (?P<articles>[\d,]+) articles .*? (?P<unseen>[\d,]+) are from outlets"
-    r".*?\| This model \| (?P<accuracy>[\d.]+)",
-    re.DOTALL,
+# What a section of a card says of its articles, and then their accuracy.
+_ACCURACY = r"(?:(?!\n## ).)*?\| This model \| (?P<accuracy>[\d.]+)"
+_TEST = (
+    r"scores the (?P<articles>[\d,]+) articles of `(?P<corpus>\w+).*? (?P<unseen>[\d,]+) are from"
 )
+_RATED = r"## Articles rated one by one\n.*?(?P<articles>\d[\d,]*) articles"
 
 
 class Model(NamedTuple):
@@ -48,8 +49,16 @@ class Model(NamedTuple):
     @property
     def test(self) -> dict[str, str] | None:
         """A ready-made model's figures on its test set, which only its card holds."""
-        name = self.ready_made
-        found = name and _TEST_FIGURES.search((FOLDER / name / "README.md").read_text("utf-8"))
+        return self._in_card(_TEST)
+
+    @property
+    def rated(self) -> dict[str, str] | None:
+        """Those on articles that have ratings of their own, where the test has their outlets'."""
+        return self._in_card(_RATED)
+
+    def _in_card(self, section: str) -> dict[str, str] | None:
+        card = (FOLDER / name / "README.md").read_text("utf-8") if (name := self.ready_made) else ""
+        found = re.search(section + _ACCURACY, card, re.DOTALL)
         return found.groupdict() if found else None
 
 

@@ -1,131 +1,201 @@
 """Groups articles into stories by the words that they share, in time that grows as they do."""
 
-from collections.abc import Sequence
-from itertools import islice
+import math
+from collections.abc import Iterator, Sequence
+from heapq import heapify, heappop, heappush
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
-from numpy.linalg import norm
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import DisjointSet
-from scipy.sparse import csr_array
 from spacy.lang.en.stop_words import STOP_WORDS
 
+from mean_ray.text.memo import Memo
 from mean_ray.text.tokens import Tokens
 
 # The least likeness of two groups of one story. `benchmarks/stories.py` chooses it.
-THRESHOLD = 0.26
+THRESHOLD = 0.21
 MOST_DAYS_APART = 7
-# A news article says what happened first, so the words before each of these places count once more.
-_OPENINGS = (15, 45, 400)
-_STEM_LETTERS = 6
-_HASH_BITS = 22
+# The first round joins only the closest, so that the second can count each such group once. Or
+# else a much-told story's own words would seem common, and a wire's copies would find only copies.
+_STRICTNESS = (1.5, 1)
+_WORDS, _PAIRED_WORDS, _STEM_LETTERS, _HASH_BITS = 400, 150, 6, 22
+# A news article says what happened first, so a word counts by its place.
+_BY_PLACE = 1 + 6 / (1 + np.arange(_WORDS) / 25)
+_PAIR_WEIGHT, _REPEAT_POWER = 0.2, 0.6
+# A short article shares less with any other, which this partly makes up for.
+_SHORTNESS_POWER, _FEWEST_WORDS = 0.15, 40
 # A smaller corpus counts as part of one so large, lest its few stories' own words seem common.
-_FEWEST_ARTICLES = 30
-# An article is compared only with a few others for each of its most telling terms.
-_TELLING_TERMS, _NEIGHBOURS = 10, 4
-_MOST_TERMS = 2000
-_PAIRS_AT_ONCE = 20_000
+_FEWEST_ARTICLES = 100
+# A group is compared only with a few others for each of its most telling terms.
+_TELLING_TERMS, _NEIGHBOURS = 10, 3
+_MOST_TERMS = 1000
 
 Terms = NDArray[np.int32]
-Numbers = NDArray[np.intp]
+Weights = NDArray[np.floating]
 
 
 def terms_of(tokens: Tokens) -> Terms:
-    """The hashed stems of an article's opening words."""
-    words = (word.lower() for word in tokens.words if len(word) > 1 and word[0].isalnum())
-    opening = islice((word for word in words if word not in STOP_WORDS), max(_OPENINGS))
-    hashes = (crc32(word[:_STEM_LETTERS].encode(errors="replace")) for word in opening)
-    terms = np.array([one >> (32 - _HASH_BITS) for one in hashes], np.int32)
-    return np.concatenate([terms[:end] for end in _OPENINGS])
+    """The hashed stems of an article's opening words, in order."""
+    return np.fromiter(
+        islice(filter(None, map(_STEMS.__getitem__, tokens.words)), _WORDS), np.int32
+    )
+
+
+def _stem_of(word: str) -> int:
+    """Zero for a word that tells nothing."""
+    if len(word) < 2 or not word[0].isalnum() or word.lower() in STOP_WORDS:
+        return 0
+    return crc32(word.lower()[:_STEM_LETTERS].encode(errors="replace")) >> (32 - _HASH_BITS)
+
+
+_STEMS = Memo(_stem_of)
 
 
 def group_stories(
     terms: Sequence[Terms], days: Sequence[int | None], threshold: float = THRESHOLD
 ) -> list[int]:
-    """For each article, a number that it shares with the others on its story.
-
-    This is average linkage, tried only where two articles are alike, the most alike first.
-    """
-    vectors, times = _tf_idf(terms), np.array(days, float)
-    first, second = _candidates(vectors, times)
-    cosines = np.zeros(len(first))
-    for start in range(0, len(first), _PAIRS_AT_ONCE):
-        some = slice(start, start + _PAIRS_AT_ONCE)
-        cosines[some] = (vectors[first[some]] * vectors[second[some]]).sum(axis=1)
-    order = np.argsort(-cosines, kind="stable")[: np.sum(cosines >= threshold)]
-
-    ends = vectors.indptr[1:-1]
-    rows = zip(np.split(vectors.indices, ends), np.split(vectors.data, ends), strict=True)
-    groups = {number: _Group(*row, 1) for number, row in enumerate(rows)}
-    stories, refused = DisjointSet(groups), set()
-    for pair in zip(first[order].tolist(), second[order].tolist(), strict=True):
-        one, other = stories[pair[0]], stories[pair[1]]
-        if one == other or (state := (one, groups[one].size, other, groups[other].size)) in refused:
-            continue
-        if groups[one].likeness(groups[other]) < threshold:
-            refused.add(state)
-            continue
-        stories.merge(one, other)
-        groups[stories[one]] = groups.pop(one).joined(groups.pop(other))
-    return [stories[number] for number in range(len(terms))]
+    """For each article, a number that it shares with the others on its story."""
+    articles = [*map(_counted, terms, days)]
+    groups = [[number] for number in range(len(articles))]
+    for strictness in _STRICTNESS:
+        joined = _linked([*_vectors(articles, groups)], strictness * threshold)
+        groups = [[number for part in parts for number in groups[part]] for parts in joined]
+    stories = {number: story for story, group in enumerate(groups) for number in group}
+    return [stories[number] for number in range(len(articles))]
 
 
-class _Group(NamedTuple):
-    """The sum of some articles' vectors, by sorted term."""
+class _Counted(NamedTuple):
+    """An article's words and pairs of words, sorted. `length` is the one that its vector gets."""
 
     terms: Terms
-    weights: NDArray[np.number]
+    counts: Weights
+    length: float
+    day: float
+
+
+def _counted(words: Terms, day: int | None) -> _Counted:
+    paired = words[:_PAIRED_WORDS].astype(np.int64)
+    pairs = (paired[:-1] * 1_000_003 + paired[1:]) % (1 << _HASH_BITS)
+    weights = np.append(_BY_PLACE[: len(words)], _PAIR_WEIGHT * _BY_PLACE[: len(pairs)])
+    terms, counts = _summed(np.append(words, pairs).astype(np.int32), weights)
+    length = (_WORDS / max(len(words), _FEWEST_WORDS)) ** _SHORTNESS_POWER
+    return _Counted(terms, counts**_REPEAT_POWER, length, math.nan if day is None else day)
+
+
+def _summed(terms: Terms, weights: Weights) -> tuple[Terms, Weights]:
+    distinct, places = np.unique(terms, return_inverse=True)
+    return distinct, np.bincount(places, weights).astype(np.float32)
+
+
+class _Vector(NamedTuple):
+    """The mean of some articles' vectors, by sorted term, and of the days that are known."""
+
+    terms: Terms
+    weights: Weights
     size: int
+    day: float
 
-    def likeness(self, other: Self) -> float:
-        """The mean cosine between its articles and the other's. A lone one meets their centre."""
-        places = other.terms.searchsorted(self.terms).clip(max=len(other.terms) - 1)
-        shared = other.weights[places] * (other.terms[places] == self.terms)
-        if min(self.size, other.size) == 1:
-            return float(self.weights @ shared / norm(self.weights) / norm(other.weights))
-        return float(self.weights @ shared) / self.size / other.size
-
-    def joined(self, other: Self) -> "_Group":
-        terms, places = np.unique(np.append(self.terms, other.terms), return_inverse=True)
-        weights = np.bincount(places, np.append(self.weights, other.weights))
+    @classmethod
+    def mean(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        size = sum(one.size for one in parts)
+        terms, weights = _summed(
+            np.concatenate([one.terms for one in parts]),
+            np.concatenate([one.weights * (one.size / size) for one in parts]),
+        )
         if len(terms) > _MOST_TERMS:
             kept = np.sort(np.argpartition(-weights, _MOST_TERMS)[:_MOST_TERMS])
             terms, weights = terms[kept], weights[kept]
-        return _Group(terms, weights, self.size + other.size)
+        dated = [one for one in parts if not math.isnan(one.day)]
+        day = sum(one.day * one.size for one in dated) / (
+            sum(one.size for one in dated) or math.nan
+        )
+        return cls(terms, weights, size, day)
 
 
-def _tf_idf(terms: Sequence[Terms]) -> csr_array:
-    """[articles, terms], each row of length 1."""
-    columns, bounds = np.concatenate(terms), np.cumsum([0, *map(len, terms)], dtype=np.int32)
-    counts = np.ones(len(columns), np.float32)
-    vectors = csr_array((counts, columns, bounds), (len(terms), 1 << _HASH_BITS))
-    vectors.sum_duplicates()
-    rows, articles = _rows(vectors), np.bincount(vectors.indices)[vectors.indices]
-    size = max(len(terms), _FEWEST_ARTICLES)
-    weights = (1 + np.log(vectors.data)) * (1 + np.log((1 + size) / (1 + articles)))
-    vectors.data[:] = weights / np.sqrt(np.bincount(rows, weights**2))[rows]
-    return vectors
+def _vectors(articles: list[_Counted], groups: list[list[int]]) -> Iterator[_Vector]:
+    """Of each group: TF-IDF, without the terms that no other group has."""
+    having, last_had, is_shared = (np.zeros(1 << _HASH_BITS, one) for one in ("f4", "i4", "?"))
+    for place, group in enumerate(groups, start=1):
+        for terms, *_ in map(articles.__getitem__, group):
+            having[terms] += 1 / len(group)
+            had = last_had[terms]
+            is_shared[terms[(had > 0) & (had < place)]] = True
+            last_had[terms] = place
+    size = max(len(groups), _FEWEST_ARTICLES)
+
+    def vector(number: int) -> _Vector:
+        terms, counts, length, day = articles[number]
+        weights, kept = counts * np.log((2 + size) / (1 + having[terms])), is_shared[terms]
+        return _Vector(
+            terms[kept], weights[kept] * (length / math.sqrt(weights @ weights or 1)), 1, day
+        )
+
+    return (_Vector.mean([*map(vector, group)]) for group in groups)
 
 
-def _candidates(vectors: csr_array, times: NDArray[np.float64]) -> tuple[Numbers, Numbers]:
-    """Pairs of articles that share a telling term, and are not known to be far apart in time."""
-    is_shared = np.bincount(vectors.indices)[vectors.indices] > 1
-    rows, terms = _rows(vectors)[is_shared], vectors.indices[is_shared]
-    terms = terms[np.lexsort((-vectors.data[is_shared], rows))]
-    firsts = rows.searchsorted(rows)
-    is_telling = np.arange(len(rows)) - firsts < _TELLING_TERMS
-    rows, terms, leading = rows[is_telling], terms[is_telling], terms[firsts[is_telling]]
-    # Among a common term's articles, those of one day and one leading term become neighbours.
-    order = np.lexsort((leading, times[rows], terms))
+def _linked(vectors: list[_Vector], threshold: float) -> list[list[int]]:
+    """Average linkage, tried only between candidates. Gives the places that end up together."""
+    spread = np.zeros(1 << _HASH_BITS, np.float32)
+
+    def alike(one: int, others: Sequence[int]) -> list[tuple[float, int, int]]:
+        own = groups[one]
+        spread[own.terms] = own.weights
+        likenesses = [
+            float(spread.take(its.terms).dot(its.weights)) * _nearness(own.day - its.day)
+            for its in map(groups.__getitem__, others)
+        ]
+        spread[own.terms] = 0
+        pairs = zip(likenesses, others, strict=True)
+        return [(-likeness, one, other) for likeness, other in pairs if likeness >= threshold]
+
+    # A joined group gets a new number, and `successors` leads there from its parts' numbers.
+    groups, successors, tried = dict(enumerate(vectors)), [*range(len(vectors))], set()
+
+    def now(number: int) -> int:
+        while successors[number] != number:
+            successors[number] = number = successors[successors[number]]
+        return number
+
+    queue = [
+        pair
+        for one, own in groupby(_candidates(vectors), itemgetter(0))
+        for pair in alike(one, [other for _, other in own])
+    ]
+    heapify(queue)
+    while queue:
+        _, one, other = heappop(queue)
+        if one in groups and other in groups:
+            successors[one] = successors[other] = new = len(successors)
+            successors.append(new)
+            groups[new] = _Vector.mean([groups.pop(one), groups.pop(other)])
+            continue
+        one, other = sorted((now(one), now(other)))
+        if one != other and (one, other) not in tried:
+            tried.add((one, other))
+            for pair in alike(one, [other]):
+                heappush(queue, pair)
+    return [[*own] for _, own in groupby(sorted(range(len(vectors)), key=now), now)]
+
+
+def _nearness(days: float) -> float:
+    return 1 if math.isnan(days) else 1 / (1 + (days / MOST_DAYS_APART) ** 2)
+
+
+def _candidates(vectors: list[_Vector]) -> Iterator[tuple[int, int]]:
+    """Sorted pairs that share a telling term, and are not known to be far apart in time."""
+    telling = [one.terms[(-one.weights).argsort(kind="stable")[:_TELLING_TERMS]] for one in vectors]
+    rows, terms = np.arange(len(vectors)).repeat([*map(len, telling)]), np.concatenate(telling)
+    days, leading = np.array([one.day for one in vectors]), terms[rows.searchsorted(rows)]
+    # Among a common term's groups, those of one day and one leading term become neighbours.
+    order = np.lexsort((leading, days[rows], terms))
     rows, terms, pairs = rows[order], terms[order], []
     for step in range(1, _NEIGHBOURS + 1):
         one, other = rows[:-step], rows[step:]
-        is_near = (terms[:-step] == terms[step:]) & ~(times[other] - times[one] > MOST_DAYS_APART)
-        pairs.append((np.minimum(one, other) * len(times) + np.maximum(one, other))[is_near])
-    return np.divmod(np.unique(np.concatenate(pairs)), len(times))
-
-
-def _rows(vectors: csr_array) -> Numbers:
-    return np.arange(vectors.shape[0]).repeat(np.diff(vectors.indptr))
+        is_near = (terms[:-step] == terms[step:]) & ~(days[other] - days[one] > MOST_DAYS_APART)
+        pairs.append((np.minimum(one, other) * len(days) + np.maximum(one, other))[is_near])
+    return (divmod(pair, len(days)) for pair in sorted(set(np.concatenate(pairs).tolist())))

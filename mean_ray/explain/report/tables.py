@@ -2,76 +2,70 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
-
-from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-from openpyxl.styles import Font
-from openpyxl.utils import get_column_letter
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.tables import Row, never_a_formula, storable
 from mean_ray.explain.report.estimates import Estimate
 from mean_ray.explain.report.findings import LISTED, Findings
 from mean_ray.explain.report.tally import Subject
+from mean_ray.explain.report.workbook import EMPTY_CELL, Workbook, number_cell, text_cell
 
 WORKBOOK = "tables.xlsx"
 # Longer sheets are slow to write and to open.
 SHEET_ROWS = 100_000
 _DECIMALS = 4
+_ROWS_AT_ONCE = 2000
 _NAMES_IN_A_CELL = 10
 _WIDTHS = {"sentence": 100, "title": 60, "story": 45, "reason": 60, "name": 28, "outlet": 24}
 
 
 def write_tables(findings: Findings, folder: Path) -> list[Path]:
     """The CSV file of each table that has rows. The workbook is written beside them."""
-    book, files = Workbook(write_only=True), []
-    for name, rows in _tables(findings).items():
-        if (first := next(rows, None)) is None:
-            continue
-        files.append(folder / f"{name}.csv")
-        sheet, count = _sheet(book, name, list(first)), 0
-        # Without the byte order mark, Excel garbles accents.
-        with files[-1].open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(map(never_a_formula, first))
-            for count, row in enumerate(chain([first], rows), start=1):
-                values = [round(v, _DECIMALS) if isinstance(v, float) else v for v in row.values()]
-                writer.writerow(map(never_a_formula, values))
-                if count <= SHEET_ROWS:
-                    sheet.append([_cell(sheet, value) for value in values])
-        sheet.auto_filter.ref = f"A1:{get_column_letter(len(first))}{min(count, SHEET_ROWS) + 1}"
-        if count > SHEET_ROWS:
-            sheet.title = f"{name} (part)"
-            sheet.append([f"These are the first {SHEET_ROWS:,} rows; {name}.csv has {count:,}."])
-    book.save(folder / WORKBOOK)
+    files = []
+    with closing(Workbook(folder / WORKBOOK)) as book:
+        for name, rows in _tables(findings).items():
+            if (first := next(rows, None)) is not None:
+                files.append(folder / f"{name}.csv")
+                _write([*first], chain([first], rows), files[-1], book)
     return files
 
 
-def _sheet(book: Workbook, name: str, columns: list[str]) -> Any:
-    sheet = book.create_sheet(name)
-    sheet.freeze_panes = "A2"
-    header = [WriteOnlyCell(sheet, _cell(sheet, column)) for column in columns]
-    for number, (column, cell) in enumerate(zip(columns, header, strict=True), start=1):
-        width = _WIDTHS.get(column.rpartition("_")[2], max(len(column) + 4, 12))
-        sheet.column_dimensions[get_column_letter(number)].width = width
-        cell.font = Font(bold=True)
-    sheet.append(header)
-    return sheet
+def _write(columns: list[str], rows: Iterator[Row], path: Path, book: Workbook) -> None:
+    widths = [_WIDTHS.get(one.rpartition("_")[2], max(len(one) + 4, 12)) for one in columns]
+    # Without the byte order mark, Excel garbles accents.
+    with (
+        path.open("w", encoding="utf-8-sig", newline="") as file,
+        book.sheet(path.stem, [*map(storable, columns)], widths) as sheet,
+    ):
+        writer, count = csv.writer(file), 0
+        writer.writerow(map(never_a_formula, columns))
+        while some := [row.values() for row in islice(rows, _ROWS_AT_ONCE)]:
+            texts, cells = zip(*map(_column, zip(*some, strict=True)), strict=True)
+            writer.writerows(zip(*texts, strict=True))
+            sheet.append(islice(zip(*cells, strict=True), max(SHEET_ROWS - count, 0)))
+            count += len(some)
+        if count > SHEET_ROWS:
+            sheet.name += " (part)"
+            sheet.footnote = f"These are the first {SHEET_ROWS:,} rows; {path.name} has {count:,}."
 
 
-def _cell(sheet: Any, value: object) -> Any:
-    if not isinstance(value, str):
-        return value
-    text = ILLEGAL_CHARACTERS_RE.sub(" ", storable(value)).translate({0xFFFE: " ", 0xFFFF: " "})
-    if not text.startswith(("=", "#")):
-        return text
-    cell = WriteOnlyCell(sheet, text)
-    cell.data_type = "s"  # Never a formula or an error code.
-    return cell
+def _column(values: Sequence[object]) -> Iterable[Sequence[str]]:
+    """As the CSV file has it, and as the workbook does. Most columns repeat a few values."""
+    written = {value: _written(value) for value in set(values)}
+    return zip(*map(written.__getitem__, values), strict=True)
+
+
+def _written(value: object) -> tuple[str, str]:
+    if isinstance(value, str):
+        return never_a_formula(value), text_cell(storable(value))
+    if value is None or value != value:
+        return "", EMPTY_CELL
+    digits = str(round(value, _DECIMALS) if isinstance(value, float) else value)
+    return digits, number_cell(digits)
 
 
 def _tables(findings: Findings) -> dict[str, Iterator[Row]]:

@@ -2,49 +2,25 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from heapq import nlargest
-from typing import NamedTuple, Self
-
-import numpy as np
+from typing import NamedTuple
 
 from mean_ray.answers import has_sides
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.dates import Written
-from mean_ray.corpus.seen import Seen, outlet_name
-from mean_ray.explain.explanation import Explainer
+from mean_ray.corpus.seen import outlet_name
 from mean_ray.explain.report.dates import Calendar
-from mean_ray.explain.report.stories import Terms, terms_of
+from mean_ray.explain.report.lemmas import Uses
+from mean_ray.explain.report.notes import Notes, Quotes, Scale
+from mean_ray.explain.report.stories import Terms
 from mean_ray.storage import Spool
-from mean_ray.systems.attribution import Attribution, by_sentence
 
 EXTREMES = 20
 CLOSE_CALL = 0.1
-WEIGHTIEST = 3
 _MOST_REASONS = 50
 _NUMBER = re.compile(r"\d[\d,]*")
-
-
-class Scale(NamedTuple):
-    """From left at -1 to right at 1; for a model without sides, its first label's probability."""
-
-    low: str
-    high: str
-    least: int
-
-    @classmethod
-    def of(cls, labels: Sequence[str]) -> Self:
-        if has_sides(labels):
-            return cls("left", "right", -1)
-        return cls(labels[1] if len(labels) == 2 else f"not {labels[0]}", labels[0], 0)
-
-    def position(self, probabilities: dict[str, float]) -> float:
-        return probabilities[self.high] - (probabilities[self.low] if self.least else 0)
-
-    def is_high(self, score: float) -> bool:
-        return score > (self.least + 1) / 2
 
 
 class Treatment(NamedTuple):
@@ -63,17 +39,6 @@ class Judged(NamedTuple):
     probabilities: dict[str, float]
     score: float
     names: dict[str, Treatment]
-
-
-class Quotes(NamedTuple):
-    """An article's sentences that a report may show, by their number in it."""
-
-    sentences: dict[int, str]
-    # Those that count most toward its end of the scale.
-    weightiest: list[int]
-    # By name: the tone of each sentence that refers to it, and the ways in which it is written.
-    tones: dict[str, dict[int, float]]
-    spellings: dict[str, set[str]]
 
 
 @dataclass
@@ -116,12 +81,12 @@ class Refused:
 
 
 class Tally:
-    """It holds some kilobytes for each article. Their sentences wait on disk, in `quotes`."""
+    """It holds some kilobytes for each article. Their `quotes` and `uses` wait on disk."""
 
-    def __init__(self, labels: list[str], seen: Seen, quotes: Spool[Quotes]) -> None:
+    def __init__(self, labels: list[str], quotes: Spool[Quotes], uses: Spool[Uses]) -> None:
         ends = {"left": -1, "right": 1} if has_sides(labels) else {}
         self.labels = sorted(labels, key=lambda label: ends.get(label, 0))
-        self.scale, self.quotes, self._seen = Scale.of(labels), quotes, seen
+        self.scale, self.quotes, self.uses = Scale.of(labels), quotes, uses
         self.judged: list[Judged] = []
         self.terms: list[Terms] = []
         # In the input's order: a place in `judged`, or an article with the reason as its `error`.
@@ -144,66 +109,41 @@ class Tally:
             kind = reason = "another reason"
         self._refused.setdefault(kind, Refused(reason, article.id)).articles += 1
 
-    def add(self, attribution: Attribution, story: str | None = None) -> None:
-        article, label = attribution.document.article, attribution.prediction["label"]
-        probabilities = attribution.prediction["probabilities"]
+    def add(self, article: Article, notes: Notes, story: str | None = None) -> None:
+        label, probabilities = notes.label, notes.probabilities
         first, second = nlargest(2, probabilities.values())
         self.close_calls += first - second < CLOSE_CALL
-        self.in_training += self._seen.has_article(article)
-        score, names = self.scale.position(probabilities), self._add_subjects(attribution, label)
-        self._add_extreme(attribution, label)
-        self.quotes.append(self._quotes(attribution, score))
-        self.terms.append(terms_of(attribution.document.tokens))
+        self.in_training += notes.in_training
+        self._add_extreme(label, probabilities[label], notes.top_sentence)
+        self.quotes.append(notes.quotes)
+        self.uses.append(notes.uses)
+        self.terms.append(notes.terms)
         self.places.append(len(self.judged))
         source = replace(article, text=""), outlet_name(article)
-        written = self.calendar.add(article.date, label)
-        self.judged.append(Judged(*source, written, story, label, probabilities, score, names))
+        written, names = self.calendar.add(article.date, label), self._add_subjects(notes)
+        self.judged.append(
+            Judged(*source, written, story, label, probabilities, notes.score, names)
+        )
 
-    def _add_subjects(self, attribution: Attribution, label: str) -> dict[str, Treatment]:
+    def _add_subjects(self, notes: Notes) -> dict[str, Treatment]:
         """Every entity, but only the pairs that the model read, as all would grow by the square."""
         names = {}
-        for aspect, tone in attribution.tones.items():
-            subjects = self.pairs if aspect.kind == "relation" else self.entities
-            subject = subjects.setdefault(aspect.name, Subject(aspect.name, aspect.kind))
-            subject.mentions += aspect.mentions
-            subject.labels[label] += 1
-            subject.tones[label] += tone.score
+        for name, kind, mentions, tone in notes.subjects:
+            subjects = self.pairs if kind == "relation" else self.entities
+            subject = subjects.get(name) or subjects.setdefault(name, Subject(name, kind))
+            subject.mentions += mentions
+            subject.labels[notes.label] += 1
+            subject.tones[notes.label] += tone
             if subjects is self.entities:
-                names[subject.name] = Treatment(tone.score, aspect.mentions)
+                names[subject.name] = Treatment(tone, mentions)
         return names
 
-    def _add_extreme(self, attribution: Attribution, label: str) -> None:
-        kept, probability = self.extremes[label], attribution.prediction["probabilities"][label]
+    def _add_extreme(self, label: str, probability: float, sentence: str) -> None:
+        kept = self.extremes[label]
         if len(kept) == EXTREMES and probability <= kept[-1].probability:
             return
-        sentences = Explainer(attribution).sentences()
-        favouring = [one for one in sentences if one["favours"] == label]
-        sentence = max(favouring, key=lambda one: one["weight"])["text"] if favouring else ""
         # A wire story that many outlets ran would otherwise fill the list.
         if not any((one.probability, one.sentence) == (probability, sentence) for one in kept):
             kept.append(Extreme(probability, len(self.judged), sentence))
             kept.sort(key=lambda one: -one.probability)
             del kept[EXTREMES:]
-
-    def _quotes(self, attribution: Attribution, score: float) -> Quotes:
-        document, scale = attribution.document, self.scale
-        tokens, spans = document.tokens, document.tokens.sentence_spans
-        effects = by_sentence(attribution.word_effects, document).T
-        pushes = scale.position(
-            dict(zip(attribution.prediction["probabilities"], effects, strict=True))
-        )
-        agrees = (np.asarray(pushes) > 0) == scale.is_high(score)
-        in_text = np.array(spans)[:, 0] >= len(document.article.title)
-        ranked = np.argsort(-attribution.sentence_weights, kind="stable")
-        weightiest = ranked[(agrees & in_text)[ranked]][:WEIGHTIEST].tolist()
-        entities = (one for one in attribution.tones.items() if one[0].kind != "relation")
-        tones = {entity.name: tone.sentences for entity, tone in entities}
-        spellings = defaultdict(set)
-        for one in document.mentions:
-            written = tokens.text[tokens.starts[one.start] : tokens.ends[one.end - 1]]
-            spellings[one.entity].add(" ".join(written.split()))
-        sentences = {
-            number: " ".join(tokens.text[slice(*spans[number])].split())
-            for number in set(weightiest).union(*tones.values())
-        }
-        return Quotes(sentences, weightiest, tones, spellings)
