@@ -18,6 +18,7 @@ NAMES = (
     "tone",
     "outlets",
     "stories",
+    "verbs",
     "layout",
     "linker",
     "text",

@@ -14,10 +14,11 @@ from mean_ray.explain.report.stories import THRESHOLD, Terms, group_stories, ter
 from mean_ray.text.cleaning import Cleaner
 from mean_ray.text.tokenizer import Tokenizer
 
-THRESHOLDS = [step / 100 for step in range(16, 37, 2)]
+THRESHOLDS = [step / 100 for step in range(18, 26)]
 SIZES = (5_000, 15_000, 50_000)
 # In a copy of the corpus, the terms of fewer articles than this are new: its stories are others.
 COMMON_TERM = 30
+FEED_STORIES, LARGEST_STORY = 60, 50
 
 
 def measure() -> dict[str, Any]:
@@ -31,15 +32,32 @@ def measure() -> dict[str, Any]:
 
 
 def choose_threshold() -> dict[str, Any]:
-    basil = list(open_corpus("basil"))
+    basil = sorted(open_corpus("basil"), key=lambda one: one.date or "")
     sets = [_read("seesaw"), (_terms(basil), [one.id.partition("_")[0] for one in basil])]
+    sets += [_as_a_feed(*own) for own in sets]
     f1 = {one: [_pairwise(*own, one)["f1"] for own in sets] for one in THRESHOLDS}
     best = max(f1, key=lambda threshold: sum(f1[threshold]))
-    return {"best": best, "in_use": THRESHOLD, "f1_on_seesaw_and_basil": f1[best]}
+    names = ("seesaw", "basil", "seesaw_as_a_feed", "basil_as_a_feed")
+    return {"best": best, "in_use": THRESHOLD, "f1": dict(zip(names, f1[THRESHOLD], strict=True))}
+
+
+def _as_a_feed(terms: list[Terms], stories: list[str]) -> tuple[list[Terms], list[str]]:
+    """The latest stories, many related, grown to uneven sizes by edited copies as of a wire."""
+    random, feed, told = np.random.default_rng(0), list[Terms](), list[str]()
+    for story in [*dict.fromkeys(stories)][-FEED_STORIES:]:
+        own = [one for one, its in zip(terms, stories, strict=True) if its == story]
+        size = int(np.clip(random.lognormal(2.2, 0.7), len(own), LARGEST_STORY))
+        copied = random.choice(len(own), size - len(own), p=random.dirichlet([2] * len(own)))
+        feed += own + [
+            own[n][random.random(len(own[n])) < random.uniform(0.65, 0.95)] for n in copied
+        ]
+        told += [story] * size
+    return feed, told
 
 
 def _read(name: str) -> tuple[list[Terms], list[str]]:
     articles = [one for one in rated(name) if not one.article.refusal]
+    articles.sort(key=lambda one: one.row.get("date", ""))
     return _terms([one.article for one in articles]), [one.row["story"] for one in articles]
 
 

@@ -327,7 +327,8 @@ def test_learnt_evidence_leads_from_the_score_to_a_sentence(view, stance):
     track, fill = (page.locator(f".scale .swing {own}").bounding_box() for own in ("", "span"))
     reach = (fill["x"] + fill["width"] - track["x"]) / track["width"]
     assert 2 * reach - 1 == pytest.approx(explanation["score"], abs=0.01)
-    expect(page.locator(".parts th").first).to_have_text(explanation["parts"][0]["text"])
+    cause, _ = explanation["parts"][0]["text"].split(": ")
+    expect(page.locator(".parts th").first).to_have_text(cause)
     expect(page.locator(".parts tfoot")).to_contain_text(score)
     expect(page.locator(".caption")).to_contain_text("most likely to be slanted")
     expect(page.locator("main")).not_to_contain_text(re.compile("word list|writing alone"))

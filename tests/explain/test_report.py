@@ -1,13 +1,18 @@
 import csv
 import json
 import math
+import os
+import subprocess
+import sys
 from collections import Counter, defaultdict
+from contextlib import closing, nullcontext
 from dataclasses import asdict, replace
 from itertools import cycle, islice, product
 from pathlib import Path
 from statistics import mean, median
 
 import lxml.html
+import openpyxl
 import pytest
 import torch
 
@@ -18,10 +23,13 @@ from mean_ray.corpus.seen import Seen
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.entities.tone import sentiment_of
 from mean_ray.errors import MeanRayError
-from mean_ray.explain.report.lemmas import PRIOR_USES, Lemmas
+from mean_ray.explain.report.lemmas import PRIOR_USES, lemma_of
 from mean_ray.explain.report.tally import EXTREMES
+from mean_ray.explain.report.workbook import EMPTY_CELL, Workbook, number_cell
 from mean_ray.predictor import Predictor
 from mean_ray.storage import Location
+from mean_ray.training.executor import InProcess
+from mean_ray.workflows.executors import PredictionCost
 from mean_ray.workflows.report import report
 
 LABELS = ["<script>$a$", '=b "side"']
@@ -138,9 +146,24 @@ def test_entities_and_pairs_match_their_explanations(tables, explained):
         assert float(row["tone"]) == pytest.approx(mean(v["tone_score"] for v in own), abs=1e-4)
 
 
+def test_a_lemma_keeps_its_words_feeling():
+    words = [
+        "Failures",
+        "lies",
+        "worried",
+        "slammed",
+        "accusing",
+        "killed",
+        "loss",
+        "caring",
+        "the",
+    ]
+    lemmas = ["failure", "lies", "worry", "slam", "accuse", "kill", "loss", "caring", ""]
+    assert [*map(lemma_of, words)] == lemmas
+
+
 def test_lemmas_match_a_literal_count(tables, predictor):
-    lemma_of, uses = Lemmas(None).lemma_of, defaultdict(list)
-    assert [lemma_of("failures"), lemma_of("caring")] == ["failure", "caring"]
+    uses = defaultdict(list)
     for article in ARTICLES:
         document = (seen := predictor.attribute(article)).document
         tokens, bounds = document.tokens, document.tokens.sentence_bounds
@@ -224,6 +247,39 @@ def test_users_text_stays_text(page, files):
     lines = [line for file in files[1:] for line in file.read_bytes().decode().splitlines()]
     cells = {cell for row in csv.reader(lines) for cell in row}
     assert "'=cmd" in cells and not any(cell.startswith("=") for cell in cells)
+
+
+def test_workers_give_the_same_report(predictor, files, tmp_path, monkeypatch):
+    """Here this process does their work, last shard first."""
+
+    class Backwards(InProcess):
+        def convert(self, convert, shards):
+            return super().convert(convert, shards[::-1])
+
+    monkeypatch.setattr("os.environ", os.environ | {"MEAN_RAY_WORKERS": "1"})
+    monkeypatch.setattr(PredictionCost, "shard_characters", 5000)
+    monkeypatch.setattr(PredictionCost, "executor", lambda *_: nullcontext(Backwards()))
+    data = str(files[0].parent.parent / "news.jsonl")
+    again = report(predictor, data, Location.of(tmp_path / "news.html"))
+    assert [file.read_bytes() for file in again] == [file.read_bytes() for file in files]
+
+
+def test_a_reports_own_imports_are_light():
+    slow = {"spacy", "scipy", "pandas", "sklearn", "openpyxl", "torch"}
+    code = (
+        "import sys, mean_ray.explain.report.page, mean_ray.evaluation.metrics; print(*sys.modules)"
+    )
+    assert slow.isdisjoint(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+def test_a_workbook_holds_any_text(tmp_path):
+    texts = [" 007", "=1+1", "#N/A", "a\x00b <&>\n", "🎉" * 20_000, *"abcdefghijklmnopqrstuvw"]
+    with closing(Workbook(tmp_path / "a.xlsx")) as book, book.sheet("a", texts, [9] * 28) as sheet:
+        sheet.append([[EMPTY_CELL, number_cell("1e-05")]])
+    read = openpyxl.load_workbook(tmp_path / "a.xlsx")["a"]
+    assert [cell.value for cell in read[1][:5]] == [*texts[:3], "a b <&>\n", "🎉" * 16_383]
+    assert {(cell.data_type, cell.font.b) for cell in read[1]} == {("s", True)}
+    assert (read["A2"].value, read["B2"].value, read.auto_filter.ref) == (None, 1e-5, "A1:AB2")
 
 
 def test_a_section_without_its_column_says_so(predictor, tmp_path):

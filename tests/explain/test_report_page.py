@@ -1,6 +1,7 @@
 """A report as an analyst meets it: in a real Chromium, and in a real spreadsheet program."""
 
 import csv
+import re
 import shutil
 import subprocess
 from codecs import BOM_UTF8
@@ -18,6 +19,7 @@ from mean_ray.errors import MeanRayError
 from mean_ray.explain.report import evidence, tables
 from tests.explain.test_page import browser, visit  # noqa: F401
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 MARKUP = "</script><img src=x onerror='window.ran = 1'>"
 OUTLETS = ["café.example", f"=1+1 {MARKUP}", "third.example"]
 SAID = {
@@ -113,6 +115,27 @@ def test_a_story_sets_its_two_most_different_articles_side_by_side(page, saved):
     expect(pair).to_have_text([story.low_title, story.high_title])
     assert pair.first.bounding_box()["y"] == pair.last.bounding_box()["y"]
     expect(page.locator(".compared", has_text="Zorblax")).to_contain_text("Everyone knows that")
+
+
+def test_the_examples_findings_quote_sentences_that_show_them(visit, tmp_path):  # noqa: F811
+    news = pd.read_csv(EXAMPLES / "news.csv")[:20].assign(title=lambda own: own.title + ".")
+    model = mean_ray.load("leaning", knowledge=EXAMPLES / "names.csv")
+    page = visit(Path(mean_ray.report(model, news, tmp_path / "news.html")[0]).as_uri())
+    assert rows_of(tmp_path / "news.html", "stories").articles.tolist() == [4] * 5
+    ends = ["lantern.example", "sentinel.example"]
+    expect(page.locator("#outlet-finding blockquote a")).to_have_text(ends)
+    left, right = model.predict(page.locator("#outlet-finding blockquote span").all_inner_texts())
+    assert left["score"] < -0.2 and right["score"] > 0.2
+    quotes = page.locator(".findings blockquote span").all_inner_texts()
+    assert len(set(quotes)) == 6
+    assert re.search(r"\w\.”$", page.locator("#story-finding p").inner_text())
+    expect(page.locator("#model")).to_contain_text("articles that analysts rated one by one")
+
+    one_side = news[news.outlet == ends[0]]
+    both = pd.concat([one_side, one_side.assign(outlet="copy.example")])
+    page = visit(Path(mean_ray.report(model, both, tmp_path / "left.html")[0]).as_uri())
+    expect(page.locator("#outlet-finding blockquote")).to_have_count(1)
+    expect(page.locator("#outlet-finding")).to_contain_text("reads plainly as right")
 
 
 def test_it_fits_a_phone(page):

@@ -337,6 +337,8 @@ const panels = {
   },
 };
 
+const quoted = new Set();
+
 /** The sentence that best shows an opening finding. One that points the other way never does. */
 function example(kind, place, end, outlet) {
   const name = kind === "name" ? names[place].name : null, sign = end === "high" ? 1 : -1;
@@ -348,10 +350,12 @@ function example(kind, place, end, outlet) {
     return (own ? own.quotes : article.weightiest).map(([n, force], rank) => {
       const sentence = article.sentences[n];
       const standsAlone = sentence.length > 40 && sentence.length < 240 && (!own || marked(sentence, own.spellings).length > 1);
-      return { article, rank, worth: Math.max(0, strength) * (own ? sign * force : force) * (standsAlone ? 1 : 0.3) };
+      const fit = standsAlone && !quoted.has(sentence) ? 1 : 0.3;
+      return { article, sentence, rank, worth: Math.max(0, strength) * (own ? sign * force : force) * fit };
     });
   });
   const best = choices.reduce((one, other) => (other.worth > one.worth ? other : one), { worth: 0 });
+  quoted.add(best.sentence);
   if (best.article) return quotes(best.article, name, Infinity, true)[best.rank];
   if (kind === "story") return "";
   const which = outlets[name ? outlet : place], side = (name ? TONE : SCORE).ends[Number(sign > 0)];

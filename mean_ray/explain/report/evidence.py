@@ -161,7 +161,7 @@ def _article(judged: Judged, quotes: Quotes, listed: set[str]) -> dict[str, Any]
         return places.setdefault(sentence, len(places))
 
     article, names = judged.article, []
-    weightiest = [(place(n), round(force, 3)) for n, force in quotes.weightiest.items()]
+    weightiest = [(place(n), float(f"{force:.2g}")) for n, force in quotes.weightiest.items()]
     for name in filter(listed.__contains__, judged.names):
         (tone, mentions), tones = judged.names[name], quotes.tones[name]
         # First come those that did most to give it its tone.

@@ -13,6 +13,8 @@ from mean_ray.explain.report.stories import Terms, terms_of
 from mean_ray.systems.attribution import Array, Attribution, by_sentence
 
 WEIGHTIEST = 3
+# Beside the strongest sentence, one with less of its force than this reads as neutral.
+_LEAST_SHARE = 0.25
 # Someone else's words say little of an outlet.
 _QUOTED_WEIGHT = 0.2
 
@@ -100,7 +102,8 @@ def _forces(attribution: Attribution, scale: Scale, pushes: Array) -> Array:
 
 def _quotes(attribution: Attribution, forces: Array, spans: list[tuple[int, int]]) -> Quotes:
     tokens, ranked = attribution.document.tokens, (-forces).argsort(kind="stable")[:WEIGHTIEST]
-    weightiest = {number: float(forces[number]) for number in ranked.tolist() if forces[number] > 0}
+    least = max(_LEAST_SHARE * forces[ranked[0]], 0)
+    weightiest = {n: forces.item(n) for n in ranked.tolist() if forces[n] > least}
     entities = (one for one in attribution.tones.items() if one[0].kind != "relation")
     tones = {entity.name: tone.sentences for entity, tone in entities}
     spellings, text = defaultdict(set), tokens.text

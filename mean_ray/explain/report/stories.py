@@ -10,12 +10,12 @@ from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.lang.en.stop_words import STOP_WORDS
 
 from mean_ray.text.memo import Memo
+from mean_ray.text.spacy_rules import STOP_WORDS
 from mean_ray.text.tokens import Tokens
 
-# The least likeness of two groups of one story. `benchmarks/stories.py` chooses it.
+# The least likeness of two groups of one story. It was chosen on SEESAW and BASIL.
 THRESHOLD = 0.21
 MOST_DAYS_APART = 7
 # The first round joins only the closest, so that the second can count each such group once. Or
