@@ -53,19 +53,19 @@ def _write(columns: list[str], rows: Iterator[Row], path: Path, book: Workbook) 
             sheet.footnote = f"These are the first {SHEET_ROWS:,} rows; {path.name} has {count:,}."
 
 
-def _column(values: Sequence[object]) -> Iterable[Sequence[str]]:
+def _column(values: Sequence[object]) -> tuple[Iterator[str], Iterator[str]]:
     """As the CSV file has it, and as the workbook does. Most columns repeat a few values."""
-    written = {value: _written(value) for value in set(values)}
-    return zip(*map(written.__getitem__, values), strict=True)
-
-
-def _written(value: object) -> tuple[str, str]:
-    if isinstance(value, str):
-        return never_a_formula(value), text_cell(storable(value))
-    if value is None or value != value:
-        return "", EMPTY_CELL
-    digits = str(round(value, _DECIMALS) if isinstance(value, float) else value)
-    return digits, number_cell(digits)
+    texts: dict[object, str] = {}
+    cells: dict[object, str] = {}
+    for value in set(values):
+        if isinstance(value, str):
+            texts[value], cells[value] = never_a_formula(value), text_cell(storable(value))
+        elif value is None or value != value:
+            texts[value], cells[value] = "", EMPTY_CELL
+        else:
+            texts[value] = str(round(value, _DECIMALS) if isinstance(value, float) else value)
+            cells[value] = number_cell(texts[value])
+    return map(texts.__getitem__, values), map(cells.__getitem__, values)
 
 
 def _tables(findings: Findings) -> dict[str, Iterator[Row]]:
