@@ -2,7 +2,7 @@
 
 import pickle
 import shutil
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -25,7 +25,7 @@ from mean_ray.explain.report.page import Model, render
 from mean_ray.explain.report.tables import write_tables
 from mean_ray.explain.report.tally import Tally
 from mean_ray.manifest import require_free
-from mean_ray.predictor import Predictor
+from mean_ray.predictor import BATCH_ARTICLES, BATCH_CHARACTERS, Predictor
 from mean_ray.progress import note, stage
 from mean_ray.storage import Location, Spool, without_credentials
 from mean_ray.workflows.executors import PredictionCost
@@ -99,17 +99,19 @@ def _read(
                     tally.add(article, answer, story)
 
 
-def _answer(predictor: Predictor, article: Article) -> Notes | str:
-    """Its notes, or why it is refused."""
-    return article.refusal or notes_on(predictor.attribute(article), predictor.seen)
+def _answers(predictor: Predictor, articles: Iterable[Article]) -> Iterator[Notes | str]:
+    """Each one's notes, or why it is refused. A step runs faster over several than in turns."""
+    for batch in in_groups(articles, BATCH_ARTICLES, BATCH_CHARACTERS):
+        read = [article.refusal or predictor.attribute(article) for article in batch]
+        yield from [one if isinstance(one, str) else notes_on(one, predictor.seen) for one in read]
 
 
 def _in_this_process(
     predictor: Predictor, articles: Spool[Article]
 ) -> Generator[Notes | str, None, None]:
     with stage(_READING.format(articles.count)) as advance:
-        for done, article in enumerate(articles, start=1):
-            yield _answer(predictor, article)
+        for done, answer in enumerate(_answers(predictor, articles), start=1):
+            yield answer
             advance(done, articles.count, f"{done / articles.count:.0%}")
 
 
@@ -144,7 +146,7 @@ def _on_every_core(
 
 def _pickled_answers(predictor: Predictor, table: pa.Table) -> bytes:
     articles = pickle.loads(table["articles"][0].as_py())
-    return pickle.dumps([_answer(predictor, article) for article in articles])
+    return pickle.dumps([*_answers(predictor, articles)])
 
 
 def _last_part(place: str) -> str:
