@@ -29,6 +29,7 @@ NAMES = (
     "infer",
     "prepare",
     "scale",
+    "score",
 )
 
 

@@ -1,25 +1,16 @@
 """How the time and memory of `mean-ray prepare` grow with the corpus and the workers."""
 
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import psutil
-import pyarrow.parquet as pq
-
+from benchmarks.large_runs import SECONDS_BETWEEN_SAMPLES, samples_of, write_repeated
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.shards import in_shards, table_of
 from mean_ray.corpus.sources import open_corpus
 
 SMALL, MEDIUM, LARGE = 1_000, 10_000, 100_000
 RUNS = ((SMALL, 2), (MEDIUM, 2), (LARGE, 2), (MEDIUM, 1), (LARGE, 1))
-SECONDS_BETWEEN_SAMPLES = 2
 
 
 class Run(NamedTuple):
@@ -54,27 +45,8 @@ def measure() -> dict[str, Any]:
 def _prepare(real: Sequence[Article], size: int, workers: int) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         corpus = Path(folder, "corpus.parquet")
-        articles = (replace(real[number % len(real)], id=str(number)) for number in range(size))
-        with pq.ParquetWriter(corpus, table_of([]).schema) as writer:
-            for shard in in_shards(articles):
-                writer.write_table(table_of(shard))
-
-        command = [sys.executable, "-m", "mean_ray", "prepare", str(corpus)]
-        command += [f"--out={folder}/prepared", f"--workers={workers}"]
-        started, peak = time.perf_counter(), 0
-        with subprocess.Popen(command, stdout=sys.stderr) as process:
-            while process.returncode is None:
-                peak = max(peak, _memory(process.pid))
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(SECONDS_BETWEEN_SAMPLES)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        return Run(size, workers, round(time.perf_counter() - started, 1), peak // 10**6)
-
-
-def _memory(pid: int) -> int:
-    root, total = psutil.Process(pid), 0
-    for process in [root, *root.children(recursive=True)]:
-        with suppress(psutil.NoSuchProcess):
-            total += process.memory_full_info().pss
-    return total
+        write_repeated(real, size, corpus)
+        command = ["prepare", str(corpus), f"--out={folder}/prepared", f"--workers={workers}"]
+        samples = list(samples_of(command))
+        peak = max(sample.megabytes for sample in samples)
+        return Run(size, workers, round(samples[-1].seconds, 1), peak)

@@ -8,7 +8,6 @@ from ray._private.state import state
 
 from mean_ray.cluster.environment import cluster_address
 from mean_ray.errors import MeanRayError
-from mean_ray.models.devices import useful_threads
 from mean_ray.progress import note
 
 # torch, spaCy, an index of words and an encoder's weights.
@@ -55,6 +54,8 @@ def room_for_predictors(most: int | None) -> int:
 
 def plan_workers(count: int, width: int, groups: int = 1, device: str = "auto") -> Workers:
     """Equal shares for `groups` groups of `count` workers, in fractions where CPUs stay few."""
+    from mean_ray.models.devices import useful_threads  # Scoring may run without torch.
+
     on_gpus = device == "cuda" or (device == "auto" and total_gpus() > 0)
     nodes = [node for node in _nodes() if _gpus_of(node) or not on_gpus]
     gpus, wanted = sum(map(_gpus_of, nodes)), count * groups

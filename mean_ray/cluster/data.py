@@ -1,34 +1,38 @@
 """Ray Data: an actor pool that turns each shard file into another."""
 
 import warnings
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import ray
 from ray.data import ActorPoolStrategy
+from ray.data._internal.execution import streaming_executor_state as scheduler
 
 from mean_ray.cluster.session import plain, silence
+from mean_ray.corpus.conversion import Convert, Shard
 from mean_ray.errors import MeanRayError
-from mean_ray.training.executor import Convert, Shard
 
 FRUITLESS_ATTEMPTS = 3
+# A task costs the driver 4 ms, so in a long job it takes several shards.
+MOST_SHARDS_A_TASK = 8
+# Tasks shrink so that each worker has at least this many ahead, and all end together.
+TASKS_AHEAD = 8
 
 
 class _Converter:
     def __init__(self, shipped: list[ray.ObjectRef]) -> None:
         self.convert, self.shards = ray.get(shipped[0])
 
-    def __call__(self, batch: dict[str, Any]) -> dict[str, list[str]]:
+    def __call__(self, batch: dict[str, Any]) -> dict[str, list[Any]]:
         """A problem that the user can fix comes back as a value, and so is never retried."""
+        (numbers,) = batch["item"]
         try:
-            for number in batch["item"]:
-                source, target = self.shards[number]
-                if not source.exists():
-                    raise MeanRayError(f"a worker cannot see {source}; all nodes must share --out")
-                target.write_bytes(self.convert(source.read_table()))
+            for number in numbers:
+                self.shards[number].write(self.convert)
         except MeanRayError as error:
-            return {"problem": [str(error)]}
-        return {"problem": [""]}
+            return {"problem": [str(error)], "written": [0]}
+        return {"problem": [""], "written": [len(numbers)]}
 
 
 def conversions(
@@ -51,12 +55,8 @@ def conversions(
         done = len(shards) - len(missing)
         yield done
         try:
-            pool = _pool(shipped, missing, workers(), on_gpus)
-            # Prefetching would hold each result back until the next one is there.
-            for batch in pool.iter_batches(batch_size=None, prefetch_batches=0):
-                if problem := batch["problem"][0]:
-                    raise MeanRayError(problem)
-                done += 1
+            for written in _attempt(shipped, missing, workers(), on_gpus):
+                done += written
                 yield done
         except MeanRayError:
             raise
@@ -73,17 +73,51 @@ def _missing(shards: Sequence[Shard]) -> list[int]:
     return [number for number, shard in enumerate(shards) if shard.target not in written]
 
 
-def _pool(
+def _attempt(
     shipped: list[ray.ObjectRef], numbers: list[int], workers: int, on_gpus: bool
+) -> Iterator[int]:
+    """How many shards each task has written, as it ends."""
+    tasks = list(_tasks(numbers, workers))
+    is_long = len(tasks) < len(numbers)
+    # With a queue, one actor may sit on a shard while another idles, which a short job would feel.
+    pool = _pool(shipped, tasks, workers, 2 if is_long else 1, on_gpus)
+    with _scheduling_seldom() if is_long else nullcontext():
+        # Prefetching would hold each result back until the next one is there.
+        for batch in pool.iter_batches(batch_size=None, prefetch_batches=0):
+            if problem := batch["problem"][0]:
+                raise MeanRayError(problem)
+            yield int(batch["written"][0])
+
+
+def _tasks(numbers: list[int], workers: int) -> Iterator[list[int]]:
+    start = 0
+    while left := len(numbers) - start:
+        size = min(max(left // (TASKS_AHEAD * workers), 1), MOST_SHARDS_A_TASK)
+        yield numbers[start : start + size]
+        start += size
+
+
+@contextmanager
+def _scheduling_seldom() -> Iterator[None]:
+    """Ray Data takes stock ten times a second, at 1.5 ms a time, and has no setting for that."""
+    before = scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S
+    scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S = 1.0
+    try:
+        yield
+    finally:
+        scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S = before
+
+
+def _pool(
+    shipped: list[ray.ObjectRef], tasks: list[list[int]], workers: int, queue: int, on_gpus: bool
 ) -> ray.data.Dataset:
-    size = min(workers, len(numbers))
-    return ray.data.from_items(numbers, override_num_blocks=len(numbers)).map_batches(
+    size = min(workers, len(tasks))
+    return ray.data.from_items(tasks, override_num_blocks=len(tasks)).map_batches(
         _Converter,
         fn_constructor_args=[shipped],
         batch_size=None,
-        # With a queue, one actor would sit on a shard while another idles.
         compute=ActorPoolStrategy(
-            min_size=1, initial_size=size, max_size=size, max_tasks_in_flight_per_actor=1
+            min_size=1, initial_size=size, max_size=size, max_tasks_in_flight_per_actor=queue
         ),
         num_cpus=1,
         num_gpus=int(on_gpus),

@@ -2,16 +2,22 @@
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import ray
 
 from mean_ray.cluster.capacity import plan_workers, total_cpus, total_gpus
 from mean_ray.cluster.session import plain
 from mean_ray.config.schema import Device
+from mean_ray.corpus.conversion import Convert, Shard
 from mean_ray.storage import Location
-from mean_ray.training.executor import Convert, News, Result, Shard
-from mean_ray.training.loop import Checkpoint, Task
+
+# Scoring needs no training code, nor torch.
+if TYPE_CHECKING:
+    from mean_ray.training.executor import News
+    from mean_ray.training.loop import Checkpoint, Task
+
+Result = TypeVar("Result")
 
 
 @ray.remote
@@ -40,7 +46,9 @@ class OnRay:
         on_gpus = on_gpus and self.device == "cuda"
         return conversions(convert, shards, _gpus if on_gpus else self.converters, on_gpus)
 
-    def fit(self, task: Task, folder: Location, on_news: Callable[[News], None]) -> Checkpoint:
+    def fit(
+        self, task: "Task", folder: Location, on_news: Callable[["News"], None]
+    ) -> "Checkpoint":
         from mean_ray.cluster.train import fit
 
         workers = plan_workers(self.train_workers, task.width, device=self.device)

@@ -1,6 +1,6 @@
 """A folder of tokenised, linked articles, with its validation split."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -60,8 +60,7 @@ class PreparedCorpus:
         return [file for file in self.articles_folder.files() if file.name.endswith(".parquet")]
 
     def articles(self) -> Iterator[Article]:
-        for shard in self.shards():
-            yield from articles_of(shard.read_table(ARTICLE_COLUMNS))
+        return articles_in(self.shards())
 
     def is_finished(self) -> bool:
         if not PREPARED.holds(self.folder):
@@ -73,6 +72,11 @@ class PreparedCorpus:
 
     def finish(self) -> None:
         PREPARED.write_manifest(self.folder, asdict(self.summary) | {"shards": len(self.shards())})
+
+
+def articles_in(shards: Iterable[Location]) -> Iterator[Article]:
+    for shard in shards:
+        yield from articles_of(shard.read_table(ARTICLE_COLUMNS))
 
 
 def is_prepared(folder: Location) -> bool:

@@ -1,8 +1,10 @@
 """The articles or rows in a user's file, through the reader of its format."""
 
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import islice, starmap
+from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import pyarrow.parquet as pq
@@ -29,18 +31,35 @@ _PARQUET_BATCH_ROWS = 256
 _SMALL_ROW_GROUP = 100_000_000
 
 
-def _read_parquet(location: Location, *_: object) -> Iterator[RawRow]:
+def _read_parquet(location: Location, *_: object, rows: range | None = None) -> Iterator[RawRow]:
     with open_seekable(location) as file:
         # Without these two options, a row group of any size is fetched whole.
         parquet = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        for group in map(parquet.metadata.row_group, range(parquet.num_row_groups)):
+        rows = range(sys.maxsize) if rows is None else rows
+        groups, position = _row_groups(parquet.metadata, rows, location)
+        for batch in parquet.iter_batches(_PARQUET_BATCH_ROWS, groups, use_threads=False):
+            first = max(position, rows.start)
+            wanted = batch[first - position : rows.stop - position].to_pylist()
+            yield from (RawRow(number, cells) for number, cells in enumerate(wanted, first + 1))
+            if (position := position + len(batch)) >= rows.stop:
+                break
+
+
+def _row_groups(footer: pq.FileMetaData, rows: range, location: Location) -> tuple[list[int], int]:
+    """Those that hold these rows, and how many rows come before them."""
+    numbers, before, end = [], 0, 0
+    for number in range(footer.num_row_groups):
+        group = footer.row_group(number)
+        start, end = end, end + group.num_rows
+        if end <= rows.start:
+            before = end
+        elif start < rows.stop:
             packed = sum(group.column(i).total_compressed_size for i in range(group.num_columns))
             # The length of a row is not known before its whole group is unpacked.
             if group.total_byte_size > max(_SMALL_ROW_GROUP, MOST_PACKING * packed):
                 raise packed_too_tightly(location, group.total_byte_size)
-        batches = parquet.iter_batches(_PARQUET_BATCH_ROWS, use_threads=False)
-        rows = (cells for batch in batches for cells in batch.to_pylist())
-        yield from starmap(RawRow, enumerate(rows, start=1))
+            numbers.append(number)
+    return numbers, before
 
 
 # A new format takes a line here and its extension in `formats`. A table's reader gives rows, and
@@ -74,7 +93,7 @@ def read_file(location: Location, options: ReadOptions, name: str = "") -> Itera
     elif found in DOCUMENT_READERS:
         yield from _read_document(location, found, options, name)
     else:
-        yield from _read_table(location, options)
+        yield from read_table(location, options)
 
 
 def _read_document(
@@ -91,22 +110,27 @@ def _read_document(
         yield Record((article_from_html if found == "html" else article_from_text)(content, name))
 
 
-def _read_table(location: Location, options: ReadOptions) -> Iterator[Record]:
-    rows = _table_records(location, options)
-    first, is_bad = next(rows, (None, False))
+def read_table(
+    location: Location, options: ReadOptions, rows: range | None = None
+) -> Iterator[Record]:
+    """Only of a Parquet file can some `rows` be asked for."""
+    records = _table_records(location, options, rows)
+    first, is_bad = next(records, (None, False))
     # Looking ahead reads the file anew, since a hundred rows may not fit in memory.
-    opening = islice(_table_records(location, options), _MOST_OPENING_BAD_ROWS)
+    opening = islice(_table_records(location, options, rows), _MOST_OPENING_BAD_ROWS)
     if first and is_bad and all(is_bad for _, is_bad in opening):
         raise MeanRayError(first.article.error)
     if first:
         yield first
-        yield from (record for record, _ in rows)
+        yield from (record for record, _ in records)
 
 
-def _table_records(location: Location, options: ReadOptions) -> Iterator[tuple[Record, bool]]:
+def _table_records(
+    location: Location, options: ReadOptions, rows: range | None
+) -> Iterator[tuple[Record, bool]]:
     """Each row, and whether it was unreadable."""
-    rows = read_raw_rows(location, lambda name: is_text_column(name, options), options)
-    for number, (place, (_, cells, error)) in enumerate(rows, start=1):
+    raw = read_raw_rows(location, lambda name: is_text_column(name, options), options, rows)
+    for number, (place, (_, cells, error)) in enumerate(raw, start=rows.start + 1 if rows else 1):
         # In a misaligned row, only the first cell is sure to be under its own name.
         trusted = dict(islice(cells.items(), 1)) if error else cells
         try:
@@ -136,7 +160,10 @@ def read_placed_rows(
 
 
 def read_raw_rows(
-    location: Location, is_known_column: IsKnownColumn, options: ReadOptions
+    location: Location,
+    is_known_column: IsKnownColumn,
+    options: ReadOptions,
+    rows: range | None = None,
 ) -> Iterator[tuple[str, RawRow]]:
     """Each row that is not wholly blank, bad ones too, with its place, such as "a.csv, line 7".
 
@@ -146,6 +173,7 @@ def read_raw_rows(
     if found not in TABLE_READERS:
         raise MeanRayError(f"{location} is not a table; save it as CSV, JSON or .xlsx")
     read, unit = TABLE_READERS[found]
+    read = read if rows is None else partial(_read_parquet, rows=rows)
     for row in read(location, is_known_column, replace(options, format=found)):
         if row.error or not all(map(is_blank, row.cells.values())):
             yield f"{location}, {unit} {row.number}", row._replace(error=row.error or _clash(row))

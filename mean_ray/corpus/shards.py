@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
+from typing import Protocol, TypeVar
 
 import pyarrow as pa
 
@@ -13,10 +14,19 @@ SHARD_CHARACTERS = 2_000_000
 ARTICLE_COLUMNS = [field.name for field in fields(Article) if field.name != "error"]
 
 
+class HasLength(Protocol):
+    @property
+    def length(self) -> int: ...
+
+
+# An article, or what stands for one.
+Item = TypeVar("Item", bound=HasLength)
+
+
 def in_groups(
-    articles: Iterable[Article], most_articles: int, enough_characters: int
-) -> Iterator[list[Article]]:
-    group: list[Article] = []
+    articles: Iterable[Item], most_articles: int, enough_characters: int
+) -> Iterator[list[Item]]:
+    group: list[Item] = []
     characters = 0
     for article in articles:
         group.append(article)
@@ -28,15 +38,19 @@ def in_groups(
         yield group
 
 
-def in_shards(articles: Iterable[Article]) -> Iterator[list[Article]]:
+def in_shards(articles: Iterable[Item]) -> Iterator[list[Item]]:
     return in_groups(articles, SHARD_ARTICLES, SHARD_CHARACTERS)
 
 
+def shard_file(folder: Location, number: int) -> Location:
+    """The files' order by name is the articles' order."""
+    return folder / f"{number:06d}.parquet"
+
+
 def write_shards(tables: Iterable[pa.Table], folder: Location) -> list[Location]:
-    """Numbered files, whose order by name is the articles' order."""
     shards: list[Location] = []
     for table in tables:
-        shards.append(folder / f"{len(shards):06d}.parquet")
+        shards.append(shard_file(folder, len(shards)))
         shards[-1].write_table(table)
     return shards
 

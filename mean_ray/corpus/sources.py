@@ -12,14 +12,15 @@ from mean_ray.corpus.article import Article
 from mean_ray.corpus.datasets import MEDIA_SPLITS, read_allsides, read_basil
 from mean_ray.corpus.formats import FORMAT_OF_SUFFIX, format_of, open_bytes, reading, suffix_of
 from mean_ray.corpus.hosts import is_url, site_of
-from mean_ray.corpus.markup import as_plain_text
 from mean_ray.corpus.options import DEFAULT_OPTIONS, Data, ReadOptions, Source
-from mean_ray.corpus.prepared import PreparedCorpus, is_prepared
+from mean_ray.corpus.pieces import Piece, Reader, file_piece, folder_pieces, records_of
+from mean_ray.corpus.prepared import PreparedCorpus, articles_in, is_prepared
 from mean_ray.corpus.readers import (
     TABLE_READERS,
     Record,
     read_file,
     read_raw_rows,
+    read_table,
 )
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.corpus.semeval import ground_truth_beside, read_semeval, semeval_file
@@ -27,8 +28,6 @@ from mean_ray.errors import MeanRayError
 from mean_ray.progress import note
 from mean_ray.resources.locate import locate
 from mean_ray.storage import Location, without_credentials
-
-Reader = Callable[[], Iterator[Article | Record]]
 
 SPLITS = {
     "sample": ("train", "test"),
@@ -52,21 +51,26 @@ class Corpus:
 
     name: str
     read: Reader
+    # For articles in files, which other processes may be able to read.
+    divide: Callable[[], list[Piece]] | None = None
 
     def __iter__(self) -> Iterator[Article]:
         return (record.article for record in self.records())
 
     def records(self) -> Iterator[Record]:
         """Each article with the row that it came from."""
-        records = (
-            item if isinstance(item, Record) else Record(as_plain_text(item))
-            for item in self.read()
-        )
+        records = records_of(self.read)
         first = next(records, None)
         if first is None:
-            raise MeanRayError(f"{self.name} holds no articles")
+            raise self.emptiness()
         yield first
         yield from records
+
+    def pieces(self) -> list[Piece]:
+        return self.divide() if self.divide else [Piece(self.read)]
+
+    def emptiness(self) -> MeanRayError:
+        return MeanRayError(f"{self.name} holds no articles")
 
 
 def open_corpus(data: Data | Corpus) -> Corpus:
@@ -78,6 +82,11 @@ def open_corpus(data: Data | Corpus) -> Corpus:
         return _open(source.place, source.options)
     copy = replace(Location.of(source), shown=without_credentials(source.origin))
     return Corpus(str(copy), partial(_read_copy, copy, source))
+
+
+def corpus_of(prepared: PreparedCorpus) -> Corpus:
+    divide = partial(folder_pieces, prepared.articles_folder, prepared.shards(), articles_in)
+    return Corpus(str(prepared.folder), prepared.articles, divide)
 
 
 def _read_copy(copy: Location, source: Source) -> Iterator[Record]:
@@ -101,7 +110,7 @@ def _open(data: str, options: ReadOptions) -> Corpus:
     location = Location.of(data)
     with reading(location):
         if name in SPLITS and not location.exists():
-            return Corpus(data, _named_reader(name, split or "train"))
+            return _named(data, name, split or "train")
         if name in SPLITS and (not split or split in SPLITS[name]):
             named = "rename it to use" if split else f"{name}:train for"
             raise MeanRayError(
@@ -110,18 +119,28 @@ def _open(data: str, options: ReadOptions) -> Corpus:
             )
         if not location.exists():
             raise MeanRayError(_not_found(data, location))
-        return Corpus(str(location), _stored_reader(location, options))
+        return _stored(location, options)
 
 
-def _stored_reader(location: Location, options: ReadOptions) -> Reader:
+def _stored(location: Location, options: ReadOptions) -> Corpus:
     if not location.is_dir():
         format_of(location, options)  # A file that is not read fails at once.
-        return partial(read_file, location, options)
+        return _in_file(str(location), location, options)
     if is_prepared(location):
-        return PreparedCorpus.open(location).articles
+        return corpus_of(PreparedCorpus.open(location))
     if not (files := _article_files(location)):
         raise MeanRayError(f"{location} holds no articles: no {', '.join(FORMAT_OF_SUFFIX)} file")
-    return partial(_read_folder, location, files, options)
+    read, read_rows = (partial(own, location, options) for own in (_read_folder, _read_member))
+    divide = partial(folder_pieces, location, files, read, read_rows)
+    return Corpus(str(location), partial(read, files), divide)
+
+
+def _in_file(name: str, file: Location, options: ReadOptions) -> Corpus:
+    return Corpus(name, partial(read_file, file, options), partial(_divided, file, options))
+
+
+def _divided(file: Location, options: ReadOptions) -> list[Piece]:
+    return [file_piece(file, partial(read_file, file, options), partial(read_table, file, options))]
 
 
 def _article_files(folder: Location) -> list[Location]:
@@ -159,35 +178,45 @@ def _is_own_output(file: Location) -> bool:
     return False
 
 
-def _read_folder(folder: Location, files: list[Location], options: ReadOptions) -> Iterator[Record]:
-    """Ids start with the file's path in the folder, so that two files never share one."""
+def _read_folder(folder: Location, options: ReadOptions, files: list[Location]) -> Iterator[Record]:
     for file in files:
-        path = file.path.removeprefix(folder.path).lstrip("/")
-        own = replace(options, format="") if suffix_of(file) in FORMAT_OF_SUFFIX else options
         try:
-            for article, cells in read_file(file, own, path):
-                name = path if article.id == path and cells is None else f"{path}:{article.id}"
-                yield Record(replace(article, id=name), cells)
+            yield from _read_member(folder, options, file)
         except MeanRayError as error:
-            yield Record(Article("", path, error=str(error)))
+            yield Record(Article("", _path_in(folder, file), error=str(error)))
 
 
-def _named_reader(name: str, split: str) -> Reader:
+def _read_member(
+    folder: Location, options: ReadOptions, file: Location, rows: range | None = None
+) -> Iterator[Record]:
+    """Ids start with the file's path in the folder, so that two files never share one."""
+    path = _path_in(folder, file)
+    own = replace(options, format="") if suffix_of(file) in FORMAT_OF_SUFFIX else options
+    for article, cells in read_table(file, own, rows) if rows else read_file(file, own, path):
+        name = path if article.id == path and cells is None else f"{path}:{article.id}"
+        yield Record(replace(article, id=name), cells)
+
+
+def _path_in(folder: Location, file: Location) -> str:
+    return file.path.removeprefix(folder.path).lstrip("/")
+
+
+def _named(data: str, name: str, split: str) -> Corpus:
     if split not in SPLITS[name]:
         choices = " or ".join(f"{name}:{known}" for known in SPLITS[name])
         raise MeanRayError(f"{name} has no split {split!r}; use {choices}")
     if name == "sample":
-        return partial(sample_articles, split)
+        return Corpus(data, partial(sample_articles, split))
     if name == "semeval":
         folder = Location.of(locate("semeval:test" if split == "test" else "semeval"))
-        return partial(read_semeval, semeval_file(folder, split))
+        return Corpus(data, partial(read_semeval, semeval_file(folder, split)))
     folder = Location.of(locate(name))
     if name == "basil":
-        return partial(read_basil, folder)
+        return Corpus(data, partial(read_basil, folder))
     if (table := folder / f"{split}.parquet").exists():
-        return partial(read_file, table, DEFAULT_OPTIONS)
+        return _in_file(data, table, DEFAULT_OPTIONS)
     if (folder / MEDIA_SPLITS).is_dir():
-        return partial(read_allsides, folder, split)
+        return Corpus(data, partial(read_allsides, folder, split))
     raise MeanRayError(f"{folder} needs {table.name}, or data/jsons and {MEDIA_SPLITS}")
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mean_ray.config.schema import CorpusConfig
 from mean_ray.corpus.article import Article
-from mean_ray.corpus.statistics import CorpusStatistics, Counts, bucket_of, outlet_of
+from mean_ray.corpus.statistics import CorpusStatistics, Counts, bucket_of
 
 ATTEMPTS = 20
 # A validation set past this multiple of the share asked for starves training.
@@ -23,8 +23,10 @@ class Split:
     validation: Counter[str | None]
 
     def holds_out(self, article: Article) -> bool:
-        group = outlet_of(article) if self.by_outlet else bucket_of(article)
-        return group in self.held_out_groups
+        return self.holds_out_group(article.outlet, bucket_of(article))
+
+    def holds_out_group(self, outlet: str | None, bucket: str) -> bool:
+        return (outlet if outlet and self.by_outlet else bucket) in self.held_out_groups
 
     @property
     def one_sided_labels(self) -> list[str | None]:

@@ -5,6 +5,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.shards import ARTICLE_COLUMNS
@@ -23,14 +24,37 @@ def outlet_of(article: Article) -> str:
     return article.outlet or bucket_of(article)
 
 
-def folded_label(article: Article) -> str | None:
-    return article.label.casefold() if article.label else None
+def folded(label: str | None) -> str | None:
+    return label.casefold() if label else None
+
+
+class Entry(NamedTuple):
+    """All that counting, splitting and sharding need to know of an article."""
+
+    digest: str
+    length: int
+    label: str | None
+    outlet: str | None
+    bucket: str
+    # With the article's id.
+    refusal: str
+    is_fault: bool
+
+    @classmethod
+    def of(cls, article: Article) -> Self:
+        digest, length = _digest_of(article), article.length
+        if refusal := article.refusal:
+            why = f"id {article.id!r}: {refusal}"
+            return cls(digest, length, None, None, "", why, bool(article.fault))
+        return cls(digest, length, article.label, article.outlet, bucket_of(article), "", False)
 
 
 @dataclass
 class CorpusStatistics:
+    # A hash of the articles' own hashes, which is the same however their reading was shared out.
     digest: str = ""
     articles: int = 0
+    characters: int = 0
     refused: int = 0
     first_refusal: str = ""
     first_fault: str = ""
@@ -38,6 +62,28 @@ class CorpusStatistics:
     spellings: Counter[str] = field(default_factory=Counter)
     by_outlet: Counts = field(default_factory=lambda: defaultdict(Counter))
     by_bucket: Counts = field(default_factory=lambda: defaultdict(Counter))
+
+    @classmethod
+    def of(cls, entries: Iterable[Entry]) -> Self:
+        statistics, digest = cls(), hashlib.sha256()
+        for entry in entries:
+            digest.update(entry.digest.encode())
+            if entry.refusal:
+                statistics.refused += 1
+                statistics.first_refusal = statistics.first_refusal or entry.refusal
+                if entry.is_fault and not statistics.first_fault:
+                    statistics.first_fault = entry.refusal
+                continue
+            label = folded(entry.label)
+            statistics.articles += 1
+            statistics.characters += entry.length
+            statistics.has_outlets |= bool(entry.outlet)
+            statistics.by_outlet[entry.outlet or entry.bucket][label] += 1
+            statistics.by_bucket[entry.bucket][label] += 1
+            if entry.label:
+                statistics.spellings[entry.label] += 1
+        statistics.digest = digest.hexdigest()
+        return statistics
 
     @property
     def labels(self) -> list[str]:
@@ -47,38 +93,25 @@ class CorpusStatistics:
 
 
 def statistics_of(articles: Iterable[Article]) -> CorpusStatistics:
-    statistics, digest = CorpusStatistics(), hashlib.sha256()
-    for article in articles:
-        digest.update(_as_bytes(article))
-        if refusal := article.refusal:
-            statistics.refused += 1
-            statistics.first_refusal = statistics.first_refusal or f"id {article.id!r}: {refusal}"
-            if article.fault and not statistics.first_fault:
-                statistics.first_fault = f"id {article.id!r}: {refusal}"
-            continue
-        statistics.articles += 1
-        statistics.has_outlets |= bool(article.outlet)
-        statistics.by_outlet[outlet_of(article)][folded_label(article)] += 1
-        statistics.by_bucket[bucket_of(article)][folded_label(article)] += 1
-        if article.label:
-            statistics.spellings[article.label] += 1
-    statistics.digest = digest.hexdigest()
-    return statistics
+    return CorpusStatistics.of(map(Entry.of, articles))
 
 
 def unchanged(articles: Iterable[Article], expected: str) -> Iterator[Article]:
     """A later pass, which fails at its end unless it has read what the first did."""
     digest = hashlib.sha256()
     for article in articles:
-        digest.update(_as_bytes(article))
+        digest.update(_digest_of(article).encode())
         yield article
-    if digest.hexdigest() != expected:
+    require_unchanged(digest.hexdigest(), expected)
+
+
+def require_unchanged(digest: str, expected: str) -> None:
+    if digest != expected:
         raise MeanRayError("the articles changed while they were being read; run this again")
 
 
-def _as_bytes(article: Article) -> bytes:
+def _digest_of(article: Article) -> str:
     values = [getattr(article, name) or "" for name in ARTICLE_COLUMNS]
     # An error's own words hold the file's path, which is no part of the articles.
-    return (
-        "".join(f"{len(value)}:{value}" for value in values) + "!" * bool(article.error)
-    ).encode()
+    content = "".join(f"{len(value)}:{value}" for value in values) + "!" * bool(article.error)
+    return hashlib.sha256(content.encode()).hexdigest()[:32]

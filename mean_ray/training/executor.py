@@ -1,14 +1,16 @@
 """Where a recipe's heavy steps run: in this process, or on Ray (`cluster/executor.py`)."""
 
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol, TypeVar
 
-import pyarrow as pa
 import torch
 
 from mean_ray.config.schema import Device
+from mean_ray.corpus.conversion import Convert as Convert
+from mean_ray.corpus.conversion import Converter, OneByOne
+from mean_ray.corpus.conversion import Shard as Shard
 from mean_ray.models.devices import CPU, choose_device, useful_threads
 from mean_ray.storage import Location
 from mean_ray.training.loop import CHECKPOINT_FILE, Checkpoint, Loop, Metrics, ProcessGroup, Task
@@ -16,12 +18,6 @@ from mean_ray.training.loop import CHECKPOINT_FILE, Checkpoint, Loop, Metrics, P
 SECONDS_BETWEEN_NEWS = 0.5
 
 Result = TypeVar("Result")
-Convert = Callable[[pa.Table], bytes]
-
-
-class Shard(NamedTuple):
-    source: Location
-    target: Location
 
 
 class News(NamedTuple):
@@ -34,15 +30,10 @@ class News(NamedTuple):
     checkpoint: Checkpoint | None = None
 
 
-class Executor(Protocol):
+class Executor(Converter, Protocol):
     @property
     def device(self) -> Device:
         """What it has chosen: never "auto"."""
-
-    def convert(
-        self, convert: Convert, shards: Sequence[Shard], on_gpus: bool = False
-    ) -> Generator[int, None, None]:
-        """Write every target that is missing, and yield how many are there. They share a folder."""
 
     def fit(self, task: Task, folder: Location, on_news: Callable[[News], None]) -> Checkpoint:
         """Train, going on from any checkpoint in `folder`, whose name must identify the task."""
@@ -55,21 +46,13 @@ class Executor(Protocol):
 
 
 @dataclass(frozen=True)
-class InProcess:
+class InProcess(OneByOne):
     asked: Device = "auto"
     keeps_checkpoints: bool = True
 
     @property
     def device(self) -> Device:
         return "cpu" if choose_device(self.asked) == CPU else "cuda"
-
-    def convert(
-        self, convert: Convert, shards: Sequence[Shard], on_gpus: bool = False
-    ) -> Generator[int, None, None]:
-        for done, (source, target) in enumerate(shards, start=1):
-            if not target.exists():
-                target.write_bytes(convert(source.read_table()))
-            yield done
 
     def fit(self, task: Task, folder: Location, on_news: Callable[[News], None]) -> Checkpoint:
         file, threads = folder / CHECKPOINT_FILE, torch.get_num_threads()

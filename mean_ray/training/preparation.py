@@ -1,6 +1,7 @@
 """Count and split a corpus, learn its aliases, then tokenise and link it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -11,12 +12,21 @@ import mean_ray
 from mean_ray.config.schema import Config
 from mean_ray.config.settings import Settings, settings_of
 from mean_ray.corpus.article import Article
+from mean_ray.corpus.conversion import Shard
 from mean_ray.corpus.options import Data
+from mean_ray.corpus.pieces import SMALL_BYTES
 from mean_ray.corpus.prepared import PreparedCorpus, Summary, is_prepared
-from mean_ray.corpus.shards import ARTICLE_COLUMNS, articles_of, in_shards, table_of
-from mean_ray.corpus.sources import Corpus, open_corpus
+from mean_ray.corpus.shards import ARTICLE_COLUMNS, articles_of, in_shards, shard_file, table_of
+from mean_ray.corpus.sources import Corpus, corpus_of, open_corpus
 from mean_ray.corpus.splits import Split, choose_split
-from mean_ray.corpus.statistics import folded_label, statistics_of, unchanged
+from mean_ray.corpus.staging import Excerpt, Placed, Staged, stage_corpus, staging_in
+from mean_ray.corpus.statistics import (
+    CorpusStatistics,
+    folded,
+    require_unchanged,
+    statistics_of,
+    unchanged,
+)
 from mean_ray.entities.aliases import AliasTable
 from mean_ray.entities.choice import build_annotator, spotlight_url
 from mean_ray.entities.documents import Annotator
@@ -55,26 +65,37 @@ def open_input(data: Input) -> Corpus | PreparedCorpus:
 
 @dataclass(frozen=True)
 class Preparation:
-    """Planning reads and checks all input, so that bad input fails before Ray starts."""
+    """Planning reads and checks all input, so that bad input fails before any work starts."""
 
     corpus: Corpus
     config: Config
     split: Split
     knowledge: Knowledge
+    statistics: CorpusStatistics
     summary: Summary
+    staged: Staged | None = None
     # Names that must be kept, since vectors were pretrained under them.
     known_aliases: AliasTable | None = None
 
     @classmethod
-    def plan(cls, corpus: Corpus | PreparedCorpus, config: Config) -> "Preparation":
+    def plan(
+        cls,
+        corpus: Corpus | PreparedCorpus,
+        config: Config,
+        stage_early: Callable[[Corpus], Staged | None] = lambda _: None,
+    ) -> "Preparation":
+        """This process reads the articles, unless `stage_early` has workers do so."""
+        origin = ""
         if isinstance(corpus, PreparedCorpus):
-            corpus = Corpus(str(corpus.folder), corpus.articles)
+            # Pretrained vectors know their articles by this digest.
+            corpus, origin = corpus_of(corpus), corpus.summary.digest
         knowledge = read_knowledge(config.linking.knowledge)
         is_remote = config.linking.linker == "spotlight"
         service = without_credentials(spotlight_url()) if is_remote else ""
         if not is_remote and config.linking.ner_words:
             locate(config.linking.pipeline)
-        statistics = statistics_of(corpus)
+        staged = stage_early(corpus)
+        statistics = staged.statistics if staged else statistics_of(corpus)
         if statistics.refused:
             problem = f"{statistics.refused} of the articles in {corpus.name} cannot be used"
             problem += f" ({statistics.first_fault or statistics.first_refusal})"
@@ -97,7 +118,7 @@ class Preparation:
                 service,
             ),
             source=corpus.name,
-            digest=statistics.digest,
+            digest=origin or statistics.digest,
             settings=settings,
             articles=statistics.articles,
             split_by="outlet" if split.by_outlet else "article",
@@ -105,7 +126,7 @@ class Preparation:
             validation={label: split.validation[label.casefold()] for label in statistics.labels},
             text_rules=TEXT_RULES,
         )
-        return cls(corpus, config, split, knowledge, summary)
+        return cls(corpus, config, split, knowledge, statistics, summary, staged)
 
     def keeping(self, aliases: AliasTable, digest: str) -> "Preparation":
         summary = replace(self.summary, key=fingerprint(self.summary.key, digest))
@@ -117,30 +138,54 @@ class Preparation:
     def descriptions(self) -> dict[str, str]:
         return self.knowledge.descriptions
 
-    def articles(self) -> Iterator[Article]:
-        """Those that are not refused, with one spelling for each label."""
-        spelling = {label.casefold(): label for label in self.summary.training}
-        for article in unchanged(self.corpus, self.summary.digest):
-            if not article.refusal:
-                yield replace(article, label=spelling.get(folded_label(article) or ""))
-
     def tables(self) -> Iterator[pa.Table]:
-        for articles in in_shards(self.articles()):
-            held_out = pa.array([self.split.holds_out(article) for article in articles])
-            yield table_of(articles).append_column("held_out", held_out)
+        articles = unchanged(self.corpus, self.statistics.digest)
+        usable = (article for article in articles if not article.refusal)
+        return (_table(self.split, self.statistics.labels, own) for own in in_shards(usable))
 
-    def aliases(self) -> AliasTable:
+    def fill(self, prepared: PreparedCorpus, job: Job, title: str) -> None:
+        with ExitStack() as stack:
+            staged = self.staged or stage_corpus(
+                self.corpus, job.executor, stack.enter_context(staging_in(job.work / "staging"))
+            )
+            require_unchanged(staged.statistics.digest, self.statistics.digest)
+            annotate = _annotating(prepared, self.config, job, partial(self._aliases, staged, job))
+            shards = [
+                Shard(staged.excerpt(own), shard_file(prepared.articles_folder, number))
+                for number, own in enumerate(in_shards(_usable(staged)))
+            ]
+            as_table = partial(_table, self.split, self.statistics.labels)
+            job.convert(title, lambda excerpt: annotate(as_table(excerpt)), shards)
+
+    def _aliases(self, staged: Staged, job: Job) -> AliasTable:
         """From an even sample of the training side alone."""
-        training = (article for article in self.articles() if not self.split.holds_out(article))
+        holds_out = self.split.holds_out_group
+        training = (
+            one for one in _usable(staged) if not holds_out(one.entry.outlet, one.entry.bucket)
+        )
         stride = -(-self.split.training.total() // ALIAS_ARTICLES)
-        texts = [
-            article.content[:ALIAS_CHARACTERS] for article in islice(training, 0, None, stride)
-        ]
-        if self.config.corpus.clean:
-            texts = list(map(Cleaner(Tokenizer()).kept_text, texts))
-        linking = self.config.linking
+        sample = staged.excerpt(islice(training, 0, None, stride))
+        read = partial(_alias_texts, sample, self.config.corpus.clean)
+        is_small, linking = self.statistics.characters <= SMALL_BYTES, self.config.linking
+        texts = read() if is_small else job.executor.call(read, "learning names")
         learnt = learn_aliases(texts, self.knowledge, linking.pipeline, linking.ner_words)
         return learnt if self.known_aliases is None else self.known_aliases.merged(learnt)
+
+
+def _usable(staged: Staged) -> Iterator[Placed]:
+    return (one for one in staged if not one.entry.refusal)
+
+
+def _table(split: Split, labels: list[str], articles: Iterable[Article]) -> pa.Table:
+    """With one spelling for each label."""
+    spelling = {folded(label): label for label in labels}
+    own = [replace(article, label=spelling.get(folded(article.label))) for article in articles]
+    return table_of(own).append_column("held_out", pa.array(list(map(split.holds_out, own))))
+
+
+def _alias_texts(sample: Excerpt, cleans: bool) -> list[str]:
+    texts = [article.content[:ALIAS_CHARACTERS] for article in sample]
+    return list(map(Cleaner(Tokenizer()).kept_text, texts)) if cleans else texts
 
 
 @dataclass(frozen=True)
@@ -170,7 +215,11 @@ class Stored:
     def tables(self) -> Iterator[pa.Table]:
         return (shard.read_table([*ARTICLE_COLUMNS, "held_out"]) for shard in self.corpus.shards())
 
-    def aliases(self) -> AliasTable:
+    def fill(self, prepared: PreparedCorpus, job: Job, title: str) -> None:
+        annotate = _annotating(prepared, self.config, job, self._aliases)
+        job.convert_tables(title, annotate, self.tables(), prepared.articles_folder)
+
+    def _aliases(self) -> AliasTable:
         return AliasTable.from_table(self.corpus.aliases_file.read_table())
 
 
@@ -183,13 +232,15 @@ def source_for(corpus: Corpus | PreparedCorpus, config: Config) -> Preparation |
 
 
 def characters_in(source: Preparation | Stored) -> float:
-    """Going by its first articles."""
+    """For a stored corpus, going by its first articles."""
+    if isinstance(source, Preparation):
+        return source.statistics.characters
     lengths = [article.length for article in articles_of(next(source.tables()))]
     return source.summary.articles * sum(lengths) / len(lengths)
 
 
 def _prepare(source: Preparation | Stored, job: Job, folder: Location | None) -> PreparedCorpus:
-    summary, config = source.summary, source.config
+    summary = source.summary
     prepared = PreparedCorpus(folder or job.work / f"corpus-{summary.key}", summary)
     with alone_in(prepared.folder):
         if prepared.is_finished():
@@ -197,14 +248,18 @@ def _prepare(source: Preparation | Stored, job: Job, folder: Location | None) ->
             return prepared
         prepared.begin()
         prepared.descriptions_file.write_json(source.descriptions())
-        if config.linking.linker == "alias" and not prepared.aliases_file.exists():
-            with stage("Learning names"):
-                prepared.aliases_file.write_table(source.aliases().to_table())
-        convert = partial(_annotated, build_annotator(config, aliases_of(prepared), job.work))
-        title = f"Preparing {summary.articles:,} articles"
-        job.convert_tables(title, convert, source.tables(), prepared.articles_folder)
+        source.fill(prepared, job, f"Preparing {summary.articles:,} articles")
         prepared.finish()
     return prepared
+
+
+def _annotating(
+    prepared: PreparedCorpus, config: Config, job: Job, aliases: Callable[[], AliasTable]
+) -> Callable[[pa.Table], bytes]:
+    if config.linking.linker == "alias" and not prepared.aliases_file.exists():
+        with stage("Learning names"):
+            prepared.aliases_file.write_table(aliases().to_table())
+    return partial(_annotated, build_annotator(config, aliases_of(prepared), job.work))
 
 
 def aliases_of(corpus: PreparedCorpus) -> AliasTable | None:

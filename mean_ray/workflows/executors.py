@@ -3,21 +3,23 @@
 import math
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import joblib
 
 from mean_ray.config.schema import Device
-from mean_ray.corpus.article import Article
+from mean_ray.corpus.conversion import Converter, OneByOne
 from mean_ray.corpus.shards import SHARD_CHARACTERS
 from mean_ray.errors import MeanRayError
-from mean_ray.models.devices import choose_device
 from mean_ray.systems import Profile
-from mean_ray.training.executor import Executor, InProcess
+
+# A small prediction imports no torch, Ray or training code.
+if TYPE_CHECKING:
+    from mean_ray.training.executor import Executor
 
 WORKERS = "MEAN_RAY_WORKERS"
 
@@ -32,8 +34,11 @@ SHARD_SECONDS = 20
 @contextmanager
 def executor_for(
     seconds: float, workers: int | None, device: Device = "auto", converters: int | None = None
-) -> Iterator[Executor]:
+) -> Iterator["Executor"]:
     """For a training of so many seconds on one core. Asking for workers is asking for Ray."""
+    from mean_ray.models.devices import choose_device
+    from mean_ray.training.executor import InProcess
+
     is_connected = "ray" in sys.modules and sys.modules["ray"].is_initialized()
     is_asked = workers or converters or os.environ.get("RAY_ADDRESS") or is_connected
     if not (os.environ.get("RAY_ADDRESS") or is_connected):
@@ -78,9 +83,9 @@ class PredictionCost:
         return here > min(on_ray, LONG_SECONDS)
 
     @contextmanager
-    def executor(self, characters: int) -> Iterator[Executor]:
+    def executor(self, characters: int) -> Iterator[Converter]:
         if not (characters and self.is_large(characters)):
-            yield InProcess()
+            yield OneByOne()
             return
         from mean_ray.cluster.capacity import room_for_predictors
         from mean_ray.cluster.executor import OnRay
@@ -88,7 +93,3 @@ class PredictionCost:
 
         with ray_session():
             yield OnRay(converters=partial(room_for_predictors, self.workers))
-
-
-def characters_to_read(articles: Iterable[Article]) -> int:
-    return sum(article.length for article in articles if not article.refusal)

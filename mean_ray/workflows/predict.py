@@ -20,15 +20,17 @@ from tempfile import TemporaryFile
 import mean_ray
 from mean_ray.answers import Answer
 from mean_ray.cluster.environment import keep_to_this_machine
+from mean_ray.corpus.conversion import OneByOne
 from mean_ray.corpus.readers import Record
-from mean_ray.corpus.shards import SHARD_ARTICLES, in_groups
+from mean_ray.corpus.sources import Corpus
+from mean_ray.corpus.staging import stage_corpus
 from mean_ray.manifest import fingerprint
 from mean_ray.predictor import Predictor
 from mean_ray.progress import Advance, note, stage
 from mean_ray.resources.locate import cache_folder
 from mean_ray.storage import Location, Spool
 from mean_ray.work_folder import alone_in
-from mean_ray.workflows.executors import PredictionCost, characters_to_read
+from mean_ray.workflows.executors import PredictionCost
 from mean_ray.workflows.score import AnswerFiles, Watched
 
 DAYS_KEPT = 7
@@ -49,7 +51,7 @@ def answered(
         for record in records:
             spool.append(record)
             digest.update(json.dumps(vars(record.article)).encode())
-            characters += characters_to_read([record.article])
+            characters += 0 if record.article.fault else record.article.length
         job = (predictor.key, digest.hexdigest(), cost.shard_characters)
         work = Location.of(_unfinished() / fingerprint(mean_ray.__version__, *job))
         is_begun = os.access(work.path, os.W_OK)
@@ -59,15 +61,15 @@ def answered(
                 yield zip(spool, answers, strict=True)
             return
         keep_to_this_machine()
-        shards = in_groups(
-            (record.article for record in spool), SHARD_ARTICLES, cost.shard_characters
-        )
         watched = _unwatched if is_printed and sys.stdout.isatty() else stage
         with alone_in(work):
             note(f"If this is interrupted, the same command resumes from {work}.")
-            with closing(AnswerFiles(predictor, cost, work).fill(shards, watched)) as parts:
-                lines = (line for part in parts for line in part.read_bytes().splitlines())
-                yield zip(spool, map(json.loads, lines), strict=True)
+            files = AnswerFiles(predictor, cost, work)
+            with files.staging() as staging:
+                staged = stage_corpus(Corpus("the input", spool.__iter__), OneByOne(), staging)
+                with closing(files.fill(staged, cost.shard_characters, watched)) as parts:
+                    lines = (line for part in parts for line in part.read_bytes().splitlines())
+                    yield zip(spool, map(json.loads, lines), strict=True)
             work.remove()
 
 

@@ -3,11 +3,15 @@
 import json
 import os
 import pickle
+import subprocess
+import sys
 import time
 from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import ray
 
@@ -15,6 +19,7 @@ import mean_ray
 from mean_ray.cli.main import main
 from mean_ray.cli.writers import WRITERS
 from mean_ray.config.settings import configure
+from mean_ray.corpus import pieces
 from mean_ray.corpus.readers import read_rows
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.predictor import Predictor
@@ -24,6 +29,7 @@ from mean_ray.training.executor import InProcess
 from mean_ray.workflows.executors import PredictionCost
 from mean_ray.workflows.score import AnswerFiles
 from tests.answers import assert_same_answers
+from tests.on_ray.processes import ROOT
 
 ROWS = [{"id": a.id, "text": a.text, "desk": a.outlet} for a in sample_articles("test")][:12]
 
@@ -127,6 +133,46 @@ def test_a_small_score_redoes_only_what_is_missing(tmp_path, monkeypatch):
     assert sorted((tmp_path / "scores").iterdir()) == [*files, tmp_path / "scores/scores.json"]
     monkeypatch.setattr(AnswerFiles, "fill", lambda *_: pytest.fail("it staged again"))
     assert main(score) == 0
+
+
+def contents(folder):
+    return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*.*")}
+
+
+@pytest.mark.parametrize("verb", [["score", "model"], ["prepare", "--set=linking.ner_words=0"]])
+def test_reading_in_slices_gives_the_same_files(verb, tmp_path, monkeypatch):
+    rows = [*ROWS[:5], ROWS[5] | {"text": "Too short."}, *ROWS[6:]]
+    pq.write_table(pa.Table.from_pylist(rows), "news.parquet")
+    assert main([*verb, "news.parquet", "--out", "whole"]) == 0
+    monkeypatch.setattr(pieces, "SMALL_BYTES", 0)
+    monkeypatch.setattr(pieces, "PIECE_ROWS", 4)
+    assert main([*verb, "news.parquet", "--out", "sliced"]) == 0
+    assert contents(tmp_path / "sliced") == contents(tmp_path / "whole")
+
+
+def test_a_score_that_ends_while_reading_does_not_hold_its_folder(tmp_path):
+    (tmp_path / "short.txt").write_text("Too short.")
+    assert main(["score", "model", "short.txt", "--out", "scores"]) == 1
+    assert not (tmp_path / "scores").exists()
+    # As one that is killed leaves it.
+    Location.of("scores/scores.json").write_json({"format": 1, "finished": False})
+    Location.of("scores/.staging/text.parquet").write_bytes(b"")
+    assert main(["score", "model", "news.jsonl", "--out", "scores"]) == 0
+    assert not (tmp_path / "scores/.staging").exists()
+    finished = contents(tmp_path / "scores")
+    assert main(["score", "model", "sample:test", "--out", "scores"]) == 1
+    assert contents(tmp_path / "scores") == finished
+
+
+def test_predicting_and_scoring_import_nothing_heavy_of_their_own():
+    script = (
+        "import sys, mean_ray.address, mean_ray.predictor; before = set(sys.modules);"
+        "import mean_ray.workflows.predict; print(*set(sys.modules) - before)"
+    )
+    added = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
+    assert "mean_ray.workflows.score" in added
+    heavy = ("torch", "ray", "mlflow", "mean_ray.training", "mean_ray.models.devices")
+    assert [name for name in added if name.startswith(heavy)] == []
 
 
 def test_word_vectors_travel_as_a_buffer_that_workers_can_share(small):
