@@ -1,9 +1,12 @@
 """Ray Data: an actor pool that turns each shard file into another."""
 
+import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
+from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 import ray
 from ray.data import ActorPoolStrategy
@@ -14,7 +17,7 @@ from mean_ray.corpus.conversion import Convert, Shard
 from mean_ray.errors import MeanRayError
 
 FRUITLESS_ATTEMPTS = 3
-# A task costs the driver 4 ms, so in a long job it takes several shards.
+# A task costs the driver 5 ms, so in a long job it takes several shards.
 MOST_SHARDS_A_TASK = 8
 # Tasks shrink so that each worker has at least this many ahead, and all end together.
 TASKS_AHEAD = 8
@@ -81,7 +84,7 @@ def _attempt(
     is_long = len(tasks) < len(numbers)
     # With a queue, one actor may sit on a shard while another idles, which a short job would feel.
     pool = _pool(shipped, tasks, workers, 2 if is_long else 1, on_gpus)
-    with _scheduling_seldom() if is_long else nullcontext():
+    with _polling_seldom() if is_long else nullcontext():
         # Prefetching would hold each result back until the next one is there.
         for batch in pool.iter_batches(batch_size=None, prefetch_batches=0):
             if problem := batch["problem"][0]:
@@ -97,15 +100,13 @@ def _tasks(numbers: list[int], workers: int) -> Iterator[list[int]]:
         start += size
 
 
-@contextmanager
-def _scheduling_seldom() -> Iterator[None]:
-    """Ray Data takes stock ten times a second, at 1.5 ms a time, and has no setting for that."""
-    before = scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S
-    scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S = 1.0
-    try:
-        yield
-    finally:
-        scheduler.WAIT_FOR_TASK_COMPLETION_TIMEOUT_S = before
+def _polling_seldom() -> AbstractContextManager[Any]:
+    """Ray Data schedules 10 times a second, and looks for results 100 times.
+
+    That takes over 2% of a core, and it has no setting for either.
+    """
+    drowsy = SimpleNamespace(**vars(time) | {"sleep": lambda _: time.sleep(0.25)})
+    return patch.multiple(scheduler, WAIT_FOR_TASK_COMPLETION_TIMEOUT_S=1.0, time=drowsy)
 
 
 def _pool(

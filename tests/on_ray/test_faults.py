@@ -9,6 +9,8 @@ import threading
 from pathlib import Path
 
 import mlflow
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import mean_ray
@@ -128,11 +130,15 @@ def test_nodes_without_the_word_vectors_score_every_article_once_in_order(cluste
         cluster.folder / "judge",
     )
     Bundle(with_random_weights(Networks(parts, LABELS))).save(Location.of(model))
-    with start(cluster, "score", model, "sample", "--out", "scores", MEAN_RAY_WORKERS="2") as job:
+    # Cheap rows, but enough for workers to read it in slices, and to take several shards a task.
+    rows = [{"text": article.text} for article in sample_articles("train")]
+    rows += [{"text": f"{number} {'-' * 1000}"} for number in range(8400)]
+    pq.write_table(pa.Table.from_pylist(rows), cluster.folder / "many.parquet")
+    score = ["score", model, "many.parquet", "--out", "scores"]
+    with start(cluster, *score, MEAN_RAY_WORKERS="2") as job:
         assert "Joining the Ray cluster" in job.finish().err
-    first, second = sorted(cluster.folder.glob("scores/*.jsonl"))
-    answers = map(json.loads, (first.read_text() + second.read_text()).splitlines())
-    assert_same_answers(answers, mean_ray.load(model).predict(sample_articles("train")))
+    lines = "".join(file.read_text() for file in sorted(cluster.folder.glob("scores/*.jsonl")))
+    assert_same_answers(map(json.loads, lines.splitlines()), mean_ray.load(model).predict(rows))
 
 
 SPOTLIGHT = ["--set=linking.linker=spotlight", "--set=linking.concurrency=1"]
