@@ -133,7 +133,7 @@ def stage_corpus(
 
 class _Reading(NamedTuple):
     piece: Piece
-    index: Location
+    target: Location
 
 
 def _try_reading(folder: Location, reading: _Reading) -> bytes:
@@ -155,7 +155,7 @@ def _read(folder: Location, reading: _Reading) -> bytes:
     for number, own in enumerate(in_shards(articles)):
         # As JSON, which unlike a Parquet string can hold the half emoji that a refusal may quote.
         table = pa.table({"article": [json.dumps(vars(article)) for article in own]})
-        (folder / _ARTICLES / _articles_file(reading.index, number)).write_table(table)
+        (folder / _ARTICLES / _articles_file(reading.target, number)).write_table(table)
         lines.append(json.dumps(list(map(Entry.of, own))))
     return "\n".join(lines).encode()
 

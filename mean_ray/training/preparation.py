@@ -88,7 +88,7 @@ class Preparation:
         origin = ""
         if isinstance(corpus, PreparedCorpus):
             # Pretrained vectors know their articles by this digest.
-            corpus, origin = corpus_of(corpus), corpus.summary.digest
+            origin, corpus = corpus.summary.digest, corpus_of(corpus)
         knowledge = read_knowledge(config.linking.knowledge)
         is_remote = config.linking.linker == "spotlight"
         service = without_credentials(spotlight_url()) if is_remote else ""
