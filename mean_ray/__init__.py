@@ -28,23 +28,27 @@ def load(
     precision: "Precision" = "fp32",
     knowledge: Place | Iterable[Place] = (),
     about: str | Iterable[str] = (),
+    device: "Device" = "auto",
 ) -> "Predictor":
     """Load a ready-made model, or one from a folder, a storage URI or `models:/NAME@ALIAS`.
 
     In fp32 an answer doesn't depend on its batch. "auto" is faster where the processor has bf16.
     `knowledge` is a CSV file of your own names and their sides, or several. `about` is a name to
-    look for, or several, whether or not any table has it.
+    look for, or several, whether or not any table has it. A model with a transformer runs on a
+    GPU, in half precision, if there is one and `device` is not "cpu".
     """
     from mean_ray.address import open_model
     from mean_ray.entities.knowledge import ABOUT
     from mean_ray.predictor import Predictor
     from mean_ray.resources.locate import cache_folder
     from mean_ray.storage import Location
+    from mean_ray.systems import require_device
 
+    require_device(device)
     files = [knowledge] if isinstance(knowledge, str | os.PathLike) else knowledge
     bundle, cache = open_model(os.fspath(model)), Location.of(cache_folder())
     names = [ABOUT + name for name in ([about] if isinstance(about, str) else about)]
-    return Predictor(bundle, precision, cache, [os.fspath(file) for file in files] + names)
+    return Predictor(bundle, precision, cache, [os.fspath(file) for file in files] + names, device)
 
 
 def train(
@@ -72,7 +76,9 @@ def train(
     run = partial(workflow.adapt, os.fspath(base)) if base else workflow.train
     with torch.random.fork_rng(devices=[]):
         run(_input(data), workflow.Target(Location.of(out)), chosen, workers, device=device)
-    return load(os.fspath(out) if "/" in os.fspath(out) else f"./{out}")
+    folder = os.fspath(out) if "/" in os.fspath(out) else f"./{out}"
+    # The GPUs that trained it may be a cluster's.
+    return load(folder, device="cpu" if device == "cpu" else "auto")
 
 
 def evaluate(model: "Predictor | Place", data: Articles) -> dict[str, Any]:

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mean_ray.answers import Answer, Explanation, Refusal, answer_columns, measures_of, names_beside
 from mean_ray.bundle import Bundle
-from mean_ray.config.schema import Precision
+from mean_ray.config.schema import Device, Precision
 from mean_ray.config.settings import settings_of
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import article_from_row, is_missing, is_text_column
@@ -21,6 +21,7 @@ from mean_ray.errors import MeanRayError
 from mean_ray.explain.explanation import Explainer
 from mean_ray.manifest import fingerprint
 from mean_ray.storage import Location
+from mean_ray.systems import Placeable, uses_gpu
 from mean_ray.systems.attribution import Attribution
 from mean_ray.text.cleaning import TEXT_RULES
 
@@ -44,16 +45,23 @@ class Predictor:
         precision: Precision = "fp32",
         cache: Location | None = None,
         knowledge: Sequence[str] = (),
+        device: Device = "cpu",
     ) -> None:
         if precision not in get_args(Precision):
             raise MeanRayError(f"precision must be fp32, bf16 or auto, not {precision!r}")
         self._annotate = bundle.system.annotator(cache, knowledge)
-        self._system = system = bundle.system.loaded(precision)
+        self.profile = bundle.system.profile(bundle.system.config)
+        self.on_gpu = uses_gpu(self.profile, device)
+        self._system = system = (
+            cast(Placeable, bundle.system).loaded(precision, on_cpu=False)
+            if self.on_gpu
+            else bundle.system.loaded(precision)
+        )
         self.labels, self.seen = system.labels, bundle.seen
-        self.profile = system.profile(system.config)
+        arithmetic = "half" if self.on_gpu else precision
         # Changes with all that an answer depends on, so that no stored one outlives its cause.
         self.key = fingerprint(
-            bundle.digest, precision, TEXT_RULES, read_knowledge(knowledge).digest
+            bundle.digest, arithmetic, TEXT_RULES, read_knowledge(knowledge).digest
         )
         self.description: dict[str, Any] = {
             "labels": system.labels,

@@ -93,3 +93,10 @@ def test_a_lone_text_and_a_data_frame_are_not_taken_apart(predictor):
     assert [article.text for article, _ in predictor.stream("News.")] == ["News."]
     with pytest.raises(mean_ray.MeanRayError, match="must be a text"):
         predictor.predict(None)
+
+
+def test_a_device_that_is_not_here_is_named(small, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    for device, cause in {"cuda": "needs an NVIDIA GPU", "tpu": "must be auto, cpu or"}.items():
+        with pytest.raises(mean_ray.MeanRayError, match=cause):
+            mean_ray.load(small.model, device=device)

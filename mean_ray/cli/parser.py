@@ -148,7 +148,7 @@ def build_parser() -> argparse.ArgumentParser:
     naming.add_argument("--promote", action="store_true", help="make this version the champion")
     model = _Parser(add_help=False)
     model.add_argument("model", metavar="MODEL", help=MODEL)
-    predicting = _Parser(add_help=False, parents=[model])
+    predicting = _Parser(add_help=False, parents=[model, placing])
     predicting.add_argument(
         "--precision",
         choices=("fp32", "bf16", "auto"),

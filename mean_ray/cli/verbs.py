@@ -194,7 +194,9 @@ def reproduce(arguments: Namespace) -> None:
 
 def _model(arguments: Namespace) -> "Predictor":
     about = getattr(arguments, "about", ())
-    return mean_ray.load(arguments.model, arguments.precision, arguments.knowledge, about)
+    return mean_ray.load(
+        arguments.model, arguments.precision, arguments.knowledge, about, arguments.device
+    )
 
 
 def _building(arguments: Namespace) -> tuple[Data, Location, dict[str, Any]]:

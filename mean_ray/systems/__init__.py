@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, get_args
 
-from mean_ray.config.schema import Config, Precision
+from mean_ray.config.schema import Config, Device, Precision
 from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.errors import MeanRayError
 from mean_ray.manifest import Files
@@ -117,6 +117,32 @@ class System(Protocol):
     def from_files(
         cls, config: Config, labels: list[str], manifest: Mapping[str, Any], files: Files
     ) -> Self: ...
+
+
+class Placeable(System, Protocol):
+    """A system whose profile has `transformers`, and so gains from a GPU."""
+
+    def loaded(self, precision: Precision, on_cpu: bool = True) -> Self:
+        """For a GPU it moves there at its first answer, so a machine with none can prepare it."""
+
+
+def uses_gpu(profile: Profile, device: Device) -> bool:
+    """Whether it predicts on a GPU. Without a transformer it never does, and asks no torch."""
+    if device not in get_args(Device):
+        raise MeanRayError(f"device must be auto, cpu or cuda, not {device!r}")
+    if device == "cpu" or not profile.transformers:
+        return False
+    from mean_ray.models.devices import usable_gpus
+
+    return device == "cuda" or bool(usable_gpus())
+
+
+def require_device(device: Device) -> None:
+    """Refuses `cuda` on a machine without it."""
+    if device == "cuda":
+        from mean_ray.models.devices import choose_device
+
+        choose_device(device)
 
 
 def entry_for(config: Config) -> Entry:

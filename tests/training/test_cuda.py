@@ -1,6 +1,8 @@
-"""Every task on a GPU, beside the CPU. It needs only torch, pyarrow and transformers, so on a bare
-GPU machine run it with `python -m pytest --noconftest`."""
+"""Every task on a GPU, beside the CPU. On a bare GPU machine, with only torch, pyarrow and
+transformers, run `python -m pytest --noconftest -k "not answers"`."""
 
+import json
+import pickle
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +11,7 @@ import numpy as np
 import pytest
 import torch
 
+import mean_ray
 from mean_ray.config.schema import EncoderConfig
 from mean_ray.config.settings import configure
 from mean_ray.corpus.prepared import PreparedCorpus
@@ -97,3 +100,17 @@ def test_the_encoder_gives_the_cpus_vectors(encoder):
     on_cpu, on_gpu = (Encoder(EncoderConfig(encoder), on_cpu=own) for own in (True, False))
     torch.testing.assert_close(on_gpu.each(texts), on_cpu.each(texts), atol=2e-2, rtol=0)
     assert on_gpu.frozen.network.positions.is_cuda
+
+
+@pytest.mark.parametrize("kind", ["bert", "encoder", "regression", "stance"])
+def test_a_model_gives_the_cpus_answers(kind, tmp_path, monkeypatch):
+    shutil.unpack_archive(STORED.parent / "2/kinds.tar.xz", tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    articles = json.loads((STORED / "answers.json").read_text())["articles"]
+    on_cpu, on_gpu = (mean_ray.load(f"models/{kind}", device=own) for own in ("cpu", "auto"))
+    assert on_gpu.on_gpu
+    assert on_gpu.key != on_cpu.key
+    for model in (pickle.loads(pickle.dumps(on_gpu)), on_gpu):
+        found = model.predict_proba(articles)
+        np.testing.assert_allclose(found, on_cpu.predict_proba(articles), atol=0.02)
+    assert on_gpu.explain(articles[0])["sentences"]
