@@ -18,6 +18,7 @@ NAMES = (
     "tone",
     "outlets",
     "stories",
+    "verbs",
     "layout",
     "linker",
     "text",
@@ -28,6 +29,7 @@ NAMES = (
     "infer",
     "prepare",
     "scale",
+    "score",
 )
 
 
