@@ -109,7 +109,8 @@ def report(
     if isinstance(model, str | os.PathLike):
         title, model = os.fspath(model), load(model, about=names)
     corpus = _input(data, with_cells=bool(story_column))
-    return [*map(str, workflow.report(model, corpus, Location.of(out), names, story_column, title))]
+    rest = Location.of(out), names, story_column, title
+    return [*map(str, workflow.report(model, corpus, *rest, may_start_ray=False))]
 
 
 def _predictor(model: "Predictor | Place") -> "Predictor":

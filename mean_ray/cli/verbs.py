@@ -33,10 +33,10 @@ def fetch(arguments: Namespace) -> None:
     for name in arguments.names:
         if name in (*PRESETS, *files):
             config = pinned(configure(chosen_settings(name, [])))  # Downloads its transformers.
-            for resource in {"en_core_web_sm", *profile_of(config).resources} & {*NAMES}:
-                locate(resource)  # The first gives a report its lemmas.
+            for resource in {*profile_of(config).resources} & {*NAMES}:
+                locate(resource)
         if name in READY_MADE:
-            mean_ray.load(name)  # Downloads its encoder and word vectors.
+            mean_ray.load(name)  # Downloads any encoder, and keeps the tokenizer's rules.
         print(f"{name}: {locate(name) if name in NAMES else 'ready'}")
 
 
@@ -96,13 +96,13 @@ def tune(arguments: Namespace) -> None:
 
 def evaluate(arguments: Namespace) -> None:
     from mean_ray.cli.evaluation_view import show_evaluation, warn_of_training_articles
-    from mean_ray.cli.views import counted
     from mean_ray.evaluation.metrics import evaluate
+    from mean_ray.workflows.predict import answered
 
     predictor = _model(arguments)
-    corpus = open_corpus(arguments.data)
-    answered = counted("Evaluating", predictor.stream(corpus))
-    figures = evaluate(answered, predictor.labels, predictor.seen)
+    with answered(predictor, open_corpus(arguments.data).records(), is_printed=False) as answers:
+        pairs = ((record.article, answer) for record, answer in answers)
+        figures = evaluate(pairs, predictor.labels, predictor.seen)
     warn_of_training_articles(figures)
     if arguments.json:
         print(json.dumps(figures))
@@ -193,6 +193,9 @@ def reproduce(arguments: Namespace) -> None:
 
 
 def _model(arguments: Namespace) -> "Predictor":
+    from mean_ray.cluster.environment import collect_garbage_less_often
+
+    collect_garbage_less_often()
     about = getattr(arguments, "about", ())
     return mean_ray.load(
         arguments.model, arguments.precision, arguments.knowledge, about, arguments.device

@@ -21,7 +21,8 @@ from mean_ray.answers import (
 from mean_ray.entities.aspects import Aspect
 from mean_ray.entities.documents import Document
 from mean_ray.explain.parts import parts_of
-from mean_ray.systems.attribution import Array, Attribution
+from mean_ray.models.arrays import Array
+from mean_ray.systems.attribution import Attribution
 from mean_ray.text.spacy_rules import STOP_WORDS
 from mean_ray.text.tokens import INVISIBLE
 

@@ -12,11 +12,6 @@ Weights = dict[str, Tensor]
 WORDS_AT_ONCE = 4096
 
 
-def under(prefix: str, tensors: Weights) -> Weights:
-    """The tensors whose names start with `prefix`, without it."""
-    return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
-
-
 class Subwords(NamedTuple):
     """The opening of each article, padded: all are [articles, subwords]."""
 

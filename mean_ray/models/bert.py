@@ -17,7 +17,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mean_ray.errors import MeanRayError
-from mean_ray.models.batch import Weights, under
+from mean_ray.models.arrays import under
+from mean_ray.models.batch import Weights
 
 # DistilBERT's names for BERT's weights and settings, and those of the first checkpoints.
 _SYNONYMS = {

@@ -11,7 +11,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from mean_ray.models.batch import Weights, under
+from mean_ray.models.arrays import under
+from mean_ray.models.batch import Weights
 from mean_ray.models.bert import Bert, Dense, Layer
 from mean_ray.models.devices import CPU, move_to_gpu
 from mean_ray.models.int8 import quantised

@@ -11,8 +11,7 @@ from mean_ray.answers import Feature, Prediction, has_sides
 from mean_ray.entities.aspects import Aspect, sentences_naming, top_entities
 from mean_ray.entities.documents import Document
 from mean_ray.entities.tone import Tone, Tones
-
-Array = NDArray[Any]
+from mean_ray.models.arrays import Array
 
 # Added to every score, so that shares exist even where all the scores have rounded to zero.
 _FLOOR = 1e-30

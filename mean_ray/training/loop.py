@@ -17,7 +17,8 @@ from torch import Tensor, nn
 from mean_ray.config.schema import TrainingArguments
 from mean_ray.entities.documents import Document
 from mean_ray.errors import MeanRayError
-from mean_ray.models.batch import Weights, under
+from mean_ray.models.arrays import under
+from mean_ray.models.batch import Weights
 from mean_ray.models.devices import CPU
 from mean_ray.models.precision import autocast, choose_dtype
 from mean_ray.training.data_loader import DataLoader, Example, Loader, Share

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.columns import story_in
+from mean_ray.corpus.conversion import Shard
 from mean_ray.corpus.hosts import is_url
 from mean_ray.corpus.options import Data
 from mean_ray.corpus.shards import SHARD_ARTICLES, in_groups
@@ -120,7 +121,6 @@ def _on_every_core(
 ) -> Generator[Notes | str, None, None]:
     """In order, and as soon as they are there, so that the tally keeps up with the workers."""
     from mean_ray.cluster.environment import keep_to_this_machine
-    from mean_ray.training.executor import Shard
 
     keep_to_this_machine()
     # Nobody else can write in such a folder, so its pickles are safe to load.

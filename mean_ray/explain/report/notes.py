@@ -10,7 +10,8 @@ from mean_ray.answers import has_sides
 from mean_ray.corpus.seen import Seen
 from mean_ray.explain.report.lemmas import Uses, uses_in
 from mean_ray.explain.report.stories import Terms, terms_of
-from mean_ray.systems.attribution import Array, Attribution, by_sentence
+from mean_ray.models.arrays import Array
+from mean_ray.systems.attribution import Attribution, by_sentence
 
 WEIGHTIEST = 3
 # Beside the strongest sentence, one with less of its force than this reads as neutral.

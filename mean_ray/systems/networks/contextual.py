@@ -10,7 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mean_ray.models.batch import WORDS_AT_ONCE, Repeats, Weights, under
+from mean_ray.models.arrays import under
+from mean_ray.models.batch import WORDS_AT_ONCE, Repeats, Weights
 from mean_ray.models.student_encoder import SPELLINGS, StudentEncoder
 from mean_ray.systems.networks.embeddings import SPREAD, Embedder
 from mean_ray.systems.networks.encoder import Encode

@@ -16,14 +16,15 @@ from mean_ray.entities.aspects import Aspect, sentences_naming
 from mean_ray.entities.choice import build_annotator
 from mean_ray.entities.documents import Annotator, Document
 from mean_ray.manifest import Files
-from mean_ray.models.batch import Reading, Scores, Weights, under
+from mean_ray.models.arrays import Array, under
+from mean_ray.models.batch import Reading, Scores, Weights
 from mean_ray.models.devices import CPU, move_to_gpu
 from mean_ray.models.members import ASPECT_KINDS, TITLES
 from mean_ray.models.network import Network, ensemble_logits
 from mean_ray.models.precision import autocast, choose_dtype
 from mean_ray.storage import Location
 from mean_ray.systems import Description, Profile, as_code
-from mean_ray.systems.attribution import Array, Attribution, prediction_of
+from mean_ray.systems.attribution import Attribution, prediction_of
 from mean_ray.systems.networks.bert import BertMember
 from mean_ray.systems.networks.collator import Collator
 from mean_ray.systems.networks.contextual import Contextual, Projection, StudentEncode

@@ -78,14 +78,14 @@ class Reading:
             for one in (*self.document.mentions, *self.pronouns)
         )
         entities, starts, ends = np.array(mentions, int).reshape(-1, 3).T
-        sentences = tokens.sentence_bounds.searchsorted(starts, "right") - 1
+        sentences: Array = np.searchsorted(tokens.sentence_bounds, starts, "right") - 1
         is_first = np.ones(len(mentions), bool)
         is_first[1:] = (entities[1:] != entities[:-1]) | (sentences[1:] != sentences[:-1])
         words, owners = ranges(starts, ends - starts), np.full(len(tokens), -1)
         owners[words] = own = (is_first.cumsum() - 1).repeat(ends - starts)
         vectors = means(self.encoding.words[words], np.bincount(own))
         return References(
-            *(one[is_first] for one in (entities, sentences, starts)), vectors, owners
+            entities[is_first], sentences[is_first], starts[is_first], vectors, owners
         )
 
     @cached_property

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from mean_ray.config.schema import PretrainConfig
 from mean_ray.entities.documents import Document
 from mean_ray.entities.mentions import Mention
-from mean_ray.models.batch import under
+from mean_ray.models.arrays import under
 from mean_ray.models.masks import MaskedAspects, MaskedSentences, negative_sampling_loss
 from mean_ray.systems.networks.embeddings import AspectVectors, Embedder
 from mean_ray.training.loop import Checkpoint, CorpusTask, Metrics

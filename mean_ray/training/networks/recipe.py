@@ -1,5 +1,6 @@
 """Prepare, pretrain, encode, train the networks, then fit the linear members."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
 from functools import partial
@@ -102,7 +103,7 @@ class NetworksRecipe(Recipe):
         self.config = configure(inherited, brought, settings)
         self.source = source_for(corpus, self.config)
         fixed: tuple[str, ...] = ("vectors", "linking.linker", "pretrain.")
-        if self.summary.digest == start.corpus.digest:
+        if _have_one_size(self.summary, start.corpus):
             # Another split of the same articles would validate on text that pretraining has read.
             fixed += ("corpus.validation", "corpus.split_")
         for name, value in settings_of(self.config).items():
@@ -280,6 +281,12 @@ def answered(system: Networks, loader: DataLoader) -> Iterator[tuple[Article, An
     documents = iter(loader)
     while batch := list(islice(documents, VALIDATION_BATCH)):
         yield from zip((document.article for document in batch), system.predict(batch), strict=True)
+
+
+def _have_one_size(one: Summary, other: Summary) -> bool:
+    """Whether they may be the same articles. Digests cannot tell, as each release has its own."""
+    totals = (Counter(own.training) + Counter(own.validation) for own in (one, other))
+    return one.articles == other.articles and next(totals) == next(totals)
 
 
 def _stamp(path: str) -> object:

@@ -116,7 +116,8 @@ class StudentTask(CorpusTask):
 
     def losses(self, members: dict[str, nn.Module], documents: list[Document]) -> dict[str, Tensor]:
         errors = _errors(members["student"], [*map(self.lesson, documents)], self.vocabulary)
-        return {"student": len(documents) * sum(WEIGHTS[name] * errors[name] for name in WEIGHTS)}
+        weighted = [weight * errors[name] for name, weight in WEIGHTS.items()]
+        return {"student": len(documents) * torch.stack(weighted).sum()}
 
     def tally(self, members: nn.ModuleDict, documents: list[Document]) -> Tensor:
         loss = self.losses(dict(members.items()), documents)["student"] if documents else 0
@@ -161,7 +162,7 @@ def _errors(
         torch.from_numpy(np.concatenate(own)).to(words.device) for own in answers
     )
 
-    def means(values: Tensor, sizes: Sequence[int]) -> Tensor:
+    def means(values: Tensor, sizes: Array | list[int]) -> Tensor:
         runs = torch.tensor(sizes, dtype=torch.long, device=values.device)
         return torch.segment_reduce(values, "mean", lengths=runs)
 
