@@ -27,6 +27,7 @@ from mean_ray.text.vectors import WordVectors
 # One core's, for a token.
 _SECONDS = {"degrees": 70e-6, "doc2vec": 70e-6}
 _USUAL_SECONDS, _SENTENCE_ENCODER_SECONDS = 6e-6, 1e-3
+_INT8_SHARE = 0.25
 _BACKBONES = {"word_vectors": "vectors", "sentence_encoder": "features.encoder"}
 
 
@@ -54,11 +55,12 @@ class Regression:
             "article_polarity": "mpqa",
             "word_vectors": config.vectors,
         }
+        encoding = _SENTENCE_ENCODER_SECONDS * (_INT8_SHARE if config.features.int8 else 1)
         return Profile(
             f"logistic regression over {', '.join(groups) or 'no features'}",
             tuple(setting for group, setting in _BACKBONES.items() if group in groups),
             tuple(name for group, name in resources.items() if group in groups),
-            encoding_seconds=_SENTENCE_ENCODER_SECONDS * ("sentence_encoder" in groups),
+            encoding_seconds=encoding * ("sentence_encoder" in groups),
             forward_seconds=sum(_SECONDS.get(group, _USUAL_SECONDS) for group in groups),
         )
 
