@@ -150,9 +150,8 @@ def score(arguments: Namespace) -> None:
     from mean_ray.workflows.score import score
 
     out = Location.of(arguments.out)
-    statistics = score(
-        arguments.model, arguments.data, out, arguments.precision, arguments.knowledge
-    )
+    options = arguments.precision, arguments.knowledge, arguments.device
+    statistics = score(arguments.model, arguments.data, out, *options)
     print(f"Scored {statistics.articles:,} articles into {out}; {statistics.refused:,} refused")
 
 

@@ -29,6 +29,8 @@ SMALL_TRAINING_SECONDS = 60
 LONG_SECONDS = 300
 # The most work that an interruption loses, and that one worker does while the others idle.
 SHARD_SECONDS = 20
+# A guess, since no GPU has been timed.
+CORES_A_GPU = 30
 
 
 @contextmanager
@@ -61,12 +63,15 @@ class PredictionCost:
     on_cluster: bool = False
     # The user's own choice, in which 0 means no Ray.
     workers: int | None = None
+    on_gpu: bool = False
 
     @classmethod
-    def of(cls, profile: Profile, on_cluster: bool = False) -> Self:
+    def of(cls, profile: Profile, on_cluster: bool = False, on_gpu: bool = False) -> Self:
         if (workers := os.environ.get(WORKERS)) and not workers.isdecimal():
             raise MeanRayError(f"{WORKERS} must be a whole number, not {workers!r}")
-        return cls(profile, joblib.cpu_count(), on_cluster, int(workers) if workers else None)
+        return cls(
+            profile, joblib.cpu_count(), on_cluster, int(workers) if workers else None, on_gpu
+        )
 
     @property
     def shard_characters(self) -> int:
@@ -76,6 +81,8 @@ class PredictionCost:
         if self.workers is not None:
             return self.workers > 0
         seconds = self.profile.predicting_seconds(characters)
+        if self.on_gpu:  # A cluster's driver may have none.
+            return self.on_cluster or seconds / CORES_A_GPU > LONG_SECONDS
         # In one process only a transformer gains from more cores, and less from each.
         here = seconds / math.sqrt(self.cpus) if self.profile.transformers else seconds
         # A cluster's size is unknown until it is joined, so it counts as ample.
@@ -92,4 +99,6 @@ class PredictionCost:
         from mean_ray.cluster.session import ray_session
 
         with ray_session():
-            yield OnRay(converters=partial(room_for_predictors, self.workers))
+            yield OnRay(
+                1, "cuda" if self.on_gpu else "cpu", partial(room_for_predictors, self.workers)
+            )

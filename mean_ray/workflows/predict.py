@@ -44,7 +44,7 @@ def answered(
 
     Answers that are printed show the progress of a small input, and on a terminal of any input.
     """
-    cost = PredictionCost.of(predictor.profile)
+    cost = PredictionCost.of(predictor.profile, on_gpu=predictor.on_gpu)
     with TemporaryFile() as file:
         # Records are read once, since pages are slow to extract and files may change.
         spool, digest, characters = Spool[Record](file), hashlib.sha256(), 0

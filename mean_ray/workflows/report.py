@@ -78,7 +78,7 @@ def _read(
     def without_folders(text: str) -> str:
         return text.replace(corpus.name, _last_part(corpus.name))
 
-    cost = PredictionCost.of(predictor.profile)
+    cost = PredictionCost.of(predictor.profile, on_gpu=predictor.on_gpu)
     with TemporaryFile() as file:
         # They are read once, since pages are slow to extract and files may change.
         articles, stories, characters = Spool[Article](file), [], 0
@@ -132,7 +132,9 @@ def _on_every_core(
         with (
             cost.executor(characters) as executor,
             stage(_READING.format(articles.count)) as advance,
-            closing(executor.convert(partial(_pickled_answers, predictor), shards)) as steps,
+            closing(
+                executor.convert(partial(_pickled_answers, predictor), shards, cost.on_gpu)
+            ) as steps,
         ):
             given = 0
             for done in steps:

@@ -9,7 +9,7 @@ from typing import Any
 
 from mean_ray.address import open_model
 from mean_ray.cluster.environment import cluster_address
-from mean_ray.config.schema import Precision
+from mean_ray.config.schema import Device, Precision
 from mean_ray.corpus.conversion import Shard
 from mean_ray.corpus.options import Data
 from mean_ray.corpus.pieces import size_to_share
@@ -22,6 +22,7 @@ from mean_ray.manifest import Format, fingerprint, require_free
 from mean_ray.predictor import Predictor
 from mean_ray.progress import Advance, console, note, stage
 from mean_ray.storage import Location
+from mean_ray.systems import require_device
 from mean_ray.work_folder import alone_in, work_folder
 from mean_ray.workflows.executors import PredictionCost
 
@@ -36,10 +37,13 @@ def score(
     out: Location,
     precision: Precision = "fp32",
     knowledge: Sequence[str] = (),
+    device: Device = "auto",
 ) -> CorpusStatistics:
+    if not (on_cluster := bool(cluster_address())):
+        require_device(device)
     corpus, work, bundle = open_corpus(data), work_folder(out, data), open_model(model)
-    predictor = Predictor(bundle, precision, work, knowledge)
-    cost = PredictionCost.of(predictor.profile, on_cluster=bool(cluster_address()))
+    predictor = Predictor(bundle, precision, work, knowledge, device)
+    cost = PredictionCost.of(predictor.profile, on_cluster, predictor.on_gpu)
     files, pieces = AnswerFiles(predictor, cost, out), corpus.pieces()
     with (
         alone_in(out),
@@ -123,10 +127,11 @@ class AnswerFiles:
             count, articles = count + 1, articles + len(shard)
         if len(missing) < count:
             note(f"Resuming: {count - len(missing):,} of {count:,} parts are done.")
+        convert = partial(_json_lines, self.predictor)
         with (
             self.cost.executor(characters) as executor,
             watched(f"Scoring {articles:,} articles") as advance,
-            closing(executor.convert(partial(_json_lines, self.predictor), missing)) as steps,
+            closing(executor.convert(convert, missing, self.cost.on_gpu)) as steps,
         ):
             given = 0
             for done in _shown(steps, count - len(missing), count, advance):

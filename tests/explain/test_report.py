@@ -253,7 +253,7 @@ def test_workers_give_the_same_report(predictor, files, tmp_path, monkeypatch):
     """Here this process does their work, last shard first."""
 
     class Backwards(InProcess):
-        def convert(self, convert, shards):
+        def convert(self, convert, shards, on_gpus):
             return super().convert(convert, shards[::-1])
 
     monkeypatch.setattr("os.environ", os.environ | {"MEAN_RAY_WORKERS": "1"})

@@ -74,6 +74,16 @@ def test_large_depends_on_the_model_and_the_cpus(changes, cpus, on_cluster, few,
     assert (cost.is_large(few), cost.is_large(many)) == (False, True)
 
 
+def test_a_gpu_needs_ray_only_on_a_cluster_or_for_a_long_job():
+    profile = profile_of(configure({"encoder.name": "any", "encoder.layers": 4}))
+    here, on_cluster = (PredictionCost.of(profile, own, on_gpu=True) for own in (False, True))
+    assert [here.is_large(10e6), here.is_large(100e6), on_cluster.is_large(1)] == [
+        False,
+        True,
+        True,
+    ]
+
+
 def test_the_user_can_overrule_that(monkeypatch):
     profile = profile_of(configure({}))
     monkeypatch.setenv("MEAN_RAY_WORKERS", "0")
