@@ -48,7 +48,8 @@ def test_it_learns_and_survives_saving(preset, small, tmp_path):
 
     explanation = loaded.explain(UNSEEN[0])
     logits = np.sum([[*one["contributions"].values()] for one in explanation["features"]], axis=0)
-    assert softmax(logits) == pytest.approx([*answers[0]["probabilities"].values()])
+    # An explanation adds up a sentence's vector word by word, which rounds differently.
+    assert softmax(logits) == pytest.approx([*answers[0]["probabilities"].values()], abs=1e-7)
     assert sum(one["weight"] for one in explanation["sentences"]) == pytest.approx(1)
 
 
