@@ -1,19 +1,17 @@
 """Results as a person reads them, on standard output."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from heapq import nlargest
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from mean_ray.answers import Answer, AspectEvidence, Explanation, Part, Prediction, Sentence, Word
 from mean_ray.cli.evaluation_view import show_evaluation
 from mean_ray.cli.terminal import show_line, show_passage, show_table
-from mean_ray.progress import stage
 from mean_ray.storage import Location
 
 if TYPE_CHECKING:
     from mean_ray.workflows.train import Trained
 
-Item = TypeVar("Item")
 
 STRONGEST_SENTENCES = 5
 # The page has the same, in view.js and view-tables.js.
@@ -22,13 +20,6 @@ MOST_PARTS, LEAST_PART, MOST_NAMES = 8, 0.01, 12
 _SPECTRUM = ("left", "center", "centre", "right")
 _TREATMENT = {"negative": "critical", "neutral": "neutral", "positive": "favourable"}
 _STEPS_A_SIDE = 10
-
-
-def counted(title: str, items: Iterable[Item]) -> Iterator[Item]:
-    with stage(title) as advance:
-        for count, item in enumerate(items, start=1):
-            advance(count, None, f"{count:,} articles")
-            yield item
 
 
 def show_answer(answer: Answer) -> None:

@@ -55,7 +55,7 @@ def students_t(freedom: NDArray[np.intp]) -> NDArray[np.float64]:
         (z**3 + z) / 4,
         z,
     )
-    return np.polyval(terms, 1 / freedom)
+    return np.polyval(terms, 1 / freedom).astype(float)
 
 
 def without_story_effects(

@@ -84,9 +84,8 @@ class Reading:
         words, owners = ranges(starts, ends - starts), np.full(len(tokens), -1)
         owners[words] = own = (is_first.cumsum() - 1).repeat(ends - starts)
         vectors = means(self.encoding.words[words], np.bincount(own))
-        return References(
-            entities[is_first], sentences[is_first], starts[is_first], vectors, owners
-        )
+        firsts = entities[is_first], sentences[is_first], starts[is_first]
+        return References(*firsts, vectors, owners)
 
     @cached_property
     def counts(self) -> Array:
