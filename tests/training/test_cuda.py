@@ -10,16 +10,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from mean_ray.training.distillation.student_encoder import EncoderDistillation
 
 import mean_ray
 from mean_ray.config.schema import EncoderConfig
 from mean_ray.config.settings import configure
 from mean_ray.corpus.prepared import PreparedCorpus
+from mean_ray.models.student import MARKS, Words, student_network, untrained_student
+from mean_ray.models.trainable import Trainable
 from mean_ray.storage import Location
 from mean_ray.systems.networks.bert import BertMember
 from mean_ray.systems.networks.collator import Collator
-from mean_ray.systems.networks.contextual import Projection
 from mean_ray.systems.networks.embeddings import Pretrained
 from mean_ray.systems.networks.encoder import Encoder
 from mean_ray.training.data_loader import loaders_of
@@ -45,8 +45,8 @@ def encoder(tmp_path_factory):
 
 
 def task_of(kind, encoder, precision):
-    settings = {"model.dropout": 0, "model.width": 16, "understudy.width": 16, "bert.name": encoder}
-    for section in ("train", "pretrain", "understudy"):
+    settings = {"model.dropout": 0, "model.width": 16, "bert.name": encoder}
+    for section in ("train", "pretrain"):
         settings |= {f"{section}.precision": precision, f"{section}.epochs": 3}
     config = configure(settings, {"model.members": kind} if kind in MEMBERS else {})
     loaders = loaders_of(PreparedCorpus.open(Location.of(STORED / "corpus")), 8, False)
@@ -55,10 +55,6 @@ def task_of(kind, encoder, precision):
     collator = Collator(config.model, words, aspects, None, BertMember(config.bert))
     if kind == "pretraining":
         return Pretraining(*loaders, config.pretrain, 0, words, aspects, len(aspects.entities))
-    if kind == "student encoder":
-        unchanged = Projection(torch.zeros(words.width), torch.eye(words.width))
-        targets = (lambda document: words(document.tokens.words), unchanged)
-        return EncoderDistillation(*loaders, config.understudy, 0, words, *targets)
     if kind == "soft labels":
         documents = [*loaders[0], *loaders[1]]
         soft = {key_of(one): np.float32([[1, -1]] * len(passages(one))) for one in documents}
@@ -67,7 +63,7 @@ def task_of(kind, encoder, precision):
 
 
 @pytest.mark.parametrize("precision", ["fp32", "auto"])
-@pytest.mark.parametrize("kind", [*MEMBERS, "pretraining", "soft labels", "student encoder"])
+@pytest.mark.parametrize("kind", [*MEMBERS, "pretraining", "soft labels"])
 def test_a_task_learns_as_it_does_on_the_cpu(kind, precision, encoder):
     on_cpu, on_gpu = (
         [epoch["training_loss"] for epoch in list(loop.epochs())[-1].history]
@@ -78,6 +74,14 @@ def test_a_task_learns_as_it_does_on_the_cpu(kind, precision, encoder):
     )
     # Negatives and BERT's dropout are drawn on the device.
     assert on_gpu == pytest.approx(on_cpu, rel=0.15 if kind in ("pretraining", "bert") else 0.02)
+
+
+def test_a_stance_models_student_runs_as_it_does_in_numpy():
+    rng = np.random.default_rng(0)
+    weights = untrained_student(6, 4, seed=0) | {"table": rng.normal(size=(9, 6))}
+    words = Words(rng.integers(9, size=12), rng.integers(MARKS, size=12), np.array([1, 11]))
+    on_gpu = Trainable(student_network, weights).cuda()(words)[0].detach().cpu()
+    np.testing.assert_allclose(student_network(weights, words)[0], on_gpu, atol=1e-3)
 
 
 def test_training_in_this_process_uses_the_gpu_and_resumes(encoder, tmp_path):

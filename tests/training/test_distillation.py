@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mean_ray.training.distillation.teachers import NetworksTeacher
 
 from mean_ray.corpus.article import Article
 from mean_ray.entities.documents import Document
@@ -14,7 +13,7 @@ from mean_ray.systems.networks.linear import Words
 from mean_ray.text.tokenizer import Tokenizer
 from mean_ray.training.distillation.linear import distil_linear
 from mean_ray.training.distillation.logit_distillation import LogitDistillation
-from mean_ray.training.distillation.recipe import agreement
+from mean_ray.training.distillation.recipe import agreement, lexical_part
 from mean_ray.training.distillation.soft_labels import cut, key_of, passages, soft_labels_on
 from mean_ray.training.networks.linear import fit_linear
 from mean_ray.training.networks.recipe import classification_task
@@ -44,7 +43,7 @@ def lesson(small):
     teacher = replace(system, weights=finish(task).best, linear=linear)
     loaders = [replace(own, shards=own.shards[:1]) for own in (task.training, task.validation)]
     soft_labels = {
-        key_of(one): soft_labels_on(NetworksTeacher(teacher), one) for own in loaders for one in own
+        key_of(one): soft_labels_on(teacher, one) for own in loaders for one in own
     }
     return teacher, LogitDistillation(*loaders, task.arguments, 0, teacher.collator, soft_labels)
 
@@ -68,7 +67,7 @@ def test_the_networks_learn_soft_labels_that_owe_nothing_to_the_labels(lesson):
 @pytest.mark.parametrize("keeps_lexical", [True, False])
 def test_the_linear_members_give_the_teachers_logits(lesson, keeps_lexical):
     teacher, task = lesson
-    known = NetworksTeacher(teacher).lexical if keeps_lexical else None
+    known = lexical_part(teacher) if keeps_lexical else None
     linear = distil_linear(task, ["lexical", "pooled"], known).for_validation
     errors, sizes = [], []
     for one in task.validation:

@@ -71,14 +71,14 @@ class DistillationRecipe(NetworksRecipe):
         student = trial = replace(student, weights=job.fit("train", "Distilling", task).best)
         if members := config.linear.members:
             with stage(f"Fitting linear members: {', '.join(members)}"):
-                call = partial(distil_linear, task, members, _lexical_part(teacher))
+                call = partial(distil_linear, task, members, lexical_part(teacher))
                 linear = job.executor.call(call, "fitting linear members")
             trial, student = (replace(student, linear=one) for one in linear)
         seen = Seen.of(corpus.articles()) | self.teacher_bundle.seen
         return Fitted(Bundle(student, {"teacher": digest}, seen), partial(agreement, trial, task))
 
 
-def _lexical_part(teacher: Networks) -> Lexical | None:
+def lexical_part(teacher: Networks) -> Lexical | None:
     """What a lexical member adds to its logits. That is fast already."""
     if not isinstance(member := teacher.linear and teacher.linear.members.get("lexical"), Lexical):
         return None
