@@ -38,9 +38,7 @@ class Bundle:
     @classmethod
     def load(cls, folder: Location) -> Self:
         manifest, files = BUNDLE.read(folder)
-        # Format 1 has another name for the student's settings.
-        settings = manifest["settings"].items()
-        config = configure({name.replace("understudy.", "student."): own for name, own in settings})
+        config = configure(manifest["settings"])
         return cls(
             system_for(config).from_files(config, manifest["labels"], manifest, files),
             manifest["provenance"],

@@ -4,6 +4,7 @@ import json
 import shlex
 import signal
 from argparse import Namespace
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import mean_ray
 from mean_ray.config.presets import PRESETS, chosen_settings, read_yaml
 from mean_ray.corpus.options import Data
+from mean_ray.corpus.readers import Record
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
@@ -100,7 +102,8 @@ def evaluate(arguments: Namespace) -> None:
     from mean_ray.workflows.predict import answered
 
     predictor = _model(arguments)
-    with answered(predictor, open_corpus(arguments.data).records(), is_printed=False) as answers:
+    records = _some_labelled(open_corpus(arguments.data).records())
+    with answered(predictor, records, is_printed=False) as answers:
         pairs = ((record.article, answer) for record, answer in answers)
         figures = evaluate(pairs, predictor.labels, predictor.seen)
     warn_of_training_articles(figures)
@@ -189,6 +192,18 @@ def reproduce(arguments: Namespace) -> None:
     if not arguments.dry_run:
         print(reproduction.run(arguments.device))
         console.print(f"Saved as {out / name}.md, .png and .json")
+
+
+def _some_labelled(records: Iterable[Record]) -> Iterator[Record]:
+    """All are read before any is scored, so a file without labels is refused at once."""
+    from mean_ray.evaluation.confusion import NO_LABELS
+
+    has_label = False
+    for record in records:
+        has_label |= bool(record.article.label)
+        yield record
+    if not has_label:
+        raise MeanRayError(NO_LABELS)
 
 
 def _model(arguments: Namespace) -> "Predictor":

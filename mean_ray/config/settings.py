@@ -42,7 +42,8 @@ def configure(*layers: Mapping[str, Any]) -> Config:
     config = Config()
     known = settings_of(config)
     for layer in layers:
-        for name, value in layer.items():
+        for stored, value in layer.items():
+            name = str(stored).replace("understudy.", "student.")  # As format 1 has it.
             if name not in known:
                 raise MeanRayError(
                     f"unknown setting {name!r}; did you mean {nearest(name, known)}?"

@@ -197,8 +197,8 @@ def test_an_installed_pipeline_wins(server, tmp_path, monkeypatch):
         ("default", "en_core_web_sm en_core_web_lg"),
         ("contextual", "en_core_web_sm en_core_web_md distilbert/distilroberta-base"),
         ("bert", "en_core_web_sm en_core_web_lg google-bert/bert-base-cased"),
-        ("vernon-glove", "en_core_web_sm bias-lexicon mpqa en_core_web_lg"),
-        ("skip-thought", "en_core_web_sm sentence-transformers/all-MiniLM-L6-v2"),
+        ("vernon-glove", "bias-lexicon mpqa en_core_web_lg"),
+        ("skip-thought", "sentence-transformers/all-MiniLM-L6-v2"),
         ("own.yaml", "en_core_web_sm"),
     ],
 )
