@@ -74,6 +74,7 @@ def annotate(folder):
         rating = {"hyperpartisan": abs(leaning), "political": 1}
         rows["ratings"].append({"id": str(number), "stances": {name: tone, other: 0}} | rating)
     rows["outlets"] = [one | {"outlet": f"other-{one['outlet']}"} for one in rows["articles"]]
+    rows["remarks"] = [{"text": story("Ted Cruz", "wise"), "stances": {"Ted Cruz": 1}}]
     for name, own in rows.items():
         (folder / f"{name}.jsonl").write_text("\n".join(map(json.dumps, own)))
     return PRESETS["stance"] | {

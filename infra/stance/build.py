@@ -15,16 +15,22 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
+from mean_ray.config.schema import Config
 from mean_ray.corpus.seen import Seen
 from mean_ray.corpus.sources import open_corpus
+from mean_ray.entities.aliases import AliasTable
+from mean_ray.entities.choice import build_annotator
+from mean_ray.entities.pronouns import gender_of
 from mean_ray.resources.locate import locate
 from mean_ray.training.data_loader import Sample
 from mean_ray.training.stance.annotations import (
     OUTLETS,
     RATINGS,
+    REMARKS,
     SENTENCES,
     LabelledSentence,
     Rating,
+    Remark,
     Target,
 )
 
@@ -169,6 +175,22 @@ def written_articles() -> Iterator[tuple[dict[str, Any], Rating]]:
         yield {"id": rating.id, "outlet": outlet, "label": label, "text": row["text"]}, rating
 
 
+def remarks() -> Iterator[Remark]:
+    """The names must be known ones that any pronoun fits. The encoder reads only stand-ins."""
+    rng, sides = Random(0), build_annotator(Config(), AliasTable(), None).sides
+    names = [name for name, side in sides.items() if side and _is_plain(name)]
+    for row in rows_of("remarks.tsv"):
+        first = rng.choice(names)
+        second = rng.choice([name for name in names if sides[name] != sides[first]])
+        text = row["text"].format(A=first, a=first.split()[1], B=second, b=second.split()[1])
+        stances = zip((first, second), (row["a"], row["b"]), strict=True)
+        yield Remark(text=text, stances={name: int(own) / 2 for name, own in stances if own != "-"})
+
+
+def _is_plain(name: str) -> bool:
+    return bool(re.fullmatch(r"[A-Z][a-z]+ [A-Z][a-z]+", name)) and not gender_of(name)
+
+
 def by_outlet() -> Iterator[dict[str, Any]]:
     measuring = {row["id"] for row in rows_of("allsides-left-out.tsv")}
     sided = [a for a in open_corpus("allsides") if a.label != "center" and a.id not in measuring]
@@ -199,6 +221,7 @@ def main(folder: Path) -> None:
     write(folder / "unlabelled.jsonl", map(json.dumps, unlabelled(loose)))
     sentences = [*loose, *passages(), *newsmtsc("rw-dev"), *newsmtsc("mt-dev")]
     write(folder / SENTENCES, (one.model_dump_json(exclude_defaults=True) for one in sentences))
+    write(folder / REMARKS, (one.model_dump_json() for one in remarks()))
     write(folder / OUTLETS, map(json.dumps, by_outlet()))
     rated = sorted([*rated_articles(), *written_articles()], key=lambda pair: pair[1].id)
     write(folder / "rated-articles.jsonl", (json.dumps(article) for article, _ in rated))

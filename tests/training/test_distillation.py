@@ -42,9 +42,7 @@ def lesson(small):
     linear = fit_linear(task, ["lexical"]).to_keep
     teacher = replace(system, weights=finish(task).best, linear=linear)
     loaders = [replace(own, shards=own.shards[:1]) for own in (task.training, task.validation)]
-    soft_labels = {
-        key_of(one): soft_labels_on(teacher, one) for own in loaders for one in own
-    }
+    soft_labels = {key_of(one): soft_labels_on(teacher, one) for own in loaders for one in own}
     return teacher, LogitDistillation(*loaders, task.arguments, 0, teacher.collator, soft_labels)
 
 

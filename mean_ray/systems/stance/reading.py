@@ -23,7 +23,7 @@ SIGNS: dict[Side | None, int] = {"left": -1, None: 0, "right": 1}
 REACH = 24
 # Only each side's most mentioned are paired, since a list of names would make thousands of pairs.
 PAIRED_A_SIDE = 6
-MENTION_FACTS, SENTENCE_FACTS, WORD_FACTS = 13, 7, 2
+MENTION_FACTS, SENTENCE_FACTS, WORD_FACTS = 14, 7, 2
 _KINDS = ("person", "organisation")
 # Logits are several times as large as the other dimensions.
 _SHRINK = 0.5
@@ -199,8 +199,21 @@ class Reading:
             *self._slants[sentences].T,
             document.tokens.starts[first_words] < len(document.article.title),
             1 / (1 + sentences / 4),
+            self._afterthoughts(),
         ]
         return np.concatenate([vectors * _SHRINK, 2 * np.array(facts, np.float32).T, identities], 1)
+
+    def _afterthoughts(self) -> Array:
+        """[references]: the judgement in the next sentences, while they refer to nobody.
+
+        "It was shameful" is about the last person named.
+        """
+        sentences, shares = self.references.sentences, softmax(self.sentence_logits[:, TONE])
+        named = np.bincount(sentences, minlength=len(shares))
+        judged = (shares[:, 2] - shares[:, 0]) * self._slants[:, 0] * (1 - self.quoted)
+        latest = np.maximum.accumulate(np.arange(len(named)) * (named > 0))
+        following = np.bincount(latest, judged * (named == 0), len(named))
+        return np.tanh(2 * following[sentences] / named[sentences])
 
     @cached_property
     def _words(self) -> Array:

@@ -12,7 +12,8 @@ from mean_ray.corpus.sources import open_corpus
 from mean_ray.errors import MeanRayError
 from mean_ray.storage import Location
 
-SENTENCES, RATINGS, OUTLETS = "sentences.jsonl", "ratings.jsonl", "outlets.jsonl"
+FILES = "sentences.jsonl", "ratings.jsonl", "remarks.jsonl", "outlets.jsonl"
+SENTENCES, RATINGS, REMARKS, OUTLETS = FILES
 
 Signed = Annotated[float, Field(ge=-1, le=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -55,6 +56,13 @@ class Rating(BaseModel, extra="forbid"):
     wings: dict[int, Literal[-1, 1]] = {}
 
 
+class Remark(BaseModel, extra="forbid"):
+    """A short text, which teaches only the stances."""
+
+    text: Annotated[str, Field(pattern=r"\w")]
+    stances: dict[str, Signed]
+
+
 @dataclass(frozen=True)
 class Annotations:
     folder: Location
@@ -70,6 +78,9 @@ class Annotations:
 
     def ratings(self) -> dict[str, Rating]:
         return {rating.id: rating for rating in self._rows(RATINGS, Rating)}
+
+    def remarks(self) -> list[Remark]:
+        return self._rows(REMARKS, Remark)
 
     def outlets(self) -> Iterator[Article]:
         """Articles labelled `left` or `right`, if only for their outlet."""

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import starmap
+from itertools import chain, starmap
 
 from mean_ray.bundle import Bundle
 from mean_ray.config.settings import Settings, configure
+from mean_ray.corpus.article import Article
 from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.corpus.seen import Seen
+from mean_ray.corpus.shards import in_shards, table_of
 from mean_ray.errors import MeanRayError
 from mean_ray.models.trainable import as_arrays
 from mean_ray.progress import stage
@@ -22,7 +24,7 @@ from mean_ray.training.data_loader import DataLoader, loaders_of
 from mean_ray.training.job import Job
 from mean_ray.training.preparation import Input, aliases_of, open_input, source_for
 from mean_ray.training.recipe import Fitted, Recipe, figures_of
-from mean_ray.training.stance.annotations import OUTLETS, RATINGS, SENTENCES, Annotations, Rating
+from mean_ray.training.stance.annotations import FILES, RATINGS, Annotations, Rating
 from mean_ray.training.stance.encoding import encoded
 from mean_ray.training.stance.fine_tuning import fine_tuned, fine_tuning_seconds
 from mean_ray.training.stance.probes import OutletWords, Rated, fit_probes_and_scale
@@ -40,7 +42,7 @@ class StanceRecipe(Recipe):
                 "with plain labels, use train --from leaning"
             )
         self.annotations = Annotations(Location.of(asked.stance.annotations))
-        self.ratings = self.annotations.ratings()
+        self.ratings, self.remarks = self.annotations.ratings(), self.annotations.remarks()
         corpus = open_input(data)
         brought = corpus.summary.settings if isinstance(corpus, PreparedCorpus) else {}
         self.config = configure(brought, settings, pins_of(asked))
@@ -48,7 +50,7 @@ class StanceRecipe(Recipe):
 
     @property
     def inputs(self) -> Settings:
-        digests = {name: self.annotations.digest(name) for name in (SENTENCES, RATINGS, OUTLETS)}
+        digests = {name: self.annotations.digest(name) for name in FILES}
         return super().inputs | digests
 
     @property
@@ -67,15 +69,23 @@ class StanceRecipe(Recipe):
         config, encoder = self.config, fine_tuned(self.annotations, self.config, job)
         corpus = self.source.prepared(job)
         loaders = loaders_of(corpus, config.corpus.per_outlet, labelled_only=True)
-        tables = (table for loader in loaders for table in loader.tables())
         system = Stance(config, LEANINGS, aliases_of(corpus), encoder)
+        annotate = system.annotator(job.work, ())
+        texts = [Article(one.text) for one in self.remarks]
+        remarks = map(annotate.annotate_table, map(table_of, in_shards(texts)))
+        tables = chain(remarks, *(loader.tables() for loader in loaders))
         system = replace(system, encode=encoded(tables, system, job))
 
         with stage("Gathering each aspect's sentences"):
             training, validation = [
-                [example_of(*own) for own in _rated(system, loader, self.ratings)]
-                for loader in loaders
+                [
+                    example_of(one, rating.stances)
+                    for one, rating in _rated(system, own, self.ratings)
+                ]
+                for own in loaders
             ]
+            stances = (one.stances for one in self.remarks)
+            training += map(example_of, system.readings(annotate(texts)), stances)
         task = stance_task(training, validation, config)
         members = as_arrays(job.fit("train", "Training MEAN_ENT + MEAN_REL", task).best)
         system = replace(system, weights={f"members.{name}": t for name, t in members.items()})

@@ -1,6 +1,6 @@
 """Teaching MEAN_ENT and MEAN_REL, each aspect by the article's stance toward that aspect."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,6 @@ from mean_ray.systems.stance.members import MEMBERS, between_views, untrained_me
 from mean_ray.systems.stance.reading import Reading
 from mean_ray.training.data_loader import ListLoader
 from mean_ray.training.loop import Metrics, Task
-from mean_ray.training.stance.annotations import Rating
 
 # For each member that has a rated aspect here: what it reads, and its targets, NaN if unrated.
 Example = dict[str, tuple[Passages, Array]]
@@ -65,9 +64,9 @@ def _errors(name: str, member: nn.Module, examples: Sequence[Example]) -> Tensor
     return (stances - truth)[~truth.isnan()].square()
 
 
-def example_of(reading: Reading, rating: Rating) -> Example:
+def example_of(reading: Reading, stances: Mapping[str, float]) -> Example:
     def stance(name: str) -> float:
-        return rating.stances.get(name, np.nan)
+        return stances.get(name, np.nan)
 
     example: Example = {}
     entities = np.array([stance(one.name) for one in reading.entities])
