@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
@@ -22,15 +22,16 @@ def encoded(route: str, body: object) -> bytes:
     return f"{head}Content-Length: {len(content)}\r\n\r\n".encode() + content
 
 
-def run_clients(port: int, requests: Iterator[bytes], clients: int, seconds: float) -> Load:
-    """Each client sends its next request as soon as it has an answer, which must be a 200."""
+def run_clients(port: int, requests: Iterable[bytes], clients: int) -> Load:
+    """Each client takes the next request as soon as it has an answer, which must be a 200."""
     latencies: list[float] = []
-    started = time.perf_counter()
+    waiting, started = iter(requests), time.perf_counter()
 
     async def client() -> None:
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
-        while (sent := time.perf_counter()) < started + seconds:
-            writer.write(next(requests))
+        for request in waiting:
+            sent = time.perf_counter()
+            writer.write(request)
             head = await reader.readuntil(b"\r\n\r\n")
             body = await reader.readexactly(int(_LENGTH.findall(head)[0]))
             if not head.startswith(b"HTTP/1.1 200"):

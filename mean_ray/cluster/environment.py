@@ -29,6 +29,10 @@ PRIVATE = {
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
     # On one machine, asking often is cheap, and a short epoch need not wait to be collected.
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
+    # The service bounds what it takes in, and Serve's 4 MB would be less.
+    "RAY_SERVE_REPLICA_GRPC_MAX_MESSAGE_LENGTH": str(2**30),
+    # One gateway sends all the work, so after a lull it need not ask how busy the replicas are.
+    "RAY_SERVE_QUEUE_LENGTH_CACHE_TIMEOUT_S": "3600",
     # Lets Ray's own helper processes start with `collect_garbage_less_often` too.
     "RAY_preload_python_modules": "mean_ray.cluster",
 }

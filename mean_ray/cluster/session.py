@@ -18,7 +18,6 @@ from ray._private import ray_constants, worker
 
 from mean_ray.cluster.environment import cluster_address, make_private, make_private_home
 from mean_ray.errors import MeanRayError
-from mean_ray.models.devices import usable_gpus
 from mean_ray.progress import stage
 
 _QUIETLY: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
@@ -29,8 +28,8 @@ _JANITOR = 'trap "" TERM HUP; read -r _; rm -rf -- "$0"; kill -s KILL 0'
 
 
 @contextmanager
-def ray_session() -> Iterator[None]:
-    """Leaves a Ray that is already connected as it is."""
+def ray_session(with_gpus: bool = True) -> Iterator[None]:
+    """Leaves a Ray that is already connected as it is. Finding the GPUs imports torch."""
     if ray.is_initialized():
         yield
         return
@@ -44,7 +43,7 @@ def ray_session() -> Iterator[None]:
         else:
             folder, group = cleanup.enter_context(_private_place())
             cleanup.callback(ray.shutdown, wait_for_processes=True)
-            _start(folder, group)
+            _start(folder, group, _gpus() if with_gpus else [])
         signal.signal(signal.SIGTERM, on_termination)  # Ray puts in a handler of its own.
         yield
 
@@ -83,7 +82,13 @@ def _private_place() -> Iterator[tuple[Path, int]]:
         janitor.communicate(b"\n")
 
 
-def _start(folder: Path, group: int) -> None:
+def _gpus() -> list[str]:
+    from mean_ray.models.devices import usable_gpus
+
+    return [*usable_gpus().values()]
+
+
+def _start(folder: Path, group: int, gpus: list[str]) -> None:
     # The caller may have imported Ray first, which then read this setting too early.
     make_private()
     ray_constants.ENABLE_RAY_CLUSTER = False
@@ -91,8 +96,8 @@ def _start(folder: Path, group: int) -> None:
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     own = {"HOME": str(folder / "home"), "GLOO_SOCKET_IFNAME": loopback}
     own["NCCL_SOCKET_IFNAME"] = os.environ.get("NCCL_SOCKET_IFNAME", loopback)
-    if gpus := usable_gpus():
-        own["CUDA_VISIBLE_DEVICES"] = ",".join(gpus.values())
+    if gpus:
+        own["CUDA_VISIBLE_DEVICES"] = ",".join(gpus)
     with stage("Starting a private Ray"), _for_new_processes(own, group):
         ray.init(
             "local",

@@ -31,10 +31,12 @@ _COUNTING_SECONDS = 2
 
 
 class ServeReplicas:
-    def __init__(self, handle: DeploymentHandle) -> None:
+    def __init__(self, handle: DeploymentHandle, are_local: bool) -> None:
         self.running = 1
         self._name, self._application = handle.deployment_name, handle.app_name
-        self._run: Any = handle.options(method_name="run")
+        # Serve's gRPC takes a third of the time of Ray's calls, but would wait minutes for a node
+        # that has gone silent.
+        self._run: Any = handle.options(method_name="run", _by_reference=not are_local)
         self._describe: Any = handle.options(method_name="describe")
         self._counted_at = 0.0
         self._counting: asyncio.Task[int] | None = None
@@ -56,8 +58,13 @@ class ServeReplicas:
         return await self._describe.remote()
 
 
-def gateway_api(ensemble: DeploymentHandle, limits: Limits) -> FastAPI:
-    return create_api(ServeReplicas(ensemble), os.environ.get(TOKEN), limits)
+def gateway_api(ensemble: DeploymentHandle, limits: Limits, are_local: bool = False) -> FastAPI:
+    """`are_local` promises that the replicas are a private Ray's, on this machine."""
+    if are_local:
+        # gRPC would send even loopback's traffic, and so the articles, through any `https_proxy`.
+        spared = os.environ.get("no_grpc_proxy", os.environ.get("no_proxy"))  # noqa: SIM112
+        os.environ.update(no_grpc_proxy=f"{spared},127.0.0.1" if spared else "127.0.0.1")
+    return create_api(ServeReplicas(ensemble, are_local), os.environ.get(TOKEN), limits)
 
 
 class Gateway:

@@ -11,13 +11,12 @@ import mean_ray.cluster  # noqa: F401 (makes Ray private before it is imported)
 from mean_ray.address import REGISTRY
 
 # isort: split
-from ray import serve
+from ray import cluster_resources, serve
 from ray.exceptions import RayError
 from ray.serve.exceptions import RayServeException
 from ray.serve.handle import DeploymentHandle
 
 from mean_ray.address import is_alias, pinned
-from mean_ray.cluster.capacity import total_cpus
 from mean_ray.cluster.environment import cluster_address
 from mean_ray.cluster.session import plain, ray_session, silence
 from mean_ray.config.schema import Precision
@@ -53,14 +52,15 @@ def serving(
     # A broken model fails here, before Ray starts.
     version = Model.load(pinned(model), **options).version
     start_logging()
-    with ray_session(), ExitStack() as cleanup:
+    with ray_session(with_gpus=False), ExitStack() as cleanup:
         silence("ray.serve")
         # A running Serve would keep its own address, and lose its application to ours.
         if (status := serve.status()).proxies or status.applications:
             raise MeanRayError("Ray Serve already runs on this cluster; use `serve deploy`")
-        size = (min_replicas, max_replicas or max(min_replicas, total_cpus()))
-        if not cluster_address() and min_replicas > total_cpus():
-            raise MeanRayError(f"a replica takes a CPU, and this machine has {total_cpus()}")
+        cpus = int(cluster_resources().get("CPU", 1))
+        size = (min_replicas, max_replicas or max(min_replicas, cpus, 1))
+        if not cluster_address() and min_replicas > cpus:
+            raise MeanRayError(f"a replica takes a CPU, and this machine has {cpus}")
         # Also for a private Ray: a handle that outlived it would start another, and not privately.
         cleanup.callback(serve.shutdown)
         with stage("Starting Ray Serve"):
@@ -84,7 +84,8 @@ def serving(
             else:
                 # The gateway listens here, since Serve's proxy costs as much as a fast model.
                 handle = _start(ensemble(model, *size, options), None, proxy_location="Disabled")
-                cleanup.enter_context(listening(gateway_api(handle, limits), _bind(host, port)))
+                api = gateway_api(handle, limits, are_local=True)
+                cleanup.enter_context(listening(api, _bind(host, port)))
         if is_alias(model):
             cleanup.enter_context(_logging_rollouts(model))
         log.info("Serving version %s with %d to %d replicas", version, *size)
