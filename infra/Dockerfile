@@ -3,10 +3,9 @@
 #   docker build -f infra/Dockerfile -t mean-ray:cpu --build-arg TORCH_INDEX_URL=URL .
 FROM python:3.11-slim
 
-# On CUDA torch compiles C through Triton, and on ARM pycld2 is built from source.
-# KubeRay's health probes can call wget.
+# On CUDA, torch compiles C through Triton. KubeRay's health probes can call wget.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends gcc g++ libc6-dev wget \
+    && apt-get install --yes --no-install-recommends gcc libc6-dev wget \
     && rm -rf /var/lib/apt/lists/*
 
 # Left empty, torch comes from pip's own index, whose Linux build brings CUDA with it.

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from mean_ray.corpus.refusals import sample_of, why_no_article, why_not_english
+from mean_ray.corpus.language import sample_of, why_not_english
+from mean_ray.corpus.refusals import why_no_article
 
 MAX_CHARACTERS = 1_000_000
 MIN_WORDS = 10

@@ -27,7 +27,7 @@ _NAME = r"\w[\w.-]*"
 _ADDRESS = re.compile(rf"models:/(?P<name>{_NAME})(?:@(?P<alias>[\w-]+)|/(?P<version>\d+))")
 _PREDICTION_NEEDS = (
     *("filelock", "ftfy", "gensim", "huggingface-hub", "jinja2", "lxml", "numpy", "pandas"),
-    *("platformdirs", "py-rattler", "pyarrow", "pycld2", "pyyaml", "requests", "rich"),
+    *("platformdirs", "py-rattler", "py3langid", "pyarrow", "pyyaml", "requests", "rich"),
     *("safetensors", "scikit-learn", "scipy", "spacy", "textblob", "tldextract", "torch"),
     *("tokenizers", "trafilatura", "transformers", "vaderSentiment"),
 )

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mean_ray.corpus import language
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.sources import open_corpus
 
@@ -51,11 +52,11 @@ ENGLISH = [
 ]
 
 
-@pytest.mark.parametrize("language", FOREIGN)
-def test_another_language_is_named(language):
-    one, other = FOREIGN[language]
+@pytest.mark.parametrize("name", FOREIGN)
+def test_another_language_is_named(name):
+    one, other = FOREIGN[name]
     for text in (one, other, f"{one} {other} " * 30, one.upper()):
-        assert Article(text).refusal == f"the article is not in English (it reads as {language})"
+        assert Article(text).refusal == f"the article is not in English (it reads as {name})"
 
 
 @pytest.mark.parametrize("text", ["xkq zzvw prtl mnbv qwrt " * 3, "12 345 6789 2020 " * 3])
@@ -66,6 +67,16 @@ def test_gibberish_is_not_english(text):
 @pytest.mark.parametrize("text", ENGLISH)
 def test_names_capitals_and_quotations_are_still_english(text):
     assert Article(text).refusal is None
+
+
+def test_an_english_name_does_not_make_a_text_english():
+    text = "El diario The New York Times publicó el martes una investigación sobre el ministro."
+    assert "Spanish" in Article(text).refusal
+
+
+def test_plain_english_needs_no_detector(monkeypatch):
+    monkeypatch.setattr(language, "_detector", lambda: pytest.fail("the detector was loaded"))
+    assert Article("Nancy Pelosi said on Monday that the Senate would follow.").refusal is None
 
 
 def test_ten_words_of_title_and_text_are_enough():

@@ -98,7 +98,7 @@ def test_training_runs_without_ray_spacy_or_mlflow(small, tmp_path):
     (tmp_path / "task").write_bytes(pickle.dumps(small.classifying()))
     script = """
 import pickle, sys
-absent = "ray spacy mlflow rich requests yaml pycld2 ftfy lxml platformdirs tldextract"
+absent = "ray spacy mlflow rich requests yaml py3langid ftfy lxml platformdirs tldextract"
 sys.modules.update(dict.fromkeys(absent.split()))
 from mean_ray.training.distillation import logit_distillation, student_encoder
 from mean_ray.training.loop import Loop, ProcessGroup
