@@ -1,9 +1,11 @@
 """A folder of tokenised, linked articles, with its validation split."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from pathlib import PurePosixPath
 from typing import Any, Self
 
+from mean_ray.config.settings import without_folders
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.shards import ARTICLE_COLUMNS, articles_of
 from mean_ray.errors import MeanRayError
@@ -26,6 +28,11 @@ class Summary:
     validation: dict[str, int]
     # The version of the rules that made its tokens and mentions. Format 1 has none.
     text_rules: int = 1
+
+    def to_share(self) -> dict[str, Any]:
+        """What is handed on shouldn't tell where its owner keeps the sources."""
+        source, settings = PurePosixPath(self.source).name, without_folders(self.settings)
+        return asdict(replace(self, source=source, settings=settings))
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """`pretrain`, `train` and `distil`: a recipe, run under an MLflow run, and saved."""
 
 import json
-from dataclasses import asdict, dataclass, replace
-from pathlib import PurePosixPath
+from dataclasses import dataclass, replace
 
 from mean_ray.address import open_model
 from mean_ray.bundle import Bundle
 from mean_ray.config.schema import Device
-from mean_ray.config.settings import Settings, configure, settings_of, without_folders
+from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.card import CARD, model_card
 from mean_ray.evaluation.plots import confusion_plot
@@ -135,15 +134,14 @@ def _run(
 
 def _recorded(fitted: Fitted, recipe: Recipe, run: Run) -> Bundle:
     """Logs the validation figures, and adds them to the bundle with all else about its making."""
-    figures, summary = fitted.validate(), recipe.summary
+    figures = fitted.validate()
     run.log_metrics({f"validation/{name}": figures[name] for name in ("accuracy", "macro_f1")})
     plot = confusion_plot(figures["labels"], figures["confusion_matrix"])
     details = json.dumps(figures, indent=2).encode()
     run.log_files({"confusion_matrix.png": plot, "validation.json": details})
-    # A model that is handed on shouldn't list its owner's sources, or tell where they are kept.
-    source, settings = PurePosixPath(summary.source).name, without_folders(summary.settings)
     provenance = {
-        "data": asdict(replace(summary, source=source, settings=settings)),
+        "data": recipe.summary.to_share(),
+        # A model that is handed on shouldn't list its owner's outlets.
         "validation": {name: own for name, own in figures.items() if name != "by_outlet"},
         **fitted.bundle.provenance,
         "versions": library_versions(),

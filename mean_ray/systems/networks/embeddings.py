@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from mean_ray.config.schema import Config
-from mean_ray.config.settings import configure, settings_of
+from mean_ray.config.settings import configure, settings_of, without_folders
 from mean_ray.entities.aliases import AliasTable
 from mean_ray.entities.documents import Document
 from mean_ray.errors import MeanRayError
@@ -128,7 +128,7 @@ class Pretrained:
 
     def save(self, folder: Location, provenance: dict[str, Any]) -> None:
         manifest, files = self.to_files()
-        manifest["settings"] = settings_of(self.config)
+        manifest["settings"] = without_folders(settings_of(self.config))
         PRETRAINED.write(folder, manifest | provenance, files)
 
     @classmethod

@@ -1,7 +1,7 @@
 """Prepare, pretrain, encode, train the networks, then fit the linear members."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ import torch
 from mean_ray.answers import Answer
 from mean_ray.bundle import Bundle
 from mean_ray.config.schema import Config
-from mean_ray.config.settings import Settings, configure, settings_of
+from mean_ray.config.settings import Settings, configure, settings_of, without_folders
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.prepared import PreparedCorpus, Summary
 from mean_ray.corpus.seen import Seen
@@ -105,10 +105,11 @@ class NetworksRecipe(Recipe):
         if self.summary.digest == start.corpus.digest:
             # Another split of the same articles would validate on text that pretraining has read.
             fixed += ("corpus.validation", "corpus.split_")
-        for name, value in settings_of(self.config).items():
-            if name.startswith(fixed) and value != inherited[name]:
+        kept = without_folders(inherited)
+        for name, value in without_folders(settings_of(self.config)).items():
+            if name.startswith(fixed) and value != kept[name]:
                 raise MeanRayError(
-                    f"{start.name} was pretrained with {name}={inherited[name]}; keep to it"
+                    f"{start.name} was pretrained with {name}={kept[name]}; keep to it"
                 )
         stored = self.source.corpus.summary if isinstance(self.source, Stored) else self.summary
         if start.pretrained.aliases is not None and start.corpus.key not in (
@@ -212,7 +213,7 @@ class NetworksRecipe(Recipe):
                 right, commonest = metrics[f"{name}_accuracy"], metrics[f"{name}_frequency_guess"]
                 note(f"Held-out {name} masks: {right:.0%} guessed; by frequency, {commonest:.0%}.")
         pretrained = Pretrained(self.config, aliases_of(corpus), task.words, aspects)
-        provenance = {"data": asdict(corpus.summary), "versions": library_versions()}
+        provenance = {"data": corpus.summary.to_share(), "versions": library_versions()}
         pretrained.save(out, provenance | {"validation": metrics})
         own.checkpoints.remove()
         return pretrained
