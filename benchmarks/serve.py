@@ -149,7 +149,7 @@ def _service(model: str, replicas: int) -> Iterator[tuple[int, psutil.Process]]:
 def _replayed(
     runs: Sequence[Run], port: int, command: psutil.Process, clients: int
 ) -> tuple[Load, dict[str, float]]:
-    """With the CPU milliseconds that an article took in-process, and in each part of the service."""
+    """With an article's CPU milliseconds in-process, and in each part of the service."""
     texts = chain.from_iterable(run.texts for run in runs)
     requests = [encoded("/v1/predict", {"text": text}) for text in texts]
     before = _cpu_seconds(command)

@@ -33,6 +33,9 @@ PRIVATE = {
     "RAY_SERVE_REPLICA_GRPC_MAX_MESSAGE_LENGTH": str(2**30),
     # One gateway sends all the work, so after a lull it need not ask how busy the replicas are.
     "RAY_SERVE_QUEUE_LENGTH_CACHE_TIMEOUT_S": "3600",
+    # At ten times a second, these take CPU time from the replicas.
+    "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.25",
+    "RAY_SERVE_METRICS_EXPORT_INTERVAL_MS": "10000",
     # Lets Ray's own helper processes start with `collect_garbage_less_often` too.
     "RAY_preload_python_modules": "mean_ray.cluster",
 }

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -28,7 +29,10 @@ def service(trained):
     (trained.folder / "mine.csv").write_text("title,type,side\nOdile Marsh,person,left")
     arguments += ["--knowledge", "mine.csv"]
     environment = trained.environment | {"MEAN_RAY_TOKEN": TOKEN}
-    with Command(arguments, trained.folder, environment) as command:
+    # Nothing may pass through a user's proxy, and this one never answers.
+    proxy = socket.create_server(("127.0.0.1", 0))
+    environment["https_proxy"] = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+    with proxy, Command(arguments, trained.folder, environment) as command:
         command.wait_for("Serving at")
         command.port = port
         yield command
@@ -36,7 +40,7 @@ def service(trained):
             command.process.terminate()
         assert command.finish().family() == []
         assert len(command.out.splitlines()) == 1
-        ours = r"✓|Starting|[\d-]+ [\d:,]+ (INFO|WARNING) "
+        ours = r"✓|Starting|[\d-]+ [\d:,]+ (INFO|WARNING|ERROR Lost a replica) "
         assert all(re.match(ours, line) for line in command.err.splitlines()), command.err
         assert "Serving version models:/sample/1" in command.err
         assert "401 Unauthorized: /v1/model" in command.err
@@ -105,6 +109,33 @@ def test_odd_fields_are_read_as_python_reads_them(call, trained):
     row = {"text": "Half an emoji \ud83d", "id": "\ud83d", "headline": ROWS[0]["text"]}
     (expected,) = mean_ray.load(trained.folder / "model").predict(row)
     assert_same_answers([call("/v1/predict", json=row).json()], [expected | VERSION])
+
+
+def test_an_article_and_its_answer_may_take_megabytes(call):
+    large = "7" * 5_000_000
+    assert call("/v1/predict", json=ROWS[0] | {"id": large}).json()["id"] == large
+
+
+def test_a_killed_replica_loses_no_request(service, call, expected):
+    replicas, answered = service.named("ray::ServeRepl"), []
+    assert replicas
+
+    def keep_asking():
+        is_last = False
+        while not is_last:
+            is_last = not set(replicas) & set(service.family())
+            answered.append(call("/v1/batch", json={"articles": ROWS}).json())
+
+    with ThreadPoolExecutor() as pool:
+        asking = pool.submit(keep_asking)
+        try:
+            wait_until(lambda: answered or asking.done())
+        finally:
+            for replica in replicas:
+                replica.kill()
+    asking.result()
+    for answers in answered:
+        assert_same_answers(answers["predictions"], expected)
 
 
 def test_the_service_describes_itself(call):
