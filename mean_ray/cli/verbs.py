@@ -161,7 +161,8 @@ def serve(arguments: Namespace) -> None:
 
     names = ("model", "host", "port", "precision", "min_replicas", "max_replicas", "knowledge")
     limits = Limits(arguments.queue_seconds, arguments.timeout_seconds)
-    with serving(limits=limits, **{name: getattr(arguments, name) for name in names}) as url:
+    options = {name: getattr(arguments, name) for name in (*names, "device")}
+    with serving(limits=limits, **options) as url:
         print(f"Serving at {url} (open it, or {url}/docs). Ctrl-C stops it.", flush=True)
         with suppress(KeyboardInterrupt):
             while True:

@@ -117,8 +117,11 @@ def application(
     timeout_seconds: float = Limits.timeout_seconds,
     downscale_seconds: float = 120,
     knowledge: str | Sequence[str] = (),
+    device: str = "cpu",
 ) -> serve.Application:
-    options = loading_options(precision, knowledge)
+    if device not in ("cpu", "cuda"):
+        raise MeanRayError(f"a replica's device must be cpu or cuda, not {device!r}")
+    options = loading_options(precision, knowledge) | {"device": device}
     gateway = serve.deployment(
         serve.ingress()(Gateway),
         # Well above the gateway's own limit, so that a refusal is its JSON and not Serve's text.
@@ -175,7 +178,11 @@ def ensemble(
             "upscale_delay_s": 3,
             "downscale_delay_s": float(downscale_seconds),
         },
-        ray_actor_options={"num_cpus": 1, "runtime_env": {"env_vars": environment or {}}},
+        ray_actor_options={
+            "num_cpus": 1,
+            "num_gpus": int(options["device"] == "cuda"),
+            "runtime_env": {"env_vars": environment or {}},
+        },
     )
     address = model if is_alias(model) else pinned(model)
     return deployment.bind(address, options, ClusterRecord(address), rollout_news(model))

@@ -51,6 +51,10 @@ class Model:
         self.version = shown if address.startswith(REGISTRY) else facts["digest"]
         self.description = {"model": shown, "model_version": self.version, **facts}
 
+    @property
+    def gains_from_a_gpu(self) -> bool:
+        return bool(self._short.profile.transformers)
+
     @classmethod
     def load(cls, address: str, **options: Any) -> Self:
         """Raises unless it loads and can predict an article. `options` are `mean_ray.load`'s."""

@@ -19,7 +19,7 @@ from ray.serve.handle import DeploymentHandle
 from mean_ray.address import is_alias, pinned
 from mean_ray.cluster.environment import cluster_address
 from mean_ray.cluster.session import plain, ray_session, silence
-from mean_ray.config.schema import Precision
+from mean_ray.config.schema import Device, Precision
 from mean_ray.entities.choice import SPOTLIGHT_URL
 from mean_ray.errors import MeanRayError
 from mean_ray.progress import stage
@@ -29,6 +29,7 @@ from mean_ray.serving.listener import listening
 from mean_ray.serving.monitoring import log, start_logging
 from mean_ray.serving.replica import Model
 from mean_ray.serving.work import Limits
+from mean_ray.systems import require_device
 
 _FOR_REPLICAS = (TOKEN, SPOTLIGHT_URL)
 
@@ -43,24 +44,30 @@ def serving(
     max_replicas: int | None = None,
     limits: Limits = Limits(),  # noqa: B008 (frozen)
     knowledge: Sequence[str] = (),
+    device: Device = "auto",
 ) -> Iterator[str]:
     """Yields the service's URL once it answers."""
     _require_usable(host, port)
     if max_replicas and max_replicas < min_replicas:
         raise MeanRayError("--max-replicas is below --min-replicas")
     options = loading_options(precision, knowledge)
+    if not cluster_address():
+        require_device(device)
     # A broken model fails here, before Ray starts.
-    version = Model.load(pinned(model), **options).version
+    tried = Model.load(pinned(model), **options)
+    version, wants_gpus = tried.version, tried.gains_from_a_gpu and device != "cpu"
+    del tried
     start_logging()
-    with ray_session(with_gpus=False), ExitStack() as cleanup:
+    with ray_session(with_gpus=wants_gpus), ExitStack() as cleanup:
         silence("ray.serve")
         # A running Serve would keep its own address, and lose its application to ours.
         if (status := serve.status()).proxies or status.applications:
             raise MeanRayError("Ray Serve already runs on this cluster; use `serve deploy`")
-        cpus = int(cluster_resources().get("CPU", 1))
-        size = (min_replicas, max_replicas or max(min_replicas, cpus, 1))
-        if not cluster_address() and min_replicas > cpus:
-            raise MeanRayError(f"a replica takes a CPU, and this machine has {cpus}")
+        options["device"], room = _placement(device if wants_gpus else "cpu")
+        size = (min_replicas, max_replicas or max(min_replicas, room))
+        processor = "GPU" if options["device"] == "cuda" else "CPU"
+        if not cluster_address() and min_replicas > room:
+            raise MeanRayError(f"a replica takes a {processor}, and this machine has {room}")
         # Also for a private Ray: a handle that outlived it would start another, and not privately.
         cleanup.callback(serve.shutdown)
         with stage("Starting Ray Serve"):
@@ -88,11 +95,21 @@ def serving(
                 cleanup.enter_context(listening(api, _bind(host, port)))
         if is_alias(model):
             cleanup.enter_context(_logging_rollouts(model))
-        log.info("Serving version %s with %d to %d replicas", version, *size)
+        log.info("Serving version %s with %d to %d replicas on %ss", version, *size, processor)
         cleanup.callback(log.info, "Stopping, once the open requests are answered")
         # Without a token, no other name for this machine is answered.
         shown = host if os.environ.get(TOKEN) or host == "localhost" else _address(host, port)[1][0]
         yield f"http://{f'[{shown}]' if ':' in shown else shown}:{port}"
+
+
+def _placement(device: Device) -> tuple[Device, int]:
+    """What the replicas run on, and how many of them there is room for."""
+    if device != "cpu":
+        from mean_ray.cluster.capacity import total_gpus  # It imports torch.
+
+        if (gpus := total_gpus()) or device == "cuda":
+            return "cuda", gpus
+    return "cpu", max(1, int(cluster_resources().get("CPU", 0)))
 
 
 def _drain(gateway: DeploymentHandle) -> None:

@@ -20,6 +20,12 @@ def cluster(monkeypatch):
     return cluster
 
 
+def test_serving_imports_no_torch_of_its_own():
+    script = "import sys, mean_ray.cli.main, mean_ray.workflows.serve; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
+    assert "torch" not in modules.split()
+
+
 def test_a_clusters_worker_takes_no_private_setting():
     script = "import os, mean_ray.cluster; print(*os.environ)"
     environment = {"RAY_RAYLET_PID": "1", "PYTHONPATH": str(ROOT)}
@@ -83,3 +89,24 @@ def test_four_workers_are_sized_by_what_the_cluster_can_become(
     workers = cluster.capacity.plan_workers(4, width=300, device=device)
     assert (workers.cpus, workers.gpu) == planned
     assert capsys.readouterr().err.partition(",")[0].strip() == (wait and f"Waiting for {wait}")
+
+
+@pytest.mark.parametrize(
+    ("node", "device", "gpus_each", "room"),
+    [
+        (OLD_TESLA, "auto", 1, 4),
+        (OLD_TESLA, "cpu", 0, 8),
+        (MAC, "auto", 0, 8),
+        (HEAD, "cuda", 1, 0),
+    ],
+)
+def test_a_replica_takes_a_gpu_of_its_own(cluster, monkeypatch, node, device, gpus_each, room):
+    from mean_ray.serving.app import ensemble
+    from mean_ray.workflows import serve
+
+    monkeypatch.setattr("ray.nodes", lambda: [{"Alive": True, "Resources": node}])
+    monkeypatch.setattr(serve, "cluster_resources", lambda: node)
+    monkeypatch.setattr(cluster.capacity.state, "get_max_resources_from_cluster_config", dict)
+    chosen, found = serve._placement(device)
+    deployment = ensemble("leaning", 1, 1, {"device": chosen})._bound_deployment
+    assert (deployment.ray_actor_options["num_gpus"], found) == (gpus_each, room)

@@ -15,6 +15,7 @@ import pytest
 
 from mean_ray.cli.main import main
 from mean_ray.errors import MeanRayError
+from mean_ray.resources.hub import locate_encoder
 from mean_ray.resources.locate import NAMES, PIPELINES, cache_folder, locate
 from mean_ray.resources.sources import SOURCES, Download, Source
 
@@ -210,6 +211,15 @@ def test_fetching_a_preset_gets_all_that_it_needs(preset, needs, tmp_path, monke
         monkeypatch.setattr(f"mean_ray.resources.{finder}", lambda n, *_: (asked.append(n), ""))
     assert main(["fetch", preset]) == 0
     assert sorted(asked) == sorted(needs.split())
+
+
+def test_the_hub_is_told_who_asks(monkeypatch, tmp_path):
+    told = {}
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download", lambda _, **given: told.update(given) or tmp_path
+    )
+    locate_encoder("someone/encoder")
+    assert told["user_agent"].startswith("mean-ray/")
 
 
 def test_an_unknown_name_lists_the_known_ones():

@@ -1,5 +1,5 @@
 import threading
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 
@@ -51,6 +51,16 @@ def test_pretrained_vectors_bring_their_settings_and_names(small, tmp_path):
         NetworksRecipe("sample:test", {"corpus.split_seed": 1}, folder).config.corpus.split_seed
         == 1
     )
+
+
+def test_pretrained_vectors_tell_no_folder_and_still_know_their_file(small, tmp_path):
+    folder, settings = Location.of(tmp_path / "vectors"), small.settings
+    corpus = replace(
+        small.corpus, summary=replace(small.corpus.summary, source=f"{tmp_path}/a.csv")
+    )
+    NetworksRecipe(str(corpus.folder), settings).pretrain(corpus, small.job, folder)
+    assert str(tmp_path.parent) not in (tmp_path / "vectors/pretrained.json").read_text()
+    assert NetworksRecipe(str(corpus.folder), settings, folder).vectors.width == 16
 
 
 def test_articles_that_change_after_the_survey_are_noticed():
