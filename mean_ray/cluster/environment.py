@@ -31,8 +31,6 @@ PRIVATE = {
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
     # The service bounds what it takes in, and Serve's 4 MB would be less.
     "RAY_SERVE_REPLICA_GRPC_MAX_MESSAGE_LENGTH": str(2**30),
-    # One gateway sends all the work, so after a lull it need not ask how busy the replicas are.
-    "RAY_SERVE_QUEUE_LENGTH_CACHE_TIMEOUT_S": "3600",
     # At ten times a second, these take CPU time from the replicas.
     "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.25",
     "RAY_SERVE_METRICS_EXPORT_INTERVAL_MS": "10000",
