@@ -60,6 +60,10 @@ def _is_on_a_ray() -> bool:
 def make_private() -> None:
     os.environ.update(PRIVATE)
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
+    # gRPC would send even loopback's traffic, articles included, through any `https_proxy`.
+    spared = os.environ.get("no_grpc_proxy", os.environ.get("no_proxy", ""))  # noqa: SIM112
+    hosts = dict.fromkeys(filter(None, [*spared.split(","), "127.0.0.1"]))
+    os.environ.update(no_grpc_proxy=",".join(hosts))
 
 
 def keep_to_this_machine() -> None:

@@ -60,10 +60,6 @@ class ServeReplicas:
 
 def gateway_api(ensemble: DeploymentHandle, limits: Limits, are_local: bool = False) -> FastAPI:
     """`are_local` promises that the replicas are a private Ray's, on this machine."""
-    if are_local:
-        # gRPC would send even loopback's traffic, and so the articles, through any `https_proxy`.
-        spared = os.environ.get("no_grpc_proxy", os.environ.get("no_proxy"))  # noqa: SIM112
-        os.environ.update(no_grpc_proxy=f"{spared},127.0.0.1" if spared else "127.0.0.1")
     return create_api(ServeReplicas(ensemble, are_local), os.environ.get(TOKEN), limits)
 
 
