@@ -29,6 +29,11 @@ PRIVATE = {
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
     # On one machine, asking often is cheap, and a short epoch need not wait to be collected.
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
+    # The service bounds what it takes in, and Serve's 4 MB would be less.
+    "RAY_SERVE_REPLICA_GRPC_MAX_MESSAGE_LENGTH": str(2**30),
+    # At ten times a second, these take CPU time from the replicas.
+    "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.25",
+    "RAY_SERVE_METRICS_EXPORT_INTERVAL_MS": "10000",
     # Lets Ray's own helper processes start with `collect_garbage_less_often` too.
     "RAY_preload_python_modules": "mean_ray.cluster",
 }
@@ -55,6 +60,10 @@ def _is_on_a_ray() -> bool:
 def make_private() -> None:
     os.environ.update(PRIVATE)
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
+    # gRPC would send even loopback's traffic, articles included, through any `https_proxy`.
+    spared = os.environ.get("no_grpc_proxy", os.environ.get("no_proxy", ""))  # noqa: SIM112
+    hosts = dict.fromkeys(filter(None, [*spared.split(","), "127.0.0.1"]))
+    os.environ.update(no_grpc_proxy=",".join(hosts))
 
 
 def keep_to_this_machine() -> None:

@@ -31,10 +31,12 @@ _COUNTING_SECONDS = 2
 
 
 class ServeReplicas:
-    def __init__(self, handle: DeploymentHandle) -> None:
+    def __init__(self, handle: DeploymentHandle, are_local: bool) -> None:
         self.running = 1
         self._name, self._application = handle.deployment_name, handle.app_name
-        self._run: Any = handle.options(method_name="run")
+        # Serve's gRPC takes a third of the time of Ray's calls, but would wait minutes for a node
+        # that has gone silent.
+        self._run: Any = handle.options(method_name="run", _by_reference=not are_local)
         self._describe: Any = handle.options(method_name="describe")
         self._counted_at = 0.0
         self._counting: asyncio.Task[int] | None = None
@@ -56,8 +58,9 @@ class ServeReplicas:
         return await self._describe.remote()
 
 
-def gateway_api(ensemble: DeploymentHandle, limits: Limits) -> FastAPI:
-    return create_api(ServeReplicas(ensemble), os.environ.get(TOKEN), limits)
+def gateway_api(ensemble: DeploymentHandle, limits: Limits, are_local: bool = False) -> FastAPI:
+    """`are_local` promises that the replicas are a private Ray's, on this machine."""
+    return create_api(ServeReplicas(ensemble, are_local), os.environ.get(TOKEN), limits)
 
 
 class Gateway:
@@ -110,8 +113,11 @@ def application(
     timeout_seconds: float = Limits.timeout_seconds,
     downscale_seconds: float = 120,
     knowledge: str | Sequence[str] = (),
+    device: str = "cpu",
 ) -> serve.Application:
-    options = loading_options(precision, knowledge)
+    if device not in ("cpu", "cuda"):
+        raise MeanRayError(f"a replica's device must be cpu or cuda, not {device!r}")
+    options = loading_options(precision, knowledge) | {"device": device}
     gateway = serve.deployment(
         serve.ingress()(Gateway),
         # Well above the gateway's own limit, so that a refusal is its JSON and not Serve's text.
@@ -168,7 +174,11 @@ def ensemble(
             "upscale_delay_s": 3,
             "downscale_delay_s": float(downscale_seconds),
         },
-        ray_actor_options={"num_cpus": 1, "runtime_env": {"env_vars": environment or {}}},
+        ray_actor_options={
+            "num_cpus": 1,
+            "num_gpus": int(options["device"] == "cuda"),
+            "runtime_env": {"env_vars": environment or {}},
+        },
     )
     address = model if is_alias(model) else pinned(model)
     return deployment.bind(address, options, ClusterRecord(address), rollout_news(model))

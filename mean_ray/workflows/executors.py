@@ -98,7 +98,7 @@ class PredictionCost:
         from mean_ray.cluster.executor import OnRay
         from mean_ray.cluster.session import ray_session
 
-        with ray_session():
+        with ray_session(with_gpus=self.on_gpu):
             yield OnRay(
                 1, "cuda" if self.on_gpu else "cpu", partial(room_for_predictors, self.workers)
             )

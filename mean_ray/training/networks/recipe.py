@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ import torch
 from mean_ray.answers import Answer
 from mean_ray.bundle import Bundle
 from mean_ray.config.schema import Config
-from mean_ray.config.settings import Settings, configure, settings_of
+from mean_ray.config.settings import Settings, configure, settings_of, without_folders
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.prepared import PreparedCorpus, Summary
 from mean_ray.corpus.seen import Seen
@@ -106,10 +106,11 @@ class NetworksRecipe(Recipe):
         if _have_one_size(self.summary, start.corpus):
             # Another split of the same articles would validate on text that pretraining has read.
             fixed += ("corpus.validation", "corpus.split_")
-        for name, value in settings_of(self.config).items():
-            if name.startswith(fixed) and value != inherited[name]:
+        kept = without_folders(inherited)
+        for name, value in without_folders(settings_of(self.config)).items():
+            if name.startswith(fixed) and value != kept[name]:
                 raise MeanRayError(
-                    f"{start.name} was pretrained with {name}={inherited[name]}; keep to it"
+                    f"{start.name} was pretrained with {name}={kept[name]}; keep to it"
                 )
         stored = self.source.corpus.summary if isinstance(self.source, Stored) else self.summary
         if start.pretrained.aliases is not None and start.corpus.key not in (
@@ -211,7 +212,7 @@ class NetworksRecipe(Recipe):
                 right, commonest = metrics[f"{name}_accuracy"], metrics[f"{name}_frequency_guess"]
                 note(f"Held-out {name} masks: {right:.0%} guessed; by frequency, {commonest:.0%}.")
         pretrained = Pretrained(self.config, aliases_of(corpus), task.words, aspects)
-        provenance = {"data": asdict(corpus.summary), "versions": library_versions()}
+        provenance = {"data": corpus.summary.to_share(), "versions": library_versions()}
         pretrained.save(out, provenance | {"validation": metrics})
         own.checkpoints.remove()
         return pretrained
