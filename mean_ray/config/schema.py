@@ -80,7 +80,7 @@ class PretrainConfig(TrainingArguments):
 @dataclass(frozen=True)
 class StudentConfig(TrainingArguments):
     width: int = at_least(0, default=0)
-    epochs: int = at_least(1, default=12)
+    epochs: int = at_least(1, default=6)
     batch_size: int = at_least(1, default=8)
     learning_rate: float = at_least(1e-8, default=5e-3, below=1)
     anneal: bool = True

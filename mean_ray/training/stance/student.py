@@ -28,12 +28,12 @@ from mean_ray.training.loop import CorpusTask, Metrics
 
 MOST_WORDS = 40_000
 SAMPLE_ARTICLES = 300
-DROPOUT = 0.1
-# A word's own vector learns more slowly than the mapping of the pretrained ones, which all share.
-OWN_PACE = 0.5
+DROPOUT = 0.15
+# A word's own vector is seldom met, so it takes longer steps than the weights that all share.
+OWN_PACE = 5.0
 # Each loss is a mean over its words, sentences or articles. A verdict rests on means, where most
 # of a word's error cancels and any shared error stays.
-WEIGHTS = {"words": 0.5, "tone": 4.0, "sentence_logits": 0.3, "sentences": 1.0, "articles": 3.0}
+WEIGHTS = {"words": 0.5, "tone": 4.0, "sentence_logits": 0.3, "sentences": 2.0, "articles": 3.0}
 
 
 class Vocabulary(NamedTuple):
