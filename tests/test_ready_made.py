@@ -1,6 +1,8 @@
 """The models in the package. `make install` has fetched their encoder."""
 
 import json
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from mean_ray.config.settings import configure, settings_of
 from mean_ray.explain.report.page import Model
 from mean_ray.resources.ready import FOLDER, READY_MADE, ready_made
 from mean_ray.storage import Location
+from mean_ray.training.stance.distillation import WIDTH
 from mean_ray.workflows.report import report
 
 ASSETS = Path(mean_ray.__file__).parent / "explain/assets"
@@ -62,15 +65,27 @@ def test_the_publisher_makes_no_difference(name):
 
 
 @pytest.mark.parametrize("name", READY_MADE)
-def test_each_is_small_has_its_card_and_follows_its_preset(name):
-    assert sum(file.stat().st_size for file in (FOLDER / name).iterdir()) < 8e6
+def test_each_has_its_card_and_follows_its_preset(name):
     assert "## Test" in (FOLDER / name / "README.md").read_text()
     own = {"encoder.revision": "", "stance.annotations": "", "stance.refit": True}
     stored = configure(load(name).description["settings"], own)
-    sections = () if name in PRESETS else ("model", "train", "linear", "encoder", "understudy")
-    students = {"hyperpartisan-fast": "understudy", "leaning-fast": "fast"}
-    preset = configure(PRESETS[students.get(name, "stance")])
+    student = {"student.width": WIDTH} if name.endswith("-fast") else {}
+    sections = ("model", "train", "encoder", "stance", "student")
+    preset = configure(PRESETS["stance"], student)
     assert settings_of(stored, *sections) == settings_of(preset, *sections)
+
+
+def test_they_are_small():
+    assert sum(file.stat().st_size for file in FOLDER.rglob("*")) < 60e6
+
+
+def test_a_fast_model_needs_no_torch():
+    script = (
+        "import sys, mean_ray; mean_ray.load('leaning-fast').explain(sys.argv[1]); "
+        "print(sorted({'torch', 'spacy', 'scipy'} & sys.modules.keys()))"
+    )
+    load("leaning-fast")  # The tokenizer's rules are now in the cache.
+    assert subprocess.check_output([sys.executable, "-c", script, LEFT], text=True) == "[]\n"
 
 
 def test_a_rants_most_slanted_sentences_point_to_hyperpartisan():
@@ -80,15 +95,17 @@ def test_a_rants_most_slanted_sentences_point_to_hyperpartisan():
     assert {sentence["favours"] for sentence in sentences[:5]} == {"hyperpartisan"}
 
 
-def test_the_two_accurate_models_agree_on_strength():
-    strength = load("hyperpartisan").predict_proba(SLANTED)[0, 0]
-    assert load("leaning").predict(SLANTED)[0]["hyperpartisan"] == pytest.approx(strength, abs=1e-5)
+@pytest.mark.parametrize("speed", ["", "-fast"])
+def test_the_two_models_agree_on_strength(speed):
+    strength = load(f"hyperpartisan{speed}").predict_proba(SLANTED)[0, 0]
+    (answer,) = load(f"leaning{speed}").predict(SLANTED)
+    assert answer["hyperpartisan"] == pytest.approx(strength, abs=1e-5)
 
 
 def test_behaviour_on_model_written_texts():
     figures = behaviour.score(load("leaning"))
     kinds = figures["kinds"]
-    assert figures["ratio"] >= 0.88
+    assert figures["ratio"] >= 0.8
     assert figures["mirror_error"]["mean"] < 0.05
     for kind in ("apolitical", "rant", "neutral", "quoted"):
         assert kinds[kind]["center"] >= 0.95

@@ -78,7 +78,7 @@ class Reading:
             for one in (*self.document.mentions, *self.pronouns)
         )
         entities, starts, ends = np.array(mentions, int).reshape(-1, 3).T
-        sentences: Array = np.searchsorted(tokens.sentence_bounds, starts, "right") - 1
+        sentences = np.asarray(tokens.sentence_bounds.searchsorted(starts, "right")) - 1
         is_first = np.ones(len(mentions), bool)
         is_first[1:] = (entities[1:] != entities[:-1]) | (sentences[1:] != sentences[:-1])
         words, owners = ranges(starts, ends - starts), np.full(len(tokens), -1)
