@@ -50,7 +50,7 @@ def test_each_sides_talking_points_lean_its_way(name):
 @pytest.mark.parametrize("name", ["hyperpartisan", "leaning"])
 def test_a_fast_model_keeps_the_evidence(name):
     fast = load(f"{name}-fast")
-    rows = fast.explain(SLANTED)["aspects"]
+    rows = fast.explain(f"{SLANTED}\nTed Cruz rightly mocked Joe Biden for it.")["aspects"]
     assert {row["kind"] for row in rows} >= {"person", "relation"}
     assert all(row["evidence"] for row in rows)
     assert len({row["probabilities"][fast.labels[0]] for row in rows}) > 1
@@ -70,7 +70,7 @@ def test_each_has_its_card_and_follows_its_preset(name):
     own = {"encoder.revision": "", "stance.annotations": "", "stance.refit": True}
     stored = configure(load(name).description["settings"], own)
     student = {"student.width": WIDTH} if name.endswith("-fast") else {}
-    sections = ("model", "train", "encoder", "stance", "student")
+    sections = ("model", "train", "encoder", "stance", *["student"] * bool(student))
     preset = configure(PRESETS["stance"], student)
     assert settings_of(stored, *sections) == settings_of(preset, *sections)
 
@@ -127,6 +127,21 @@ def test_the_target_of_a_condemned_attack_is_not_criticised():
 @pytest.mark.parametrize("opening", ["Don’t blame", "“[We] blame", "[‘I’ll blame"])
 def test_a_first_word_that_shares_its_subword_with_the_next_is_read(opening):
     assert label("leaning", f"{opening} the rain for the state of the road into town.") == "center"
+
+
+@pytest.mark.parametrize("name", ["leaning", "leaning-fast"])
+@pytest.mark.parametrize(
+    ("words", "sign"),
+    [
+        ("a coward and a fraud", -1),
+        ("a corrupt, shameless liar and a disgrace", -1),
+        ("a dangerous, incompetent fool", -1),
+        ("a hero", 1),
+    ],
+)
+def test_a_bare_insult_or_compliment_has_its_tone(name, words, sign):
+    explanation = load(name).explain(f"Ted Cruz is {words}. The meeting began at noon.")
+    assert sign * explanation["entities"][0]["tone_score"] > 0.1
 
 
 def test_only_a_model_of_the_users_own_hides_one(tmp_path, monkeypatch):

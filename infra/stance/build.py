@@ -41,7 +41,7 @@ HELD_OUT_ONE_IN = 20
 ARTICLES_AN_OUTLET = 150
 # The model-written articles are dealt to these, so that every fold has some.
 WRITTEN_OUTLETS = 20
-LOOSE_SENTENCES = 12
+LOOSE_SENTENCES, EPITHETS = 12, 12_000
 LEAST_LEANING = 2
 # For a heat of 0 to 3: how likely SemEval's crowd would be to call it hyperpartisan.
 HYPERPARTISAN = (0.02, 0.25, 0.85, 0.98)
@@ -177,14 +177,37 @@ def written_articles() -> Iterator[tuple[dict[str, Any], Rating]]:
 
 def remarks() -> Iterator[Remark]:
     """The names must be known ones that any pronoun fits. The encoder reads only stand-ins."""
-    rng, sides = Random(0), build_annotator(Config(), AliasTable(), None).sides
-    names = [name for name, side in sides.items() if side and _is_plain(name)]
+    rng, sides = Random(0), _plain_names()
+    names = [*sides]
     for row in rows_of("remarks.tsv"):
         first = rng.choice(names)
         second = rng.choice([name for name in names if sides[name] != sides[first]])
         text = row["text"].format(A=first, a=first.split()[1], B=second, b=second.split()[1])
         stances = zip((first, second), (row["a"], row["b"]), strict=True)
         yield Remark(text=text, stances={name: int(own) / 2 for name, own in stances if own != "-"})
+
+
+def epithets() -> Iterator[str]:
+    """Bare insults and compliments, which are too rare in the news for a student to learn."""
+    lists = {row["kind"]: row["words"].split() for row in rows_of("epithets.tsv")}
+    rng, names = Random(0), [*_plain_names()]
+
+    def one(words: str) -> str:
+        return f"{'an' if words.startswith((*'aeio', 'un', 'hon')) else 'a'} {words}"
+
+    for _ in range(EPITHETS):
+        (noun, second), (adjective, other) = (
+            rng.sample(lists[k], 2) for k in ("noun", "adjective")
+        )
+        phrases = {"a_noun": noun, "another": second, "a_phrase": f"{adjective} {noun}"}
+        fields = {"name": rng.choice(names), "noun": noun, "adjective": adjective, "other": other}
+        fields |= {field: one(words) for field, words in phrases.items()}
+        yield rng.choice(lists["frame"]).format(**fields).replace("_", " ")
+
+
+def _plain_names() -> dict[str, str]:
+    sides = build_annotator(Config(), AliasTable(), None).sides
+    return {name: side for name, side in sides.items() if side and _is_plain(name)}
 
 
 def _is_plain(name: str) -> bool:
@@ -206,6 +229,7 @@ def unlabelled(sentences: list[LabelledSentence]) -> Iterator[dict[str, Any]]:
             yield {name: getattr(article, name) for name in ("outlet", "title", "text")}
     yield from ({"outlet": one["outlet"], "text": one["text"]} for one, _ in written_articles())
     texts = [one.text for one in Random(0).sample(sentences, len(sentences))]
+    texts += epithets()
     for number, start in enumerate(range(0, len(texts), LOOSE_SENTENCES)):
         text = "\n\n".join(texts[start : start + LOOSE_SENTENCES])
         yield {"outlet": f"written-{number % WRITTEN_OUTLETS}.example", "text": text}

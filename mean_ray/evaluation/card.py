@@ -17,7 +17,7 @@ _LIMITS = (
 )
 _AGREEMENT = (
     "These take the teacher's answers as the truth, so they say nothing of accuracy. The "
-    "articles also chose the epoch and the scale."
+    "articles also chose the epoch, and the last linear steps were fitted with them."
 )
 
 

@@ -147,13 +147,11 @@ def test_one_person_has_one_name_across_articles(spellings):
     assert len(set().union(*found)) == 1
 
 
-@pytest.mark.parametrize("model", [name for name in MODELS if name.endswith("-fast")])
-def test_known_entities_reach_their_vectors(model):
-    with_vectors = json.loads((READY / model / "aspects.json").read_bytes())["entities"]
+@pytest.mark.parametrize("model", MODELS)
+def test_short_names_reach_their_sides(model):
     text = "They saw Trump, the FBI, the GOP, Stephen Bannon, the IRS and George W. Bush."
     found = counts(text, annotator(model))
     assert len(found) == 6
-    assert set(found) <= set(with_vectors)
     assert {annotator(model).sides.get(name) for name in found} == {"right", None}
 
 

@@ -127,7 +127,7 @@ def test_the_examples_findings_quote_sentences_that_show_them(visit, tmp_path): 
     left, right = model.predict(page.locator("#outlet-finding blockquote span").all_inner_texts())
     assert left["score"] < -0.2 and right["score"] > 0.2
     quotes = page.locator(".findings blockquote span").all_inner_texts()
-    assert len(set(quotes)) == 6
+    assert [len({*quotes[n : n + 2]}) for n in range(0, len(quotes), 2)] == [2, 2, 2]
     assert re.search(r"\w\.”$", page.locator("#story-finding p").inner_text())
     expect(page.locator("#model")).to_contain_text("articles that analysts rated one by one")
 

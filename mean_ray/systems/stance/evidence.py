@@ -24,7 +24,7 @@ _AS_NOTHING = 1000
 def attribution_of(analysis: Analysis) -> Attribution:
     """The analysis must read everyone."""
     reading, prediction = analysis.reading, analysis.prediction()
-    lengths, biases = reading.document.tokens.sentence_lengths, _biases(reading)
+    lengths, biases = reading.document.tokens.sentence_lengths, _slants(reading)
     weights = shares_of(biases + 1e-9)
     word_weights = _loaded_words(reading) * weights.repeat(lengths)
     logits = _sentence_logits(analysis)
@@ -43,7 +43,7 @@ def attribution_of(analysis: Analysis) -> Attribution:
     )
 
 
-def _biases(reading: Reading) -> Array:
+def _slants(reading: Reading) -> Array:
     return sigmoid(reading.sentence_logits[:, SLANT].astype(float))
 
 

@@ -157,7 +157,10 @@ class Reading:
     @cached_property
     def sentence_facts(self) -> Array:
         """[sentences, SENTENCE_FACTS], from 0 to 1. None of them tells left from right."""
-        has_side, (biases, slants) = np.abs(self.signs)[self.references.entities], self._slants.T
+        has_side, (biases, slants) = (
+            np.abs(self.signs)[self.references.entities],
+            self._bias_and_slant.T,
+        )
         judged = self._most((1 - self._shares[:, 1]) * self._own_voice * has_side)
         own_words = np.array([biases, 1 - self.wings[:, 1], judged]) * (1 - self.quoted)
         others = self._most(has_side), self.strongest_tones, self.quoted, slants
@@ -181,7 +184,7 @@ class Reading:
         return sigmoid(self.references.vectors[:, OWN_VOICE])
 
     @cached_property
-    def _slants(self) -> Array:
+    def _bias_and_slant(self) -> Array:
         return sigmoid(self.sentence_logits[:, [BIAS, SLANT]])
 
     @cached_property
@@ -196,7 +199,7 @@ class Reading:
             self._own_voice * self.tones,
             document.tokens.is_quoted[first_words],
             self.quoted[sentences],
-            *self._slants[sentences].T,
+            *self._bias_and_slant[sentences].T,
             document.tokens.starts[first_words] < len(document.article.title),
             1 / (1 + sentences / 4),
             self._afterthoughts(),
@@ -210,7 +213,7 @@ class Reading:
         """
         sentences, shares = self.references.sentences, softmax(self.sentence_logits[:, TONE])
         named = np.bincount(sentences, minlength=len(shares))
-        judged = (shares[:, 2] - shares[:, 0]) * self._slants[:, 0] * (1 - self.quoted)
+        judged = (shares[:, 2] - shares[:, 0]) * self._bias_and_slant[:, 0] * (1 - self.quoted)
         latest = np.maximum.accumulate(np.arange(len(named)) * (named > 0))
         following = np.bincount(latest, judged * (named == 0), len(named))
         return np.tanh(2 * following[sentences] / named[sentences])

@@ -50,12 +50,18 @@ class StanceDistillation(Recipe):
         self.bundle, self.teacher = teacher, cast(Stance, teacher.system)
         fresh = settings_of(Config(), "corpus", "student", "vectors") | {"student.width": WIDTH}
         asked = {name: own for name, own in settings.items() if name.startswith(_CHANGEABLE)}
-        linking = {"linking.knowledge": [], "linking.ner_words": 0}
-        self.config = configure(settings_of(self.teacher.config), fresh, linking, asked)
+        inherited = settings_of(self.teacher.config)
+        self.config = configure(
+            inherited, fresh, asked, {"corpus.clean": inherited["corpus.clean"]}
+        )
+        # Its names are in the teacher's alias table, wherever their files are.
+        known = configure(
+            settings_of(self.config), {"linking.knowledge": [], "linking.ner_words": 0}
+        )
         if not self.config.student.width:
             raise MeanRayError("this teacher's student needs a student.width above 0")
         self.vectors = load_vectors(self.config.vectors)
-        self.source = Preparation.plan(open_input(data), self.config)
+        self.source = Preparation.plan(open_input(data), known)
         if self.teacher.aliases is not None:
             self.source = self.source.keeping(self.teacher.aliases, teacher.digest)
 
@@ -111,8 +117,8 @@ class _Rows(NamedTuple):
 def _refitted(
     student: Stance, teacher: Stance, training: DataLoader, validation: DataLoader
 ) -> tuple[Arrays, Figures]:
-    """The scale learns from the validation articles alone, which the student knows no better than
-    new ones. The figures take the teacher's answers as the truth."""
+    """The scale learns from the validation articles alone, which the encoder has not learnt.
+    The figures take the teacher's answers as the truth."""
     student, sides = student.loaded("fp32"), teacher.sides
     met, held_out = (
         [replace(one, sides=sides) for one in loader.thinned(MOST_ARTICLES)]
