@@ -26,7 +26,7 @@ from mean_ray.resources.locate import locate
 from mean_ray.systems.stance.encoder import SentenceEncoder
 from mean_ray.systems.stance.encoding import TONE, Encode
 from mean_ray.systems.stance.system import Stance
-from mean_ray.training.stance.fine_tuning import documents_of_sentences, words_in
+from mean_ray.training.stance.examples import documents_of_sentences, words_in
 
 _SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
 # Added to the logits before a label is taken, since far fewer of NewsMTSC's mentions are neutral

@@ -79,7 +79,9 @@ def annotate(folder):
         (folder / f"{name}.jsonl").write_text("\n".join(map(json.dumps, own)))
     return PRESETS["stance"] | {
         "encoder.name": str(make_encoder(folder / "encoder")),
+        "encoder.layers": 0,
         "encoder.width": 8,
+        "stance.teacher": "",
         "linking.ner_words": 0,
         "stance.annotations": str(folder),
         "stance.rank": 4,

@@ -191,7 +191,7 @@ def _show_strongest(explanation: Explanation, is_learnt: bool) -> None:
     show_line(f"\nThe sentences {heading}", "bold")
     for sentence in sorted(sentences, key=lambda own: -own["weight"])[:STRONGEST_SENTENCES]:
         if is_learnt:
-            show_line(f"  {_likely(sentence['bias'])}; points to {sentence['favours']}", "dim")
+            show_line(f"  {_likely(sentence['bias'])}; {_alone(sentence['favours'])}", "dim")
         else:
             share = f"{sentence['weight']:.0%} of the evidence"
             show_line(f"  {share}, for {sentence['favours']}", "dim")
@@ -205,6 +205,11 @@ def _show_strongest(explanation: Explanation, is_learnt: bool) -> None:
     read -= sum(_visible(explanation["text"][gap["start"] : gap["end"]]) for gap in gaps)
     if unread := _visible(explanation["text"]) - read:
         show_line(f"  {unread:,} characters were left out as boilerplate, and not read.", "dim")
+
+
+def _alone(label: str) -> str:
+    """A sentence can be there to sway a reader, and yet not toward the left or the right."""
+    return "toward neither side" if label == "center" else f"read alone, it is {label}"
 
 
 def _show_aspects(explanation: Explanation) -> None:

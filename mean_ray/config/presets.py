@@ -88,7 +88,9 @@ _FAST: Settings = {
 _STANCE: Settings = {
     "system": "stance",
     "encoder.name": "distilbert/distilroberta-base",
+    "encoder.layers": 5,
     "encoder.width": 56,
+    "stance.teacher": "FacebookAI/roberta-base",
     "model.width": 32,
     "model.dropout": 0.2,
     "train.epochs": 4,

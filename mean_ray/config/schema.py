@@ -125,10 +125,11 @@ class StanceConfig(TrainingArguments):
     """The training arguments are those of fine-tuning the encoder."""
 
     annotations: str = ""
+    teacher: str = ""
     rank: int = at_least(1, default=64)
     int8: bool = True
     refit: bool = True
-    epochs: int = at_least(1, default=3)
+    epochs: int = at_least(1, default=2)
     batch_size: int = at_least(1, default=32)
     learning_rate: float = at_least(1e-8, default=7e-4, below=1)
     anneal: bool = True

@@ -133,7 +133,7 @@ class Bert(nn.Module):
         # The lowest layer has no adapter, which spares its backward pass.
         self.layers = nn.ModuleList(
             Layer(under(f"encoder.layer.{n}.", weights), epsilon, rank if n else 0)
-            for n in range(layers or config["num_hidden_layers"])
+            for n in range(config["num_hidden_layers"])[: layers or None]
         )
         # The subwords are filled up to a multiple of this, for kernels that are built by size.
         self.multiple = 1

@@ -11,7 +11,7 @@ from mean_ray.entities import camps
 from mean_ray.entities.camps import find_camps, stated_sides
 from mean_ray.systems.stance.stand_ins import anonymous_pieces
 from mean_ray.text.tokenizer import Tokenizer
-from mean_ray.training.stance.fine_tuning import documents_of_sentences
+from mean_ray.training.stance.examples import documents_of_sentences
 
 
 def document_of(text):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import Tokenizer
 
 import mean_ray
 from mean_ray.cli.main import main
@@ -14,10 +15,15 @@ from mean_ray.models.student import MARKS, Words, student_network, untrained_stu
 from mean_ray.models.trainable import Trainable
 from mean_ray.storage import Location
 from mean_ray.systems.stance.encoder import LONGEST_RUN, SubwordSplitter
-from mean_ray.training.stance.fine_tuning import documents_of_sentences
+from mean_ray.training.stance.examples import (
+    Example,
+    Examples,
+    documents_of_sentences,
+    taught_examples,
+)
 from mean_ray.workflows.train import Target, distil
 from tests.answers import assert_same_answers
-from tests.small_stance import story, without_ray
+from tests.small_stance import annotate, story, without_ray
 
 MOODS = ("vile", "there", "splendid")
 
@@ -133,6 +139,38 @@ def test_its_strength_becomes_a_model_without_refitting(folder, model):
     assert strength.predict_proba(text)[0, 0] == pytest.approx(
         model.predict(text)[0]["hyperpartisan"], abs=1e-5
     )
+
+
+def test_a_teacher_labels_the_articles_sentences(folder, tmp_path, monkeypatch):
+    settings, taught = annotate(tmp_path), []
+    settings |= {"stance.teacher": settings["encoder.name"], "encoder.layers": 2}
+
+    def watched(*given):
+        taught.extend(examples := [*taught_examples(*given)])
+        return examples
+
+    monkeypatch.setattr("mean_ray.training.stance.recipe.taught_examples", watched)
+    model = mean_ray.train(tmp_path / "articles.jsonl", tmp_path / "model", settings=settings)
+    assert "lowest 2 layers" in (tmp_path / "model" / "README.md").read_text()
+    assert model.predict(story("Ted Cruz", "vile"))[0]["score"] < 0
+    decode = Tokenizer.from_file(f"{settings['encoder.name']}/tokenizer.json").decode
+    tones = {
+        tone: {
+            np.argmax(one.labels[0].shares) - 1 for one in taught if word in decode(one.runs[0].ids)
+        }
+        for tone, word in enumerate(("vile", "present", "splendid"), -1)
+    }
+    assert tones == {-1: {-1}, 0: {0}, 1: {1}}
+
+
+def test_each_epoch_has_every_label_and_new_taught_sentences():
+    examples = Examples(*([Example([], [], n) for n in own] for own in ([0, 1], range(2, 9))), 2)
+    first, second = (
+        {one.source for share in examples.shares(2, [0, epoch]) for one in share.examples}
+        for epoch in (1, 2)
+    )
+    assert first & second == {0, 1}
+    assert len(first) == len(second) == examples.count() == 5
 
 
 def test_a_student_agrees_with_its_teacher_on_new_names(model, student):

@@ -17,6 +17,7 @@ from mean_ray.config.schema import Config
 from mean_ray.entities.documents import Document
 from mean_ray.errors import MeanRayError
 from mean_ray.models.arrays import Array, Arrays, under
+from mean_ray.models.batch import Weights
 from mean_ray.models.bert import Bert
 from mean_ray.models.runtime import Numbers, freeze, read_in_groups
 from mean_ray.resources.hub import locate_encoder
@@ -73,13 +74,21 @@ def _runs(edges: Numbers, first: int, last: int) -> Iterator[tuple[int, int]]:
 class Tagger(nn.Module):
     """The network that is fine-tuned."""
 
-    def __init__(self, folder: Path, rank: int) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__()
-        self.roberta = Bert(folder, rank)
+        folder = locate_encoder(config.encoder.name, config.encoder.revision)[0]
+        self.roberta = Bert(folder, config.stance.rank, config.encoder.layers)
         if (kind := self.roberta.config["model_type"]) != "roberta":
             raise MeanRayError(f"the stance system needs a RoBERTa encoder, not {kind}")
         self.head = nn.Linear(self.roberta.width, LOGITS)
         nn.init.zeros_(self.head.weight)
+
+    @classmethod
+    def trained(cls, config: Config, weights: Weights) -> Self:
+        with torch.random.fork_rng(devices=[]), torch.no_grad():
+            tagger = cls(config).requires_grad_(False)
+            tagger.load_state_dict(under("tagger.", weights))
+        return tagger
 
     def forward(self, runs: Sequence[Subwords]) -> tuple[Tensor, Tensor, Tensor]:
         """For each word, the mean of its subwords': logits, top states, and middle states."""
@@ -95,7 +104,7 @@ class Tagger(nn.Module):
         bags = [torch.from_numpy(one).to(device) for one in (inner, own.cumsum() - own, words)]
         top, middle = (
             functional.embedding_bag(bags[0], states.float(), bags[1]).index_select(0, bags[2])
-            for states in (layers[-1], layers[len(layers) // 2])
+            for states in (layers[-1], layers[len(layers) * 3 // 5])
         )
         return self.head(top).float(), top, middle
 
@@ -119,9 +128,7 @@ class SentenceEncoder:
     def of(cls, config: Config, arrays: Arrays, on_cpu: bool = True) -> Self:
         weights = {name: torch.tensor(own) for name, own in arrays.items()}
         folder = locate_encoder(config.encoder.name, config.encoder.revision)[0]
-        with torch.random.fork_rng(devices=[]), torch.no_grad():
-            tagger = Tagger(folder, config.stance.rank).requires_grad_(False)
-            tagger.load_state_dict(under("tagger.", weights))
+        tagger = Tagger.trained(config, weights)
         freeze(tagger.roberta, on_cpu, under("inputs.", weights) if config.stance.int8 else None)
         return cls(SubwordSplitter(folder), tagger, weights["projection"], on_cpu)
 

@@ -65,6 +65,8 @@ class Stance:
         encoder = (
             f"{name} at `{revision}`, fine-tuned by adapters of rank {self.config.stance.rank}"
         )
+        if layers := self.config.encoder.layers:
+            encoder = f"the lowest {layers} layers of {encoder}"
         if width := self.config.student.width:
             encoder = (
                 f"a convolution of width {width} over static vectors, distilled from {encoder}"

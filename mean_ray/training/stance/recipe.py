@@ -6,16 +6,19 @@ from functools import partial
 from itertools import chain, starmap
 
 from mean_ray.bundle import Bundle
+from mean_ray.config.schema import Config
 from mean_ray.config.settings import Settings, configure
 from mean_ray.corpus.article import Article
 from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.corpus.seen import Seen
 from mean_ray.corpus.shards import in_shards, table_of
 from mean_ray.errors import MeanRayError
+from mean_ray.models.arrays import Arrays
 from mean_ray.models.trainable import as_arrays
 from mean_ray.progress import stage
 from mean_ray.storage import Location
-from mean_ray.systems import pins_of
+from mean_ray.systems import pinned, pins_of
+from mean_ray.systems.stance.encoder import SubwordSplitter
 from mean_ray.systems.stance.members import Members
 from mean_ray.systems.stance.reading import Reading
 from mean_ray.systems.stance.system import Stance
@@ -26,6 +29,7 @@ from mean_ray.training.preparation import Input, aliases_of, open_input, source_
 from mean_ray.training.recipe import Fitted, Recipe, figures_of
 from mean_ray.training.stance.annotations import FILES, RATINGS, Annotations, Rating
 from mean_ray.training.stance.encoding import encoded
+from mean_ray.training.stance.examples import Example, taught_examples
 from mean_ray.training.stance.fine_tuning import fine_tuned, fine_tuning_seconds
 from mean_ray.training.stance.probes import OutletWords, Rated, fit_probes_and_scale
 from mean_ray.training.stance.stances import example_of, stance_task
@@ -66,9 +70,9 @@ class StanceRecipe(Recipe):
                 raise MeanRayError(f"{RATINGS} has no rating of the article {article.id!r}")
 
     def fit(self, job: Job) -> Fitted:
-        config, encoder = self.config, fine_tuned(self.annotations, self.config, job)
-        corpus = self.source.prepared(job)
+        config, corpus = self.config, self.source.prepared(job)
         loaders = loaders_of(corpus, config.corpus.per_outlet, labelled_only=True)
+        encoder = self._encoder(corpus, job)
         system = Stance(config, LEANINGS, aliases_of(corpus), encoder)
         annotate = system.annotator(job.work, ())
         texts = [Article(one.text) for one in self.remarks]
@@ -96,6 +100,26 @@ class StanceRecipe(Recipe):
         seen = Seen.of(corpus.articles()) | Seen.of(self.annotations.outlets())
         bundle = Bundle(replace(kept, encode=None), seen=seen)
         return Fitted(bundle, partial(figures_of, trial, held_out))
+
+    def _encoder(self, corpus: PreparedCorpus, job: Job) -> Arrays:
+        if not self.config.stance.teacher:
+            return fine_tuned(self.annotations, self.config, job)
+        taught = partial(self._taught, loaders_of(corpus, 0, labelled_only=False)[0], job)
+        return fine_tuned(self.annotations, self.config, job, taught, corpus.folder.name)
+
+    def _taught(self, loader: DataLoader, job: Job, split: SubwordSplitter) -> list[Example]:
+        """A larger encoder learns the labelled sentences first, and labels the articles'."""
+        config = teachers_config(self.config)
+        teacher = Stance(config, LEANINGS, None, fine_tuned(self.annotations, config, job))
+        teacher = replace(teacher, encode=encoded(loader.tables(), teacher, job))
+        readings = ((one, teacher.reading(one)) for one in loader)
+        return [example for pair in readings for example in taught_examples(*pair, split)]
+
+
+def teachers_config(config: Config) -> Config:
+    encoder = replace(config.encoder, name=config.stance.teacher, revision="", layers=0)
+    stance = replace(config.stance, teacher="")
+    return pinned(replace(config, encoder=encoder, stance=stance))
 
 
 def _rated(
