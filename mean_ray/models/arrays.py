@@ -14,6 +14,10 @@ Arrays = dict[str, Array]
 Value = TypeVar("Value")
 
 
+def unchanged(values: Any) -> Any:
+    return values
+
+
 class Operations(NamedTuple):
     tanh: Callable[[Any], Any]
     exp: Callable[[Any], Any]
@@ -21,8 +25,17 @@ class Operations(NamedTuple):
     concatenate: Callable[[list[Any], int], Any]
     # These take rows, and the lengths of runs of them. No run is empty.
     sums: Callable[[Any, Any], Any]
+    means: Callable[[Any, Any], Any]
     repeat: Callable[[Any, Any], Any]
-    dropout: Callable[[Any], Any] = lambda values: values
+    # Numbers with any repeats left out, and a function from a row for each to a row for all.
+    distinct: Callable[[Any], tuple[Any, Callable[[Any], Any]]]
+    dropout: Callable[[Any], Any] = unchanged
+
+
+def drawing(seed: int) -> Callable[..., Array]:
+    """From a shape to untrained weights, which are the smaller the more inputs they sum."""
+    rng = np.random.default_rng(seed)
+    return lambda *shape: rng.uniform(-1, 1, shape) / shape[-2:][0] ** 0.5
 
 
 def sums(rows: Array, lengths: Array) -> Array:
@@ -52,4 +65,13 @@ def under(prefix: str, weights: Mapping[str, Value]) -> dict[str, Value]:
     return {name[len(prefix) :]: own for name, own in weights.items() if name.startswith(prefix)}
 
 
-NUMPY = Operations(np.tanh, np.exp, np.concatenate, sums, lambda rows, n: rows.repeat(n, 0))
+def _repeat(rows: Array, lengths: Array) -> Array:
+    return rows.repeat(lengths, 0)
+
+
+def _distinct(numbers: Array) -> tuple[Array, Callable[[Array], Array]]:
+    distinct, places = np.unique(numbers, return_inverse=True)
+    return distinct, lambda rows: rows.take(places, 0)
+
+
+NUMPY = Operations(np.tanh, np.exp, np.concatenate, sums, means, _repeat, _distinct)

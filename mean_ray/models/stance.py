@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mean_ray.models.arrays import NUMPY, Array, Arrays, Operations
+from mean_ray.models.arrays import NUMPY, Array, Arrays, Operations, drawing
 
 
 class Passages(NamedTuple):
@@ -29,11 +29,7 @@ class Stances(NamedTuple):
 
 
 def untrained_stance(word_width: int, mention_width: int, width: int, seed: int) -> Arrays:
-    rng = np.random.default_rng(seed)
-
-    def drawn(*shape: int) -> Array:
-        return rng.uniform(-1, 1, shape) / shape[0] ** 0.5
-
+    drawn = drawing(seed)
     weights = {
         "aspect": drawn(mention_width, width),
         "aspect_bias": np.zeros(width),
@@ -67,7 +63,7 @@ def stance_network(weights: Mapping[str, Any], given: Passages, on: Operations =
     read = on.sums(words * word_weights[:, None], lengths)
     states = on.tanh(dense("passage", on.concatenate([read, aspects], 1)))
 
-    overall = on.sums(aspects, counts) / counts[:, None]
+    overall = on.means(aspects, counts)
     trust, shift = dense("value", states).T
     values = (1 + on.tanh(trust)) * given.tones + shift
     effects = attention("sentence", states, counts, overall) * values

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mean_ray.models.arrays import NUMPY, Array, Arrays, Operations
+from mean_ray.models.arrays import NUMPY, Array, Arrays, Operations, drawing, unchanged
 
 # Together they reach 13 words each way. A sentence's mean brings what lies further off.
 DILATIONS = (1, 3, 9)
@@ -21,11 +21,7 @@ class Words(NamedTuple):
 
 def untrained_student(width: int, outputs: int, seed: int) -> Arrays:
     """All but its table."""
-    rng = np.random.default_rng(seed)
-
-    def drawn(*shape: int) -> Array:
-        return rng.uniform(-1, 1, shape) / shape[-2] ** 0.5
-
+    drawn = drawing(seed)
     return {
         "marks": np.zeros((MARKS, width)),
         "filters": drawn(len(DILATIONS), 3, width, width) / 2,
@@ -42,14 +38,21 @@ def student_network(
     weights: Mapping[str, Any], given: Words, on: Operations = NUMPY
 ) -> tuple[Any, Any]:
     """[words, outputs] and [sentences, SENTENCE_WIDTH]."""
-    states = on.dropout(weights["table"][given.rows]) + weights["marks"][given.marks]
+    # Most words recur, and are alike until the first layer has brought in their neighbours.
+    kinds, spread = on.distinct(given.rows * MARKS + given.marks)
+    states = on.dropout(weights["table"][kinds // MARKS]) + weights["marks"][kinds % MARKS]
     layers = zip(DILATIONS, weights["filters"], weights["filter_biases"], strict=True)
     for reach, (before, own, after), bias in layers:
-        found = states @ own + bias
-        found[reach:] += states[:-reach] @ before
-        found[:-reach] += states[reach:] @ after
-        states = states + found.clip(min=0)
-    means = on.sums(states, given.lengths) / given.lengths[:, None]
-    sentences = (means @ weights["sentence"] + weights["sentence_bias"]).clip(min=0)
+        found = spread(states @ own + bias)
+        found[reach:] += spread(states @ before)[:-reach]
+        found[:-reach] += spread(states @ after)[reach:]
+        states, spread = spread(states) + _relu(found), unchanged
+    means = on.means(states, given.lengths)
+    sentences = _relu(means @ weights["sentence"] + weights["sentence_bias"])
     context = sentences @ weights["from_sentence"] + weights["output_bias"]
     return states @ weights["from_word"] + on.repeat(context, given.lengths), sentences
+
+
+def _relu(values: Any) -> Any:
+    """Numpy clips four times as fast when it is given both bounds."""
+    return values.clip(0, np.inf)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mean_ray.models.arrays import Array, Arrays, Operations
+from mean_ray.models.arrays import Array, Arrays, Operations, unchanged
 
 
 class Trainable(nn.Module):
@@ -24,8 +24,7 @@ class Trainable(nn.Module):
         weights = dict(self.named_parameters())
         device = next(iter(weights.values())).device
         tensors = fields._make(_as_tensor(one).to(device) for one in fields)
-        operations = Operations(torch.tanh, torch.exp, torch.cat, _sums, _repeat, self.dropout)
-        return self.network(weights, tensors, operations)
+        return self.network(weights, tensors, TORCH._replace(dropout=self.dropout))
 
 
 def as_arrays(weights: Mapping[str, Tensor]) -> Arrays:
@@ -41,5 +40,17 @@ def _sums(rows: Tensor, lengths: Tensor) -> Tensor:
     return totals.index_add(0, torch.repeat_interleave(lengths), rows.float())
 
 
+def _means(rows: Tensor, lengths: Tensor) -> Tensor:
+    return _sums(rows, lengths) / lengths[:, None]
+
+
 def _repeat(rows: Tensor, lengths: Tensor) -> Tensor:
     return rows.repeat_interleave(lengths, 0)
+
+
+def _with_repeats(numbers: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+    """In training, each has a dropout of its own."""
+    return numbers, unchanged
+
+
+TORCH = Operations(torch.tanh, torch.exp, torch.cat, _sums, _means, _repeat, _with_repeats)

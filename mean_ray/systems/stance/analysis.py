@@ -1,7 +1,9 @@
 """One article through the members and the scale."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -24,6 +26,8 @@ from mean_ray.systems.stance.verdict import (
     readout_features,
     strength_and_politics,
 )
+
+_STEPS = [*map(attrgetter, ("reading.references", "stances", "votes", "logits"))]
 
 
 class Heads(NamedTuple):
@@ -128,3 +132,12 @@ class Analysis:
         for row, aspect in enumerate(self.aspects, 1):
             chosen[row, self.reading.sentences_of(aspect)] = True
         return chosen
+
+
+def predictions_of(analyses: Sequence[Analysis]) -> list[Prediction]:
+    """Each step is taken for all before the next, as its code and tables are then in the
+    processor's caches. The articles share no arithmetic, so none changes another's answer."""
+    for step in _STEPS:
+        for one in analyses:
+            step(one)
+    return [one.prediction() for one in analyses]

@@ -35,7 +35,7 @@ class Spelling(NamedTuple):
         marks, firsts = 4 * cases + 2 * tokens.is_quoted, tokens.sentence_bounds[:-1]
         marks[firsts] += 1
         is_kept[firsts] = True
-        lengths = sums(is_kept.astype(np.int16), tokens.sentence_lengths).astype(np.int16)
+        lengths = sums(is_kept, tokens.sentence_lengths)
         return cls(keys[is_kept], marks[is_kept], lengths, is_kept.cumsum() - 1)
 
     def words(self, vocabulary: Keys) -> Words:
@@ -59,9 +59,11 @@ class StudentEncoder:
         return self.weights | {"table": table, "table_steps": steps}
 
     def __call__(self, documents: Sequence[Document]) -> Iterator[Encoding]:
-        return map(self._encoding, documents)
+        spellings = [*map(Spelling.of, documents)]
+        return map(
+            self._encoding, spellings, [one.words(self.weights["keys"]) for one in spellings]
+        )
 
-    def _encoding(self, document: Document) -> Encoding:
-        spelling = Spelling.of(document)
-        words, sentences = student_network(self.weights, spelling.words(self.weights["keys"]))
+    def _encoding(self, spelling: Spelling, given: Words) -> Encoding:
+        words, sentences = student_network(self.weights, given)
         return Encoding(words.take(spelling.owners, 0), sentences)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, Self
 
 import safetensors.numpy
@@ -18,7 +19,7 @@ from mean_ray.models.arrays import Arrays
 from mean_ray.storage import Location, from_parquet, to_parquet
 from mean_ray.systems import Description, Profile, as_code
 from mean_ray.systems.attribution import Attribution
-from mean_ray.systems.stance.analysis import Analysis, Heads
+from mean_ray.systems.stance.analysis import Analysis, Heads, predictions_of
 from mean_ray.systems.stance.encoding import Encode
 from mean_ray.systems.stance.evidence import attribution_of
 from mean_ray.systems.stance.reading import Reading
@@ -29,6 +30,8 @@ _OPTIMISTIC = "These articles also chose the epoch and the scale, so the figures
 _REFITTED = "The last, linear step was then fitted again with them."
 # One core's, for a token.
 _ENCODING_SECONDS, _FORWARD_SECONDS = 3e-4, 3e-6
+# Articles that take each step of their analysis in turn. More would outgrow the caches.
+_ABREAST = 8
 
 
 @dataclass(frozen=True)
@@ -84,14 +87,15 @@ class Stance:
         return Description(facts, "That model may have learnt from these articles.")
 
     def loaded(self, precision: Precision, on_cpu: bool = True) -> Self:
+        return self if self.encode else replace(self, encode=self.new_encoder(on_cpu))
+
+    def new_encoder(self, on_cpu: bool = True) -> Encode:
         """The setting `stance.int8` decides its precision on a CPU. A student always runs there."""
-        if self.encode:
-            return self
         if self.config.student.width:
-            return replace(self, encode=StudentEncoder.of(self.encoder))
+            return StudentEncoder.of(self.encoder)
         from mean_ray.systems.stance.encoder import SentenceEncoder  # A student needs no torch.
 
-        return replace(self, encode=SentenceEncoder.of(self.config, self.encoder, on_cpu))
+        return SentenceEncoder.of(self.config, self.encoder, on_cpu)
 
     def annotator(self, cache: Location | None, knowledge: Sequence[str]) -> Annotator:
         return build_annotator(self.config, self.aliases, cache, knowledge)
@@ -115,8 +119,14 @@ class Stance:
         return Analysis(self.reading(document), self.heads)
 
     def predict(self, documents: Sequence[Document]) -> list[Prediction]:
-        most = self.config.model.aspects
-        return [Analysis(one, self.heads, most).prediction() for one in self.readings(documents)]
+        assert self.encode, "it is not loaded"
+        most, predictions = self.config.model.aspects, list[Prediction]()
+        encoded = zip(documents, self.encode(documents), strict=True)
+        while group := [*islice(encoded, _ABREAST)]:
+            predictions += predictions_of(
+                [Analysis(Reading.of(*one), self.heads, most) for one in group]
+            )
+        return predictions
 
     def attribute(self, document: Document) -> Attribution:
         most = self.config.model.aspects

@@ -14,7 +14,7 @@ from mean_ray.config.schema import Config, StudentConfig
 from mean_ray.entities.documents import Document
 from mean_ray.models.arrays import Array, Arrays, Operations
 from mean_ray.models.student import SENTENCE_WIDTH, Words, student_network, untrained_student
-from mean_ray.models.trainable import Trainable
+from mean_ray.models.trainable import TORCH, Trainable
 from mean_ray.systems.stance.encoding import BIAS, LOGITS, OWN_VOICE, TONE
 from mean_ray.systems.stance.probes import SUMMARY_FACTS, WING_FACTS
 from mean_ray.systems.stance.student import Spelling, StudentEncoder
@@ -163,8 +163,7 @@ def _errors(
     )
 
     def means(values: Tensor, sizes: Array | list[int]) -> Tensor:
-        runs = torch.tensor(sizes, dtype=torch.long, device=values.device)
-        return torch.segment_reduce(values, "mean", lengths=runs)
+        return TORCH.means(values, torch.tensor(sizes, dtype=torch.long, device=values.device))
 
     ours, theirs = words[is_reference], vectors[is_reference]
     tone = functional.cross_entropy(ours[:, TONE], theirs[:, TONE].softmax(1), reduction="sum")
