@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 
 import mean_ray
 from mean_ray.cli.main import main
+from mean_ray.config.presets import PRESETS
 from mean_ray.models.student import MARKS, Words, student_network, untrained_student
 from mean_ray.models.trainable import Trainable
 from mean_ray.storage import Location
@@ -40,7 +41,7 @@ def model(folder):
 
 
 def distilled(folder, teacher, name, vectors):
-    settings = {"vectors": vectors, "student.width": 16, "student.epochs": 12}
+    settings = PRESETS["fast"] | {"vectors": vectors, "student.width": 16, "student.epochs": 12}
     settings |= {"student.learning_rate": 0.02, "student.precision": "fp32"}
     target = Target(Location.of(folder / name))
     distil(str(folder / teacher), str(folder / "articles.jsonl"), target, settings)
@@ -198,10 +199,23 @@ def test_a_student_can_be_adapted_and_an_adapted_model_distilled(folder, small, 
     assert (blue["label"], red["label"]) == ("blue", "red")
 
 
+@pytest.mark.parametrize("setting", ["train.epochs=3", "model.width=8", "corpus.clean=false"])
+def test_a_setting_that_a_student_has_no_use_for_is_refused(folder, tmp_path, capsys, setting):
+    given = [folder / "model", folder / "articles.jsonl", "--out", tmp_path / "out"]
+    assert main(["distil", *map(str, given), "--set", "seed=1", "--set", setting]) == 1
+    assert f"takes no {setting.partition('=')[0]};" in capsys.readouterr().err
+
+
+def test_a_students_answer_is_the_same_in_any_company(student):
+    texts = [story(name, word) for name in ("Marco Rubio", "Cory Booker") for word in MOODS] * 3
+    alone = [student.predict_proba(text)[0].tolist() for text in texts]
+    assert student.predict_proba(texts).tolist() == alone
+
+
 def test_numpy_runs_a_network_as_torch_trains_it():
     rng = np.random.default_rng(0)
     weights = untrained_student(6, 4, seed=0) | {"table": rng.normal(size=(9, 6))}
-    words = Words(rng.integers(9, size=12), rng.integers(MARKS, size=12), np.array([1, 11]))
+    words = Words(rng.integers(9, size=60), rng.integers(MARKS, size=60), np.array([1, 59]))
     trained = Trainable(student_network, weights)(words)
     for ours, theirs in zip(student_network(weights, words), trained, strict=True):
         np.testing.assert_allclose(ours, theirs.detach(), atol=1e-5)

@@ -8,7 +8,6 @@ from mean_ray.bundle import Bundle
 from mean_ray.config.schema import Config
 from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.corpus.prepared import Summary
-from mean_ray.corpus.seen import Seen
 from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.metrics import evaluate
 from mean_ray.progress import stage
@@ -16,9 +15,9 @@ from mean_ray.storage import Location
 from mean_ray.systems import profile_of, system_for
 from mean_ray.systems.networks.linear import Lexical
 from mean_ray.systems.networks.system import Networks
-from mean_ray.training.data_loader import loaders_of
 from mean_ray.training.distillation.linear import distil_linear
 from mean_ray.training.distillation.logit_distillation import LogitDistillation
+from mean_ray.training.distillation.shared import student_bundle, unlabelled_loaders
 from mean_ray.training.distillation.soft_labels import key_of, soft_labels_of
 from mean_ray.training.job import Job
 from mean_ray.training.networks.encoding import encode_tables
@@ -58,9 +57,7 @@ class DistillationRecipe(NetworksRecipe):
     def fit(self, job: Job) -> Fitted:
         config, teacher, digest = self.config, self.teacher, self.teacher_bundle.digest
         corpus = self.source.prepared(job)
-        loaders = loaders_of(corpus, config.corpus.per_outlet, labelled_only=False)
-        if not all(loader.count() for loader in loaders):
-            raise MeanRayError(f"{corpus.summary.source} has too few articles to hold some out")
+        loaders = unlabelled_loaders(corpus, config.corpus.per_outlet)
         if teacher.config.encoder.name:
             tables = map(Location.read_table, corpus.shards())
             teacher = replace(teacher, encode=encode_tables(tables, teacher.config, job))
@@ -74,8 +71,8 @@ class DistillationRecipe(NetworksRecipe):
                 call = partial(distil_linear, task, members, lexical_part(teacher))
                 linear = job.executor.call(call, "fitting linear members")
             trial, student = (replace(student, linear=one) for one in linear)
-        seen = Seen.of(corpus.articles()) | self.teacher_bundle.seen
-        return Fitted(Bundle(student, {"teacher": digest}, seen), partial(agreement, trial, task))
+        bundle = student_bundle(student, self.teacher_bundle, corpus)
+        return Fitted(bundle, partial(agreement, trial, task))
 
 
 def lexical_part(teacher: Networks) -> Lexical | None:

@@ -9,21 +9,23 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from mean_ray.bundle import Bundle
+from mean_ray.config.presets import PRESETS
 from mean_ray.config.schema import Config
 from mean_ray.config.settings import Settings, configure, settings_of
-from mean_ray.corpus.seen import Seen
 from mean_ray.entities.documents import Document
 from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.metrics import evaluate
-from mean_ray.models.arrays import Array, Arrays, under
+from mean_ray.models.arrays import Array, Arrays, softmax, under
 from mean_ray.models.trainable import as_arrays
 from mean_ray.progress import stage
 from mean_ray.systems import profile_of
+from mean_ray.systems.attribution import prediction_of
 from mean_ray.systems.stance.probes import SUMMARY_FACTS, WING_FACTS, affine, wing_features
 from mean_ray.systems.stance.system import Stance
-from mean_ray.systems.stance.verdict import VERDICT_FEATURES
+from mean_ray.systems.stance.verdict import VERDICT_FEATURES, Verdict, readout_features
 from mean_ray.text.vectors import load_vectors
-from mean_ray.training.data_loader import DataLoader, loaders_of
+from mean_ray.training.data_loader import DataLoader
+from mean_ray.training.distillation.shared import student_bundle, unlabelled_loaders
 from mean_ray.training.job import Job
 from mean_ray.training.preparation import Input, Preparation, characters_in, open_input
 from mean_ray.training.recipe import Figures, Fitted, Recipe
@@ -49,11 +51,9 @@ class StanceDistillation(Recipe):
     def __init__(self, teacher: Bundle, data: Input, settings: Settings) -> None:
         self.bundle, self.teacher = teacher, cast(Stance, teacher.system)
         fresh = settings_of(Config(), "corpus", "student", "vectors") | {"student.width": WIDTH}
-        asked = {name: own for name, own in settings.items() if name.startswith(_CHANGEABLE)}
         inherited = settings_of(self.teacher.config)
-        self.config = configure(
-            inherited, fresh, asked, {"corpus.clean": inherited["corpus.clean"]}
-        )
+        del fresh["corpus.clean"]
+        self.config = configure(inherited, fresh, _asked(settings))
         # Its names are in the teacher's alias table, wherever their files are.
         known = configure(
             settings_of(self.config), {"linking.knowledge": [], "linking.ner_words": 0}
@@ -80,9 +80,7 @@ class StanceDistillation(Recipe):
 
     def fit(self, job: Job) -> Fitted:
         config, corpus = self.config, self.source.prepared(job)
-        loaders = loaders_of(corpus, config.corpus.per_outlet, labelled_only=False)
-        if not all(loader.count() for loader in loaders):
-            raise MeanRayError(f"{corpus.summary.source} has too few articles to hold some out")
+        loaders = unlabelled_loaders(corpus, config.corpus.per_outlet)
         tables = (table for loader in loaders for table in loader.tables())
         teacher = replace(self.teacher, encode=encoded(tables, self.teacher, job))
         with stage("Choosing the student's words"):
@@ -93,9 +91,19 @@ class StanceDistillation(Recipe):
         with stage("Fitting the probes and the scale"):
             call = partial(_refitted, student, teacher, *loaders)
             weights, figures = job.executor.call(call, "fitting")
-        seen = Seen.of(corpus.articles()) | self.bundle.seen
-        bundle = Bundle(replace(student, weights=weights), {"teacher": self.bundle.digest}, seen)
+        bundle = student_bundle(replace(student, weights=weights), self.bundle, corpus)
         return Fitted(bundle, lambda: figures)
+
+
+def _asked(settings: Settings) -> Settings:
+    """Without the command's default preset, which is for a student of networks."""
+    configure(settings)  # A misspelt name is refused as such.
+    preset = PRESETS["fast"]
+    asked = {name: own for name, own in settings.items() if (name, own) not in preset.items()}
+    for name in asked:
+        if name == "corpus.clean" or not name.startswith(_CHANGEABLE):
+            raise MeanRayError(f"this teacher's student takes no {name}; leave that out")
+    return asked
 
 
 class _Rows(NamedTuple):
@@ -124,31 +132,36 @@ def _refitted(
         [replace(one, sides=sides) for one in loader.thinned(MOST_ARTICLES)]
         for loader in (training, validation)
     )
-    student = replace(student, weights=student.weights | _probes(student, teacher, met + held_out))
+    probes, verdicts, logits = _probes_and_answers(student, teacher, met + held_out)
+    student, held = replace(student, weights=student.weights | probes), slice(-len(held_out), None)
 
-    factors, verdicts, labels = [], [], []
-    for document in held_out:
-        answer = teacher.analysis(document)
-        factors.append(student.analysis(document).factors)
-        verdicts.append(answer.verdict[1:])
-        labels.append(teacher.labels[answer.logits[0].argmax()])
-    shares = (np.exp(np.concatenate(own)) for own in zip(*verdicts, strict=True))
-    scale = fit_scale(teacher.heads.scale, stacked(factors), *shares)
-    student = replace(student, weights=student.weights | scale.to_weights())
+    # Only a readout learns from the training articles too.
+    analyses = map(student.analysis, held_out if teacher.heads.readout is None else met + held_out)
+    factors, summaries = zip(*((one.factors, one.features) for one in analyses), strict=True)
+    _, leanings, strengths = map(np.concatenate, zip(*verdicts[held], strict=True))
+    targets = np.exp(leanings), np.exp(strengths)
+    scale = fit_scale(teacher.heads.scale, stacked([*factors[held]]), *targets)
+    verdict, features = scale(stacked([*factors])), np.concatenate(summaries)
+    weights = student.weights | scale.to_weights()
     if teacher.heads.readout is not None:
-        rows = _Rows([], [])
-        for one in met + held_out:
-            rows.add(student.analysis(one).readout_features()[None], teacher.analysis(one).logits)
-        readout = rows.regression(slice(VERDICT_FEATURES), VERDICT_SIZE)
-        student = replace(student, weights=student.weights | {"readout": readout})
+        rows = _Rows([readout_features(verdict, features[:, :-SUMMARY_FACTS])], logits)
+        weights["readout"] = rows.regression(slice(VERDICT_FEATURES), VERDICT_SIZE)
 
-    told = (replace(one.article, label=label) for one, label in zip(held_out, labels, strict=True))
-    answers = zip(told, student.predict(held_out), strict=True)
-    return student.weights, evaluate(answers, student.labels)
+    labels = student.labels
+    shares = softmax(replace(student, weights=weights).heads.logits(verdict, features)).tolist()
+    answers = (
+        (replace(one.article, label=labels[told.argmax()]), prediction_of(one, labels, own))
+        for one, told, own in zip(held_out, logits[held], shares[held], strict=True)
+    )
+    return weights, evaluate(answers, labels)
 
 
-def _probes(student: Stance, teacher: Stance, documents: Iterable[Document]) -> Arrays:
+def _probes_and_answers(
+    student: Stance, teacher: Stance, documents: Iterable[Document]
+) -> tuple[Arrays, list[Verdict], list[Array]]:
+    """The student's probes, and from the same reading the teacher's verdicts and logits."""
     probes, summaries, wings = teacher.heads.probes, _Rows([], []), _Rows([], [])
+    verdicts, logits = [], []
     for document in documents:
         ours, theirs = student.analysis(document), teacher.analysis(document)
         summaries.add(ours.features, affine(theirs.features, probes.summary))
@@ -156,8 +169,10 @@ def _probes(student: Stance, teacher: Stance, documents: Iterable[Document]) -> 
         is_winged = plain <= max(1 - LEAST_WING, plain.min())
         directions = affine(wing_features(theirs.reading)[is_winged], probes.wing)
         wings.add(wing_features(ours.reading)[is_winged], directions)
+        verdicts.append(theirs.verdict)
+        logits.append(theirs.logits)
     wing, summary = (
         rows.regression(slice(-facts, None))
         for rows, facts in ((wings, WING_FACTS), (summaries, SUMMARY_FACTS))
     )
-    return replace(probes, wing=wing, summary=summary).to_weights()
+    return replace(probes, wing=wing, summary=summary).to_weights(), verdicts, logits
