@@ -17,7 +17,7 @@ from ray import serve
 from ray.experimental import internal_kv
 from ray.serve.handle import DeploymentHandle
 
-from mean_ray.address import is_alias, pinned
+from mean_ray.address import is_alias, open_model, pinned
 from mean_ray.errors import MeanRayError
 from mean_ray.resources.locate import NAMES
 from mean_ray.serving.api import create_api
@@ -26,6 +26,7 @@ from mean_ray.serving.monitoring import start_logging
 from mean_ray.serving.replica import Ensemble
 from mean_ray.serving.work import Batch, Limits, Reply
 from mean_ray.storage import Location
+from mean_ray.systems import profile_of
 
 _COUNTING_SECONDS = 2
 
@@ -117,6 +118,8 @@ def application(
 ) -> serve.Application:
     if device not in ("cpu", "cuda"):
         raise MeanRayError(f"a replica's device must be cpu or cuda, not {device!r}")
+    if device == "cuda" and not profile_of(open_model(model).system.config).transformers:
+        device = "cpu"  # It would hold a GPU and never use it.
     options = loading_options(precision, knowledge) | {"device": device}
     gateway = serve.deployment(
         serve.ingress()(Gateway),

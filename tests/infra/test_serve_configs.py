@@ -48,3 +48,11 @@ def test_a_required_token_must_be_set(monkeypatch):
 def test_a_misspelt_key_is_caught(key):
     with pytest.raises(ValidationError, match=f"{key}z"):
         parse(CONFIGS["local.yaml"].replace(f"{key}:", f"{key}z:"))
+
+
+@pytest.mark.parametrize(("model", "gpus"), [("leaning", 1), ("leaning-fast", 0)])
+def test_only_a_model_with_a_transformer_reserves_a_gpu(model, gpus):
+    gateway = app.build({"model": model, "device": "cuda"})._bound_deployment
+    replicas = gateway.init_args[0]._bound_deployment
+    assert replicas.ray_actor_options["num_gpus"] == gpus
+    assert replicas.init_args[1]["device"] == ("cuda" if gpus else "cpu")
