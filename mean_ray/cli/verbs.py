@@ -208,9 +208,8 @@ def _some_labelled(records: Iterable[Record]) -> Iterator[Record]:
 
 
 def _model(arguments: Namespace) -> "Predictor":
-    from mean_ray.cluster.environment import collect_garbage_less_often
+    import mean_ray.cluster  # Garbage is then collected less often, so torch loads sooner.
 
-    collect_garbage_less_often()
     about = getattr(arguments, "about", ())
     return mean_ray.load(
         arguments.model, arguments.precision, arguments.knowledge, about, arguments.device

@@ -91,6 +91,18 @@ def test_four_workers_are_sized_by_what_the_cluster_can_become(
     assert capsys.readouterr().err.partition(",")[0].strip() == (wait and f"Waiting for {wait}")
 
 
+def test_a_command_that_loads_a_model_puts_off_full_collections_once():
+    script = """
+import argparse, gc
+from mean_ray.cli import verbs
+gc.set_threshold = lambda *thresholds: print(thresholds[2])
+verbs.mean_ray.load = lambda *_: print("loading")
+verbs._model(argparse.Namespace(model="", precision="", knowledge=(), device=""))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=ROOT)
+    assert printed.split() == ["300", "loading"]
+
+
 @pytest.mark.parametrize(
     ("node", "device", "gpus_each", "room"),
     [
