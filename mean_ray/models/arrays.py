@@ -13,6 +13,9 @@ Array = NDArray[Any]
 Arrays = dict[str, Array]
 Value = TypeVar("Value")
 
+# OpenBLAS keeps a product of fewer multiplications than this to the thread that asks for it.
+_UNSHARED = 1 << 19
+
 
 def unchanged(values: Any) -> Any:
     return values
@@ -21,6 +24,7 @@ def unchanged(values: Any) -> Any:
 class Operations(NamedTuple):
     tanh: Callable[[Any], Any]
     exp: Callable[[Any], Any]
+    product: Callable[[Any, Any], Any]
     # Each takes the axis as its second argument.
     concatenate: Callable[[list[Any], int], Any]
     # These take rows, and the lengths of runs of them. No run is empty.
@@ -65,6 +69,18 @@ def under(prefix: str, weights: Mapping[str, Value]) -> dict[str, Value]:
     return {name[len(prefix) :]: own for name, own in weights.items() if name.startswith(prefix)}
 
 
+def _product(rows: Array, matrix: Array) -> Array:
+    """`rows @ matrix`, in blocks. BLAS's own threads gain little here, and then spin for long."""
+    size = max((_UNSHARED - 1) // matrix.size // 8 * 8, 8)
+    if (blocks := len(rows) // size) == 0:
+        return rows @ matrix
+    found = np.empty((len(rows), matrix.shape[1]), np.result_type(rows, matrix))
+    whole, shape = blocks * size, (blocks, size, -1)
+    np.matmul(rows[:whole].reshape(shape), matrix, out=found[:whole].reshape(shape))
+    np.matmul(rows[whole:], matrix, out=found[whole:])
+    return found
+
+
 def _repeat(rows: Array, lengths: Array) -> Array:
     return rows.repeat(lengths, 0)
 
@@ -74,4 +90,4 @@ def _distinct(numbers: Array) -> tuple[Array, Callable[[Array], Array]]:
     return distinct, lambda rows: rows.take(places, 0)
 
 
-NUMPY = Operations(np.tanh, np.exp, np.concatenate, sums, means, _repeat, _distinct)
+NUMPY = Operations(np.tanh, np.exp, _product, np.concatenate, sums, means, _repeat, _distinct)

@@ -49,12 +49,12 @@ def untrained_stance(word_width: int, mention_width: int, width: int, seed: int)
 
 def stance_network(weights: Mapping[str, Any], given: Passages, on: Operations = NUMPY) -> Stances:
     def dense(name: str, inputs: Any) -> Any:
-        return inputs @ weights[name] + weights[f"{name}_bias"]
+        return on.product(inputs, weights[name]) + weights[f"{name}_bias"]
 
     def attention(level: str, states: Any, lengths: Any, aspects: Any) -> Any:
         """Equations 1 and 2, with one head. The tanh keeps the powers finite."""
         W, U, b, p = (weights[f"{level}_{name}"] for name in "WUbp")
-        powers = on.exp(on.tanh(states @ W + on.repeat(aspects @ U + b, lengths)) @ p)
+        powers = on.exp(on.tanh(on.product(states, W) + on.repeat(aspects @ U + b, lengths)) @ p)
         return powers / on.repeat(on.sums(powers, lengths), lengths)
 
     words, lengths, counts = on.dropout(given.words), given.lengths, given.counts

@@ -43,14 +43,17 @@ def student_network(
     states = on.dropout(weights["table"][kinds // MARKS]) + weights["marks"][kinds % MARKS]
     layers = zip(DILATIONS, weights["filters"], weights["filter_biases"], strict=True)
     for reach, (before, own, after), bias in layers:
-        found = spread(states @ own + bias)
-        found[reach:] += spread(states @ before)[:-reach]
-        found[:-reach] += spread(states @ after)[reach:]
+        found = spread(on.product(states, own))
+        found += bias
+        found[reach:] += spread(on.product(states, before))[:-reach]
+        found[:-reach] += spread(on.product(states, after))[reach:]
         states, spread = spread(states) + _relu(found), unchanged
     means = on.means(states, given.lengths)
-    sentences = _relu(means @ weights["sentence"] + weights["sentence_bias"])
-    context = sentences @ weights["from_sentence"] + weights["output_bias"]
-    return states @ weights["from_word"] + on.repeat(context, given.lengths), sentences
+    sentences = _relu(on.product(means, weights["sentence"]) + weights["sentence_bias"])
+    context = on.product(sentences, weights["from_sentence"]) + weights["output_bias"]
+    words = on.product(states, weights["from_word"])
+    words += on.repeat(context, given.lengths)
+    return words, sentences
 
 
 def _relu(values: Any) -> Any:

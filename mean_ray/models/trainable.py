@@ -53,4 +53,6 @@ def _with_repeats(numbers: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
     return numbers, unchanged
 
 
-TORCH = Operations(torch.tanh, torch.exp, torch.cat, _sums, _means, _repeat, _with_repeats)
+TORCH = Operations(
+    torch.tanh, torch.exp, torch.matmul, torch.cat, _sums, _means, _repeat, _with_repeats
+)

@@ -12,6 +12,7 @@ from tokenizers import Tokenizer
 import mean_ray
 from mean_ray.cli.main import main
 from mean_ray.config.presets import PRESETS
+from mean_ray.models.arrays import NUMPY
 from mean_ray.models.student import MARKS, Words, student_network, untrained_student
 from mean_ray.models.trainable import Trainable
 from mean_ray.storage import Location
@@ -206,10 +207,18 @@ def test_a_setting_that_a_student_has_no_use_for_is_refused(folder, tmp_path, ca
     assert f"takes no {setting.partition('=')[0]};" in capsys.readouterr().err
 
 
-def test_a_students_answer_is_the_same_in_any_company(student):
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_a_students_answer_is_the_same_in_any_company(student, monkeypatch, threads):
     texts = [story(name, word) for name in ("Marco Rubio", "Cory Booker") for word in MOODS] * 3
     alone = [student.predict_proba(text)[0].tolist() for text in texts]
+    monkeypatch.setenv("OMP_NUM_THREADS", threads)
     assert student.predict_proba(texts).tolist() == alone
+
+
+@pytest.mark.parametrize("count", [0, 47, 56, 200])
+def test_a_product_in_blocks_is_the_product(count):
+    rows, matrix = np.split(np.random.default_rng(0).normal(size=(count + 96, 96)), [count])
+    np.testing.assert_allclose(NUMPY.product(rows, matrix), rows @ matrix, atol=1e-10)
 
 
 def test_numpy_runs_a_network_as_torch_trains_it():

@@ -1,6 +1,9 @@
 """A fast model's encoder: from a document to its student's input, and on to an encoding."""
 
+import os
+import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -59,11 +62,21 @@ class StudentEncoder:
         return self.weights | {"table": table, "table_steps": steps}
 
     def __call__(self, documents: Sequence[Document]) -> Iterator[Encoding]:
-        spellings = [*map(Spelling.of, documents)]
-        return map(
-            self._encoding, spellings, [one.words(self.weights["keys"]) for one in spellings]
-        )
+        """The network lets go of the GIL, so with a core to spare it runs ahead of the caller."""
+        spellings = map(Spelling.of, documents)
+        inputs = ((one.words(self.weights["keys"]), one.owners) for one in spellings)
+        if len(documents) == 1 or not _may_use_two_cores():
+            yield from map(self._encoding, [*inputs])
+            return
+        with ThreadPoolExecutor(1, "student") as pool:
+            yield from pool.map(self._encoding, inputs)
 
-    def _encoding(self, spelling: Spelling, given: Words) -> Encoding:
-        words, sentences = student_network(self.weights, given)
-        return Encoding(words.take(spelling.owners, 0), sentences)
+    def _encoding(self, given: tuple[Words, Array]) -> Encoding:
+        words, sentences = student_network(self.weights, given[0])
+        return Encoding(words.take(given[1], 0), sentences)
+
+
+def _may_use_two_cores() -> bool:
+    """Ray sets this variable for a worker with one CPU."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return cores > 1 and os.environ.get("OMP_NUM_THREADS") != "1"
