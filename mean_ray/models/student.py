@@ -41,12 +41,14 @@ def student_network(
     # Most words recur, and are alike until the first layer has brought in their neighbours.
     kinds, spread = on.distinct(given.rows * MARKS + given.marks)
     states = on.dropout(weights["table"][kinds // MARKS]) + weights["marks"][kinds % MARKS]
+    sentence = on.repeat((given.lengths > 0).cumsum(0), given.lengths)
     layers = zip(DILATIONS, weights["filters"], weights["filter_biases"], strict=True)
     for reach, (before, own, after), bias in layers:
         found = spread(on.product(states, own))
         found += bias
-        found[reach:] += spread(on.product(states, before))[:-reach]
-        found[:-reach] += spread(on.product(states, after))[reach:]
+        near = sentence[reach:] == sentence[:-reach]
+        found[reach:] += _within(spread(on.product(states, before))[:-reach], near)
+        found[:-reach] += _within(spread(on.product(states, after))[reach:], near)
         states, spread = spread(states) + _relu(found), unchanged
     means = on.means(states, given.lengths)
     sentences = _relu(on.product(means, weights["sentence"]) + weights["sentence_bias"])
@@ -59,3 +61,8 @@ def student_network(
 def _relu(values: Any) -> Any:
     """Numpy clips four times as fast when it is given both bounds."""
     return values.clip(0, np.inf)
+
+
+def _within(rows: Any, near: Any) -> Any:
+    rows[~near] = 0
+    return rows

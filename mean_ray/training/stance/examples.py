@@ -76,7 +76,8 @@ def taught_examples(
 ) -> Iterator[Example]:
     """The sentences that refer to someone, with a teacher's reading of them as their labels."""
     bounds, references = document.tokens.sentence_bounds, teachers.references
-    runs, labels, first = defaultdict(list), defaultdict(list), 0
+    runs, first = defaultdict(list), 0
+    labels: dict[int, list[Label]] = defaultdict(list)
     for run in split(document):
         runs[int(bounds.searchsorted(first, "right")) - 1].append(run)
         first += len(run.counts)
