@@ -6,7 +6,8 @@ from typing import NoReturn
 
 import mean_ray
 from mean_ray.corpus.options import FORMAT_OF_SUFFIX
-from mean_ray.papers.tables import BUDGETS, TABLES
+from mean_ray.papers.budgets import BUDGETS
+from mean_ray.papers.tables import GROUPS, TABLES
 from mean_ray.resources.ready import READY_MADE
 
 MODEL = f"{', '.join(READY_MADE)}, a model's folder or storage URI, or models:/NAME@ALIAS"
@@ -92,12 +93,13 @@ def _building(reading: _Parser, preset: str) -> _Parser:
 def _reproducing() -> _Parser:
     reproducing = _Parser(add_help=False, parents=[_setting()])
     option = reproducing.add_argument
-    option("table", metavar="TABLE", choices=TABLES, help=", ".join(TABLES))
+    tables = f"{', '.join(TABLES)}; or mean, for that paper's three"
+    option("table", metavar="TABLE", choices=[*TABLES, *GROUPS], help=tables)
     option(
         "--budget",
         choices=BUDGETS,
         default="reduced",
-        help="full is the papers' setting; reduced, the default, suits two cores; trial is a check",
+        help="from the papers' setting down to a mere check (default: reduced)",
     )
     option("--systems", metavar="A,B", default="", help="the rows' presets (default: all)")
     option("--folds", metavar="N", type=_count, default=0, help="default: as the budget allows")

@@ -173,26 +173,22 @@ def serve(arguments: Namespace) -> None:
 
 
 def reproduce(arguments: Namespace) -> None:
-    from mean_ray.papers.tables import TABLES
+    from mean_ray.papers.tables import rows_of
     from mean_ray.progress import console
 
-    table, changes = TABLES[arguments.table], chosen_settings("default", arguments.set)
-    rows, out = table.rows_of(arguments.systems), Location.of(arguments.out)
+    changes = chosen_settings("default", arguments.set)
+    rows, out = rows_of(arguments.table, arguments.systems), Location.of(arguments.out)
     if out.exists() and not out.is_dir():
         raise MeanRayError(f"{out} is a file; --out takes a folder")
-    corpus, test = (list(open_corpus(table.corpus + split)) for split in ("", ":test"))
-    from mean_ray.papers.plan import Plan
-    from mean_ray.papers.tables import BUDGETS
-    from mean_ray.workflows.reproduce import Reproduction
+    from mean_ray.workflows.reproduce import Reproduction, sheets_of
 
-    allowance = BUDGETS[arguments.budget][table.corpus]
-    plan = Plan(table, allowance, corpus, test, changes, arguments.folds, arguments.seeds)
-    name = f"{arguments.table}-{arguments.budget}"
-    reproduction = Reproduction(name, plan, [*map(plan.line, rows)], out)
+    sheets = sheets_of(rows, arguments.budget, changes, arguments.folds, arguments.seeds)
+    reproduction = Reproduction(f"{arguments.table}-{arguments.budget}", sheets, out)
     console.print(reproduction.cost())
     if not arguments.dry_run:
         print(reproduction.run(arguments.device))
-        console.print(f"Saved as {out / name}.md, .png and .json")
+        for sheet in sheets:
+            console.print(f"Saved as {out / sheet.name}.md, .png and .json")
 
 
 def _some_labelled(records: Iterable[Record]) -> Iterator[Record]:

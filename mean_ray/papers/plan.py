@@ -12,13 +12,15 @@ from mean_ray.config.presets import PRESETS
 from mean_ray.config.schema import Config
 from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.corpus.article import Article
+from mean_ray.entities.knowledge import LEGISLATORS
 from mean_ray.manifest import fingerprint
-from mean_ray.papers.tables import Allowance, Cut, Row, Table
+from mean_ray.papers.budgets import Allowance, Cut
+from mean_ray.papers.tables import Part, Row, Table
 from mean_ray.storage import Location
 from mean_ray.systems import pinned, profile_of
 from mean_ray.text.cleaning import TEXT_RULES
+from mean_ray.training.preparation import preparation_settings
 
-START_SECONDS = 5
 FOLD_SEED = 7  # Jiang et al.'s
 
 
@@ -29,34 +31,64 @@ class Fold:
     reported: list[Article]
     test: list[Article]
 
+    def of(self, part: Part) -> list[Article]:
+        return self.test if part == "test" else self.reported
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return sorted({str(article.label) for article in self.training})
+
+    @property
+    def scored(self) -> list[Article]:
+        return [*self.reported, *self.test]
+
     @cached_property
     def key(self) -> str:
         sides = (self.training, self.reported, self.test)
-        return fingerprint([[vars(article) for article in side] for side in sides])
+        return fingerprint([[(a.content, a.label, a.outlet) for a in side] for side in sides])
 
 
 class Training(NamedTuple):
+    corpus: str
     preset: str
     config: Config
     fold: Fold
     # Changes with the files that the settings name.
     files: str
+    # Whether the fold is scored at every epoch.
+    peeks: bool
 
     @property
     def key(self) -> str:
-        return fingerprint(self.fold.key, settings_of(self.config), self.files, TEXT_RULES)
+        """The same on every machine, and after a release has added a setting."""
+        usual = settings_of(Config())
+        changed = {
+            name: own for name, own in settings_of(self.config).items() if own != usual[name]
+        }
+        return fingerprint(self.fold.key, changed, self.files, TEXT_RULES)
 
     @property
-    def seconds(self) -> float:
-        """One core's, roughly, once the encoder has read the articles."""
-        profile, fold = profile_of(self.config)._replace(encoding_seconds=0), self.fold
-        learnt, reported, test = map(characters, (fold.training, fold.reported, fold.test))
-        asked = (profile.epochs + 1) * reported + test
-        return START_SECONDS + profile.fitting_seconds(learnt) + profile.predicting_seconds(asked)
+    def linking_key(self) -> str | None:
+        """Networks with the same one read the same tokens and names."""
+        if self.config.system != "networks":
+            return None
+        return fingerprint(self.fold.key, preparation_settings(self.config))
+
+    @property
+    def pretraining_key(self) -> str | None:
+        """Networks with the same one use the same aspect vectors."""
+        if not (self.linking_key and profile_of(self.config).has_aspects):
+            return None
+        own = settings_of(self.config, "seed", "vectors", "corpus", "pretrain")
+        return fingerprint(self.linking_key, own)
 
     @property
     def name(self) -> str:
         return f"{self.preset}, fold {self.fold.number}, seed {self.config.seed}"
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.corpus}-{self.preset}-{self.fold.number}-{self.config.seed}-{self.key}"
 
 
 class Line(NamedTuple):
@@ -91,7 +123,12 @@ class Plan:
         ]
 
     def line(self, row: Row, pin: Callable[[Config], Config] = pinned) -> Line:
-        protocol = {"corpus.split_by": "article", "corpus.validation": self.table.validation}
+        protocol = {
+            "corpus.split_by": "article",
+            "corpus.validation": self.table.validation,
+            # The paper's entities start from Wikipedia, which knows their parties.
+            "linking.knowledge": LEGISLATORS,
+        }
         full = PRESETS[row.preset] | row.settings | protocol
         cuts = self._cuts(configure(full))
         reduced = [full, *(cut.settings for cut in cuts), self.changes]
@@ -101,7 +138,12 @@ class Plan:
         files = fingerprint([Location.of(path).stamp() for path in named if path])
         seeds = range(config.seed, config.seed + self.seeds)
         configs = [configure(settings_of(config), {"seed": seed}) for seed in seeds]
-        trainings = [Training(row.preset, own, fold, files) for fold in folds for own in configs]
+        peeks = any(column.part == "fold_at_its_best" for column in self.table.columns)
+        trainings = [
+            Training(self.table.corpus, row.preset, own, fold, files, peeks)
+            for fold in folds
+            for own in configs
+        ]
         notes = [*_stand_ins(config), *(cut.words for cut in cuts if cut.words)]
         if len(folds) < len(self.folds):
             notes.append(f"{len(folds)} of {len(self.folds)} folds")
@@ -112,12 +154,9 @@ class Plan:
         )
 
     def _cuts(self, config: Config) -> list[Cut]:
-        cuts, keys = self.allowance.cuts, (*profile_of(config).transformers, config.system)
+        cuts = self.allowance.cuts
+        keys = (*config.model.members, *profile_of(config).transformers, config.system)
         return next((cuts[key] for key in keys if key in cuts), [Cut()])
-
-
-def characters(articles: Sequence[Article]) -> int:
-    return sum(article.length for article in articles)
 
 
 def _sample(articles: Sequence[Article], count: int) -> list[Article]:
@@ -134,4 +173,6 @@ def _stand_ins(config: Config) -> list[str]:
         if setting != "bert.name":
             name = settings[setting].rpartition("/")[2]
             notes.append(f"stand-in {name}{f' to layer {layers}' if layers else ''}")
+    if profile_of(config).has_aspects and not config.pretrain.wikipedia2vec:
+        notes.append("names and short descriptions for Wikipedia2Vec")
     return notes

@@ -1,33 +1,23 @@
-"""What a training leaves behind, a row's figures from those, and the table as text and plot."""
+"""A table's figures and paired differences, from the trainings that are finished."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import zip_longest
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-from matplotlib.figure import Figure as Plot
 
+import mean_ray
 from mean_ray.answers import Answer
 from mean_ray.corpus.article import Article
 from mean_ray.evaluation.metrics import evaluate
-from mean_ray.evaluation.plots import png
-from mean_ray.papers.plan import Line
-from mean_ray.papers.tables import Column, Part, Table
-from mean_ray.training.loop import Metrics
+from mean_ray.evaluation.paired import paired_difference
+from mean_ray.papers.outcomes import WHOLE, Labels, Outcome
+from mean_ray.papers.plan import Line, Training
+from mean_ray.papers.tables import Claim, Column, Part, Table
 
 POSITIVE = "hyperpartisan"
 
-# The ensemble itself, beside its members' names.
-WHOLE = "whole"
-
-# Each article's predicted label, or None if it was refused.
-Labels = list[str | None]
-
-
-class Outcome(NamedTuple):
-    labels: dict[Part, dict[str, Labels]]  # by member
-    history: list[Metrics]
-    seconds: float
+# By the training's key.
+Outcomes = Mapping[str, Outcome]
 
 
 class Figure(NamedTuple):
@@ -37,14 +27,72 @@ class Figure(NamedTuple):
     interval: tuple[float, float] | None
 
 
-def figures(
-    line: Line, columns: tuple[Column, ...], outcomes: Mapping[str, Outcome]
-) -> list[Figure]:
-    """Over all the row's trainings together. The interval resamples outlets."""
-    labels = sorted({str(article.label) for article in line.trainings[0].fold.training})
-    parts = {column.part for column in columns}
-    measured = {part: evaluate(_answered(line, part, outcomes), labels) for part in parts}
-    return [_figure(measured[column.part], column.measure) for column in columns]
+class Result(NamedTuple):
+    line: Line
+    figures: list[Figure]  # none if it has not run
+
+
+class Difference(NamedTuple):
+    """The better row's figures minus the worse row's, as the claim has them."""
+
+    claim: Claim
+    paper: list[float]
+    figures: list[Figure]  # none unless both have run
+    pairs: int  # of trainings
+
+
+def result(line: Line, columns: tuple[Column, ...], outcomes: Outcomes) -> Result:
+    """Over the row's finished trainings together. The interval resamples outlets."""
+    finished = _finished(line, outcomes).values()
+    if not finished:
+        return Result(line._replace(notes=["not run"]), [])
+    notes = [*line.notes]
+    if len(finished) < len(line.trainings):
+        notes.append(f"only {len(finished)} of {len(line.trainings)} trainings finished")
+    versions = {outcomes[training.key].version for training in finished} - {mean_ray.__version__}
+    notes += [f"trained by mean-ray {version}" for version in sorted(versions)]
+
+    def answered(part: Part) -> Iterator[tuple[Article, Answer]]:
+        for training in finished:
+            yield from zip(
+                training.fold.of(part), _answers(line, training, part, outcomes), strict=True
+            )
+
+    labels, parts = line.trainings[0].fold.labels, {column.part for column in columns}
+    measured = {part: evaluate(answered(part), labels) for part in parts}
+    figures = [_figure(measured[column.part], column.measure) for column in columns]
+    return Result(line._replace(notes=notes), figures)
+
+
+def differences(table: Table, lines: list[Line], outcomes: Outcomes) -> list[Difference]:
+    """For each claim whose two rows are among these."""
+    titled = {line.row.title: line for line in lines}
+    return [
+        _difference(claim, titled[claim.better], titled[claim.worse], table.columns, outcomes)
+        for claim in table.claims
+        if claim.better in titled and claim.worse in titled
+    ]
+
+
+def _difference(
+    claim: Claim, better: Line, worse: Line, columns: tuple[Column, ...], outcomes: Outcomes
+) -> Difference:
+    """On the folds and seeds that both rows have finished."""
+    paper = [one - other for one, other in zip(better.row.paper, worse.row.paper, strict=False)]
+    firsts, seconds = _finished(better, outcomes), _finished(worse, outcomes)
+    pairs = [(first, seconds[place]) for place, first in firsts.items() if place in seconds]
+    if not pairs:
+        return Difference(claim, paper, [], 0)
+
+    def answered(part: Part) -> Iterator[tuple[Article, Answer, Answer]]:
+        for first, second in pairs:
+            both = _answers(better, first, part, outcomes), _answers(worse, second, part, outcomes)
+            yield from zip(first.fold.of(part), *both, strict=True)
+
+    labels, parts = better.trainings[0].fold.labels, {column.part for column in columns}
+    measured = {part: paired_difference(answered(part), labels) for part in parts}
+    figures = [_figure(measured[column.part], column.measure) for column in columns]
+    return Difference(claim, paper, figures, len(pairs))
 
 
 def accuracy(articles: list[Article], labels: Labels) -> float:
@@ -58,64 +106,11 @@ def _figure(measured: dict[str, Any], measure: str) -> Figure:
     return Figure(100 * measured[measure], (100 * low, 100 * high))
 
 
-def _answered(
-    line: Line, part: Part, outcomes: Mapping[str, Outcome]
-) -> Iterator[tuple[Article, Answer]]:
-    for training in line.trainings:
-        articles = training.fold.test if part == "test" else training.fold.reported
-        labels = outcomes[training.key].labels[part][line.row.member or WHOLE]
-        for article, label in zip(articles, labels, strict=True):
-            yield article, cast(Answer, {"label": label} if label else {"error": "refused"})
+def _finished(line: Line, outcomes: Outcomes) -> dict[tuple[int, int], Training]:
+    """By fold and seed."""
+    return {(t.fold.number, t.config.seed): t for t in line.trainings if t.key in outcomes}
 
 
-_COLOURS = ("#2f7cc4", "#169c78", "#d5512b")
-
-
-class Result(NamedTuple):
-    line: Line
-    figures: list[Figure]
-
-
-def markdown(table: Table, results: Sequence[Result]) -> str:
-    def row(title: str, paper: Sequence[float], ours: Sequence[str], notes: str) -> list[str]:
-        theirs = zip_longest(table.paper_columns, (f"{value:.1f}" for value in paper), fillvalue="")
-        return [title, *(value for _, value in theirs), *ours, notes.replace("|", "\\|")]
-
-    header = ["System", *table.paper_columns, *(c.title for c in table.columns), "Our setting"]
-    blank = [""] * len(table.columns)
-    rows = [
-        *(row(title, paper, blank, "quoted, not run") for title, paper in table.quoted.items()),
-        *(
-            row(line.row.title, line.row.paper, list(map(_written, own)), "; ".join(line.notes))
-            for line, own in results
-        ),
-    ]
-    lines = (f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *rows])
-    return f"## {table.title}\n\n" + "\n".join(lines) + "\n"
-
-
-def plot(table: Table, results: Sequence[Result]) -> bytes:
-    """Accuracy under each protocol, beside the paper's."""
-    figure = Plot(figsize=(8, 1.6 + 0.42 * len(results)), layout="constrained")
-    axes = figure.subplots()
-    shown = [n for n, column in enumerate(table.columns) if column.measure == "accuracy"]
-    for turn, (number, colour) in enumerate(zip(shown, _COLOURS, strict=False)):
-        own = [result.figures[number] for result in results]
-        places = [row + 0.22 * (turn - (len(shown) - 1) / 2) for row in range(len(own))]
-        lows, highs = zip(*(one.interval or (one.value,) * 2 for one in own), strict=True)
-        axes.hlines(places, lows, highs, colour, alpha=0.5)
-        title = table.columns[number].title.partition(",")[0]
-        axes.plot([one.value for one in own], places, "o", color=colour, ms=4, label=title)
-    theirs = {n: line.row.paper[0] for n, (line, _) in enumerate(results) if line.row.paper}
-    axes.plot(list(theirs.values()), list(theirs), "k|", ms=16, mew=2, label="Paper")
-    axes.set_yticks(range(len(results)), [line.row.title for line, _ in results])
-    axes.invert_yaxis()
-    axes.grid(axis="x", alpha=0.25)
-    axes.set(title=table.title, xlabel="accuracy, %, with 95% intervals")
-    figure.legend(loc="outside lower center", ncols=4, frameon=False)
-    return png(figure)
-
-
-def _written(figure: Figure) -> str:
-    interval = " ({:.0f}–{:.0f})".format(*figure.interval) if figure.interval else ""
-    return f"{figure.value:.1f}{interval}"
+def _answers(line: Line, training: Training, part: Part, outcomes: Outcomes) -> list[Answer]:
+    labels = outcomes[training.key].labels[part][line.row.member or WHOLE]
+    return [cast(Answer, {"label": label} if label else {"error": "refused"}) for label in labels]

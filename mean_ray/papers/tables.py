@@ -1,4 +1,4 @@
-"""The four tables, with the figures that the papers print, and how much of their setting to run."""
+"""The four tables, with the figures that the papers print and the claims that rest on them."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -27,6 +27,14 @@ class Row:
     settings: Settings = field(default_factory=dict)
 
 
+class Claim(NamedTuple):
+    """That one row beats another. They go by their titles."""
+
+    title: str
+    better: str
+    worse: str
+
+
 @dataclass(frozen=True)
 class Table:
     title: str
@@ -37,17 +45,30 @@ class Table:
     columns: tuple[Column, ...]
     rows: tuple[Row, ...]
     quoted: dict[str, tuple[float, ...]] = field(default_factory=dict)
-
-    def rows_of(self, presets: str) -> list[Row]:
-        """From names with commas between them; all rows for none."""
-        known = list(dict.fromkeys(row.preset for row in self.rows))
-        wanted = [name.strip() for name in presets.split(",") if name.strip()] or known
-        if unknown := [name for name in wanted if name not in known]:
-            raise MeanRayError(f"this table has no {unknown[0]!r}; choose from {', '.join(known)}")
-        return [row for row in self.rows if row.preset in wanted]
+    claims: tuple[Claim, ...] = ()
 
 
 _FLOORS = (Row("Majority", "majority"), Row("TF-IDF", "tfidf"))
+
+
+def _claims(vectors: str, hlstm: str) -> tuple[Claim, ...]:
+    ent, rel, ensemble = (f"MEAN_{vectors}_{name}" for name in ("ENT", "REL", "Ensemble"))
+    return (
+        Claim("Entities help", ent, hlstm),
+        Claim("Entities and relations help", ensemble, hlstm),
+        Claim("Entities help more than relations", ent, rel),
+        Claim("The ensemble beats its members", ensemble, ent),
+        Claim("The ensemble beats its members", ensemble, rel),
+    )
+
+
+_CLAIMS = (
+    *_claims("Glove", "HLSTM"),
+    Claim("Entities serve best in attention", "MEAN_Glove_ENT", "HLSTM_Embed"),
+    Claim("Entities serve best in attention", "MEAN_Glove_ENT", "HLSTM_Output"),
+    *_claims("ELMo", "HLSTM_ELMo"),
+    Claim("MEAN beats BERT", "MEAN_ELMo_Ensemble", "BERT"),
+)
 
 _SEMEVAL = Table(
     "MEAN, table 3: SemEval",
@@ -76,10 +97,15 @@ _SEMEVAL = Table(
         Row("MEAN_ELMo_REL", "mean-contextual", (83.09,), "rel"),
         Row("MEAN_ELMo_Ensemble", "mean-contextual", (85.22,)),
     ),
+    claims=(
+        *_CLAIMS,
+        Claim("MEAN beats the task's winner", "MEAN_Glove_Ensemble", "CNN_Glove"),
+        Claim("MEAN beats the task's winner", "MEAN_ELMo_Ensemble", "CNN_ELMo"),
+    ),
 )
 
 
-def _on_allsides(title: str, *rows: Row) -> Table:
+def _on_allsides(title: str, *rows: Row, claims: tuple[Claim, ...]) -> Table:
     """With one label an article, micro F1 is accuracy."""
     columns = (
         Column("Random split, micro F1", "fold", "accuracy"),
@@ -87,7 +113,8 @@ def _on_allsides(title: str, *rows: Row) -> Table:
         Column("Unseen outlets, micro F1", "test", "accuracy"),
         Column("Macro F1", "test", "macro_f1"),
     )
-    return Table(title, "allsides", 5, 0.05, ("Paper, micro F1", "Macro F1"), columns, rows)
+    theirs = ("Paper, micro F1", "Macro F1")
+    return Table(title, "allsides", 5, 0.05, theirs, columns, rows, claims=claims)
 
 
 _MEAN_ENT = Row("MEAN_Glove_ENT", "mean", (78.22, 77.19), "ent", FOUR_HEADS)
@@ -106,6 +133,11 @@ _ALLSIDES = _on_allsides(
     Row("MEAN_ELMo_ENT", "mean-contextual", (80.87, 80.00), "ent", FOUR_HEADS),
     Row("MEAN_ELMo_REL", "mean-contextual", (79.25, 77.93), "rel", FOUR_HEADS),
     Row("MEAN_ELMo_Ensemble", "mean-contextual", (82.32, 81.30), "", FOUR_HEADS),
+    claims=(
+        *_CLAIMS,
+        Claim("Entities help in the baselines too", "HLSTM_Embed", "HLSTM"),
+        Claim("Entities help in the baselines too", "HLSTM_Output", "HLSTM"),
+    ),
 )
 _ABLATION = _on_allsides(
     "MEAN, table 4: ablations on AllSides",
@@ -113,6 +145,13 @@ _ABLATION = _on_allsides(
     Row("Without entity vectors", "hlstm-four-heads", (76.69, 75.03)),
     Row("With one head", "mean-ent", (77.82, 76.42)),
     Row("Without both", "hlstm", (73.99, 72.47)),
+    claims=(
+        Claim("Entities help, with four heads", "MEAN_Glove_ENT", "Without entity vectors"),
+        Claim("Entities help, with one head", "With one head", "Without both"),
+        Claim("Four heads beat one, with entities", "MEAN_Glove_ENT", "With one head"),
+        Claim("Four heads beat one, without entities", "Without entity vectors", "Without both"),
+        Claim("The two help together", "MEAN_Glove_ENT", "Without both"),
+    ),
 )
 
 _VERNON = Table(
@@ -153,56 +192,19 @@ TABLES = {
 }
 
 
-class Cut(NamedTuple):
-    """A reduction, and how a row tells of it."""
-
-    words: str = ""
-    settings: Settings = {}  # noqa: RUF012 (never changed)
-    folds: int = 0  # the most to run, or 0 for all
+# Several tables that share their trainings, under one name.
+GROUPS = {"mean": ("mean-ablation", "mean-allsides", "mean-semeval")}
 
 
-@dataclass(frozen=True)
-class Allowance:
-    """For one corpus. A count of 0 takes all the articles."""
-
-    articles: int = 0
-    test_articles: int = 0
-    # By the transformer's setting or else by the system, whichever a row has.
-    cuts: dict[str, list[Cut]] = field(default_factory=dict)
-
-
-def _cuts(networks: Cut, encoder: Cut, bert: Cut, features: Cut) -> dict[str, list[Cut]]:
+def rows_of(name: str, presets: str) -> dict[str, list[Row]]:
+    """By table, for a table or a group. `presets` have commas between them; none means all."""
+    tables = {own: TABLES[own] for own in GROUPS.get(name, (name,))}
+    known = list(dict.fromkeys(row.preset for table in tables.values() for row in table.rows))
+    wanted = [preset.strip() for preset in presets.split(",") if preset.strip()] or known
+    if unknown := [preset for preset in wanted if preset not in known]:
+        raise MeanRayError(f"this table has no {unknown[0]!r}; choose from {', '.join(known)}")
     return {
-        "bert.name": [bert],
-        "encoder.name": [networks, encoder],
-        "networks": [networks],
-        "features": [features],
+        own: rows
+        for own, table in tables.items()
+        if (rows := [row for row in table.rows if row.preset in wanted])
     }
-
-
-def _narrow(width: int, epochs: int, folds: int) -> Cut:
-    widths = dict.fromkeys(("model.width", "pretrain.width", "pretrain.aspect_width"), width)
-    schedule = {"train.epochs": epochs, "train.patience": 2, "pretrain.epochs": min(epochs, 2)}
-    # A narrow network bears larger steps, and so needs fewer epochs.
-    settings = widths | schedule | {"train.learning_rate": 3e-3}
-    return Cut(f"width {width}, rate 0.003, epochs ≤ {epochs}", settings, folds)
-
-
-def _short(length: int, epochs: int, folds: int) -> Cut:
-    settings = {"bert.length": length, "train.epochs": epochs}
-    return Cut(f"first {length} subwords, epochs ≤ {epochs}", settings, folds)
-
-
-_MINILM = Cut("", {"encoder.name": "sentence-transformers/all-MiniLM-L6-v2", "encoder.layers": 3})
-_TRIAL = Allowance(100, 40, _cuts(_narrow(8, 1, 1), _MINILM, _short(16, 1, 1), Cut(folds=1)))
-
-BUDGETS = {
-    "full": {"semeval": Allowance(), "allsides": Allowance()},
-    "reduced": {
-        "semeval": Allowance(cuts=_cuts(_narrow(32, 6, 3), Cut(), _short(64, 2, 1), Cut(folds=3))),
-        "allsides": Allowance(
-            600, 130, _cuts(_narrow(32, 4, 1), _MINILM, _short(32, 1, 1), Cut(folds=1))
-        ),
-    },
-    "trial": {"semeval": _TRIAL, "allsides": _TRIAL},
-}

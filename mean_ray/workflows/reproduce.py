@@ -1,156 +1,217 @@
-"""A paper's table: systems × folds × seeds, training by training."""
+"""The papers' tables: systems × folds × seeds, training by training."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from itertools import groupby, takewhile
+from typing import NamedTuple
 
-import mean_ray
 from mean_ray.config.schema import Device
-from mean_ray.config.settings import settings_of
-from mean_ray.corpus.article import Article
+from mean_ray.config.settings import Settings, settings_of
+from mean_ray.corpus.sources import open_corpus
 from mean_ray.manifest import fingerprint
 from mean_ray.papers import runs
-from mean_ray.papers.plan import Line, Plan, Training, characters
-from mean_ray.papers.results import Outcome, Result, accuracy, figures, markdown, plot
+from mean_ray.papers.budgets import BUDGETS, ORDER
+from mean_ray.papers.cost import seconds_of_each
+from mean_ray.papers.outcomes import Outcome
+from mean_ray.papers.plan import Line, Plan, Training
+from mean_ray.papers.results import accuracy, differences, result
+from mean_ray.papers.tables import TABLES, Row, Table
+from mean_ray.papers.views import as_json, markdown, plot
 from mean_ray.progress import note, stage
 from mean_ray.storage import Location
-from mean_ray.systems import CHARACTERS_A_TOKEN, profile_of
+from mean_ray.systems import profile_of
 from mean_ray.tracking.runs import Run, tracked
-from mean_ray.training.executor import Executor
+from mean_ray.training.executor import Executor, Result
 from mean_ray.training.job import Job
 from mean_ray.training.recipe import recipe_for
 from mean_ray.work_folder import alone_in, work_beside
 from mean_ray.workflows.executors import executor_for
 
+_ENDINGS = ("md", "png", "json")
+
+
+class Sheet(NamedTuple):
+    """A table under a budget, with the rows that were asked for."""
+
+    name: str
+    table: Table
+    lines: list[Line]
+
+
+def sheets_of(
+    rows: Mapping[str, list[Row]], budget: str, changes: Settings, folds: int, seeds: int
+) -> list[Sheet]:
+    """`rows` are by the table's name."""
+    read, sheets = cache(lambda name: list(open_corpus(name))), []
+    for name, own in rows.items():
+        table = TABLES[name]
+        corpus, test = read(table.corpus), read(f"{table.corpus}:test")
+        plan = Plan(table, BUDGETS[budget][table.corpus], corpus, test, changes, folds, seeds)
+        sheets.append(Sheet(f"{name}-{budget}", table, [*map(plan.line, own)]))
+    return sheets
+
 
 class Reproduction:
-    def __init__(self, name: str, plan: Plan, lines: Sequence[Line], out: Location) -> None:
-        self.name, self.table, self.lines, self.out = name, plan.table, lines, out
-        self.work = work_beside(out)
+    """All that a later run needs of a finished training is in `out`, and not in the work folder."""
+
+    def __init__(self, name: str, sheets: Sequence[Sheet], out: Location) -> None:
+        self.name, self.sheets, self.out, self.work = name, sheets, out, work_beside(out)
+        lines = (line for sheet in sheets for line in sheet.lines)
         self.trainings = {training.key: training for line in lines for training in line.trainings}
+        self._linked: dict[str | None, runs.Linked] = {}
+        self._outcomes: dict[str, Outcome] = {}
 
     def cost(self) -> str:
         missing = self._missing()
         if not missing:
             return f"All {len(self.trainings)} trainings are done."
-        fitting, encoding = _seconds(missing)
-        extra = f", after up to {_in_words(encoding)} of encoding" if encoding else ""
+        by_preset: dict[str, float] = defaultdict(float)
+        for training, seconds in zip(missing, seconds_of_each(missing), strict=True):
+            by_preset[f"{training.preset} on {training.corpus}"] += seconds
+        total = _in_words(sum(by_preset.values()))
         return (
-            f"{len(missing)} of {len(self.trainings)} trainings to do: "
-            f"about {_in_words(fitting)} of one CPU{extra}. All CPUs share the work."
-        )
+            f"{len(missing)} of {len(self.trainings)} trainings to do: about {total} of one CPU. "
+            "All CPUs share the work, in this order:"
+        ) + "".join(f"\n  {name}: {_in_words(seconds)}" for name, seconds in by_preset.items())
 
     def run(self, device: Device = "auto") -> str:
-        """The table as Markdown. It goes to `out` too, with its plot and its figures as JSON."""
+        """The tables as Markdown. They go to `out` too, anew whenever a row is finished."""
         key = fingerprint(self.name, sorted(self.trainings))
         with alone_in(self.out / self.name), tracked(f"reproduce {self.name}", key) as run:
+            self._outcomes = {
+                key: Outcome.load(file, training)
+                for key, training in self.trainings.items()
+                if (file := self._file(training)).exists()
+            }
+            for sheet in self.sheets:
+                self._write(sheet)
             if missing := self._missing():
-                with executor_for(sum(_seconds(missing)), None, device) as executor:
-                    self._precompute(missing, executor)
-                    self._train(missing, executor, run)
-            files = self._files()
-            run.log_files(files)
-            for name, content in files.items():
-                (self.out / name).write_bytes(content)
-        return files[f"{self.name}.md"].decode()
+                with executor_for(sum(seconds_of_each(missing)), None, device) as executor:
+                    # No row waits for an encoder that only later rows need.
+                    for _, alike in groupby(missing, lambda t: profile_of(t.config).transformers):
+                        self._finish([*alike], executor, run)
+            files = [self.out / f"{s.name}.{end}" for s in self.sheets for end in _ENDINGS]
+            run.log_files({file.name: file.read_bytes() for file in files})
+        return "\n".join(file.read_bytes().decode() for file in files if file.name.endswith(".md"))
 
     def _file(self, training: Training) -> Location:
-        return self.work / f"trainings-{mean_ray.__version__}" / f"{training.key}.json"
+        return self.out / "trainings" / f"{training.file_name}.json"
 
     def _missing(self) -> list[Training]:
-        """The dearest first, so that the workers end together."""
-        missing = (
-            training for training in self.trainings.values() if not self._file(training).exists()
-        )
-        return sorted(missing, key=lambda training: training.seconds, reverse=True)
+        """Within a preset the larger corpus goes first, so that the workers end together."""
 
-    def _precompute(self, trainings: list[Training], executor: Executor) -> None:
-        """What several trainings share is worked out first, so that none waits for another."""
-        for config in {training.preset: training.config for training in trainings}.values():
-            recipe_for(config).read_ahead(_articles(trainings), config, Job(executor, self.work))
-        alike = defaultdict(list)
-        for training in trainings:
-            alike[f"preparing fold {training.fold.number}, seed {training.config.seed}"].append(
-                training
+        def turn(training: Training) -> tuple[int, int]:
+            place = ORDER.index(training.preset) if training.preset in ORDER else len(ORDER)
+            return place, -len(training.fold.training)
+
+        return sorted((t for t in self.trainings.values() if not self._file(t).exists()), key=turn)
+
+    def _finish(self, trainings: list[Training], executor: Executor, run: Run) -> None:
+        """What several trainings share is worked out before them, and once."""
+        for one in _first_of_each(trainings, lambda t: f"{t.corpus} {t.preset}"):
+            articles = [*one.fold.training, *one.fold.scored]  # The same in every fold.
+            recipe_for(one.config).read_ahead(articles, one.config, Job(executor, self.work))
+        self._link(trainings, executor)
+        pretrainings = {
+            f"pretraining for {_title(one)}": partial(
+                runs.pretrain, one, self._linked[one.linking_key], self.work, executor.device
             )
-        calls = {
-            name: partial(runs.precompute, own, self.work, executor.device)
-            for name, own in alike.items()
+            for one in _first_of_each(trainings, lambda t: t.pretraining_key)
         }
-        with stage("Preparing and pretraining each fold") as advance:
-            for done, _ in enumerate(executor.map(calls), start=1):
-                advance(done, len(calls), f"{done} of {len(calls)}")
+        # The first rows need no pretrained vectors, so they keep the other workers busy meanwhile.
+        early = [*takewhile(lambda t: not t.pretraining_key, trainings)]
+        self._train(early, executor, run, pretrainings)
+        self._train(trainings[len(early) :], executor, run, {})
 
-    def _train(self, trainings: list[Training], executor: Executor, run: Run) -> None:
-        named = {training.name: training for training in trainings}
-        calls = {
-            name: partial(runs.run, training, self.work, executor.device)
-            for name, training in named.items()
+    def _link(self, trainings: list[Training], executor: Executor) -> None:
+        unlinked = (one for one in trainings if one.linking_key not in self._linked)
+        named = {
+            f"linking for {_title(t)}": t for t in _first_of_each(unlinked, lambda t: t.linking_key)
         }
-        with stage("Training") as advance:
-            for done, (name, outcome) in enumerate(executor.map(calls), start=1):
+        calls = {name: partial(runs.link, one, self.work) for name, one in named.items()}
+        for name, linked in _mapped("Linking each fold", calls, executor):
+            self._linked[named[name].linking_key] = linked
+
+    def _train(
+        self,
+        trainings: list[Training],
+        executor: Executor,
+        run: Run,
+        pretrainings: Mapping[str, Callable[[], None]],
+    ) -> None:
+        named = {_title(training): training for training in trainings}
+        calls: dict[str, Callable[[], Outcome | None]] = {**pretrainings}
+        for name, one in named.items():
+            linked = self._linked.get(one.linking_key)
+            calls[name] = partial(runs.run, one, linked, self.work, executor.device)
+        titles = {"Pretraining": pretrainings, "training": trainings}
+        title = " and ".join(filter(titles.get, titles)).capitalize()
+        for name, outcome in _mapped(title, calls, executor):
+            if outcome:
+                self._keep(named[name], outcome)
                 _log(run, named[name], outcome)
-                self._file(named[name]).write_json(outcome._asdict())
-                note(f"{name}: {outcome.seconds:.0f} s")
-                advance(done, len(calls), f"{done} of {len(calls)}")
 
-    def _files(self) -> dict[str, bytes]:
-        table = self.table
-        outcomes = {
-            key: Outcome(**self._file(own).read_json()) for key, own in self.trainings.items()
-        }
-        results = [Result(line, figures(line, table.columns, outcomes)) for line in self.lines]
-        rows = [
-            {
-                "system": line.row.title,
-                "preset": line.row.preset,
-                "paper": line.row.paper,
-                "ours": [
-                    {"articles": column.part, "measure": column.measure, **figure._asdict()}
-                    for column, figure in zip(table.columns, own, strict=True)
-                ],
-                "setting": line.notes,
-            }
-            for line, own in results
-        ]
-        return {
-            f"{self.name}.md": markdown(table, results).encode(),
-            f"{self.name}.png": plot(table, results),
-            f"{self.name}.json": json.dumps(rows, indent=2).encode(),
-        }
+    def _keep(self, training: Training, outcome: Outcome) -> None:
+        outcome.save(self._file(training), training)
+        self._outcomes[training.key] = outcome
+        note(f"{_title(training)}: {outcome.seconds:.0f} s")
+        for sheet in self.sheets:
+            rows = ({one.key for one in line.trainings} for line in sheet.lines)
+            if any(training.key in keys and keys <= self._outcomes.keys() for keys in rows):
+                self._write(sheet)
+
+    def _write(self, sheet: Sheet) -> None:
+        name, table, lines = sheet
+        results = [result(line, table.columns, self._outcomes) for line in lines]
+        if not any(own.figures for own in results):
+            return
+        paired = differences(table, lines, self._outcomes)
+        (self.out / f"{name}.md").write_bytes(markdown(table, results, paired).encode())
+        (self.out / f"{name}.json").write_bytes(as_json(table, results, paired).encode())
+        (self.out / f"{name}.png").write_bytes(plot(table, results))
 
 
-def _seconds(trainings: Sequence[Training]) -> tuple[float, float]:
-    """Of training, and of encoding. Each encoder reads each article once, for all trainings."""
-    rates = {}
+def _first_of_each(
+    trainings: Iterable[Training], kind: Callable[[Training], str | None]
+) -> list[Training]:
+    firsts: dict[str, Training] = {}
     for training in trainings:
-        profile, settings = profile_of(training.config), settings_of(training.config)
-        rates[*(settings[name] for name in profile.transformers),] = profile.encoding_seconds
-    tokens = characters(_articles(trainings)) / CHARACTERS_A_TOKEN
-    return sum(training.seconds for training in trainings), tokens * sum(rates.values())
+        if own := kind(training):
+            firsts.setdefault(own, training)
+    return [*firsts.values()]
+
+
+def _mapped(
+    title: str, calls: Mapping[str, Callable[[], Result]], executor: Executor
+) -> Iterator[tuple[str, Result]]:
+    if not calls:
+        return
+    with stage(title) as advance:
+        for done, ended in enumerate(executor.map(calls), start=1):
+            yield ended
+            advance(done, len(calls), f"{done} of {len(calls)}")
+
+
+def _title(training: Training) -> str:
+    return f"{training.corpus}, {training.name}"
 
 
 def _in_words(seconds: float) -> str:
-    return (
-        f"{seconds / 3600:.0f} hours" if seconds > 7200 else f"{max(seconds / 60, 2):.0f} minutes"
-    )
-
-
-def _articles(trainings: Iterable[Training]) -> list[Article]:
-    """Every fold has the same articles."""
-    fold = next(iter(trainings)).fold
-    return [*fold.training, *fold.reported, *fold.test]
+    if seconds > 7200:
+        return f"{seconds / 3600:.1f} hours"
+    return f"{seconds / 60:.0f} minutes" if seconds > 120 else f"{seconds:.0f} seconds"
 
 
 def _log(run: Run, training: Training, outcome: Outcome) -> None:
     child = run.child(training.name, training.key)
-    child.log_settings(settings_of(training.config) | {"fold": training.fold.number})
+    place = {"articles": training.corpus, "fold": training.fold.number}
+    child.log_settings(settings_of(training.config) | place)
     child.curves("train")(outcome.history)
     accuracies = {
         f"{part}/{member}_accuracy": accuracy(articles, labels)
         for part, by_member in outcome.labels.items()
-        if (articles := training.fold.test if part == "test" else training.fold.reported)
+        if (articles := training.fold.of(part))
         for member, labels in by_member.items()
     }
     child.log_metrics(accuracies | {"seconds": outcome.seconds})

@@ -58,6 +58,13 @@ def test_an_entity_that_wikipedia_lacks_starts_near_those_described_alike():
     assert torch.cosine_similarity(*start.space.entities[[0, 2]], dim=0) > 0.99
 
 
+def test_an_entity_starts_as_long_as_a_word(small):
+    task = small.pretraining()
+    words = task.words([word for document in task.training for word in document.tokens.words])
+    lengths = task.start.space.entities[: task.corpus_entities].norm(dim=1)
+    assert 0.8 < lengths.median() / words.norm(dim=1).median() < 1.25
+
+
 def test_word_vectors_are_standardised_on_the_training_text(small):
     task = small.pretraining()
     embedded = task.words([word for document in task.training for word in document.tokens.words])

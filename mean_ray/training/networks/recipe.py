@@ -21,7 +21,6 @@ from mean_ray.entities.wikipedia2vec import read_entity_vectors
 from mean_ray.errors import MeanRayError
 from mean_ray.evaluation.metrics import evaluate
 from mean_ray.manifest import fingerprint
-from mean_ray.models.batch import Weights
 from mean_ray.progress import note, stage
 from mean_ray.storage import Location
 from mean_ray.systems import System, pins_of, profile_of
@@ -30,10 +29,11 @@ from mean_ray.systems.networks.system import Networks
 from mean_ray.text.vectors import load_vectors
 from mean_ray.training.data_loader import DataLoader, loaders_of
 from mean_ray.training.job import Job
-from mean_ray.training.loop import VALIDATION_BATCH, Checkpoint, best_epoch
+from mean_ray.training.loop import VALIDATION_BATCH, Metrics, best_epoch
 from mean_ray.training.networks.classification import Classification
 from mean_ray.training.networks.encoding import encode_articles, with_encoder
 from mean_ray.training.networks.linear import fit_linear
+from mean_ray.training.networks.peeking import Peeks
 from mean_ray.training.networks.pretraining import MEMBER, TASKS, Pretraining
 from mean_ray.training.networks.vocabulary import choose_vocabulary, initial_vectors
 from mean_ray.training.preparation import (
@@ -64,22 +64,26 @@ class Start(NamedTuple):
     corpus: Summary
     digest: str
     name: str
+    validation: Metrics = {}  # noqa: RUF012 (never changed)
 
     @classmethod
     def load(cls, folder: Location) -> "Start":
         manifest = PRETRAINED.read_manifest(folder)
-        return cls(
-            Pretrained.load(folder), Summary(**manifest["data"]), manifest["digest"], str(folder)
-        )
+        pretrained, corpus = Pretrained.load(folder), Summary(**manifest["data"])
+        return cls(pretrained, corpus, manifest["digest"], str(folder), manifest["validation"])
 
 
 class NetworksRecipe(Recipe):
     def __init__(
-        self, data: Input, settings: Settings, pretrained: Location | Start | None = None
+        self,
+        data: Input | PreparedCorpus,
+        settings: Settings,
+        pretrained: Location | Start | None = None,
     ) -> None:
         """Prepared and pretrained input brings its own settings, which the user's then change."""
         self.start = Start.load(pretrained) if isinstance(pretrained, Location) else pretrained
-        corpus, settings = open_input(data), settings | pins_of(configure(settings))
+        corpus = data if isinstance(data, PreparedCorpus) else open_input(data)
+        settings = settings | pins_of(configure(settings))
         brought = corpus.summary.settings if isinstance(corpus, PreparedCorpus) else {}
         if self.start:
             self._plan_onto(self.start, corpus, brought, settings)
@@ -138,23 +142,27 @@ class NetworksRecipe(Recipe):
     def fit(self, job: Job) -> Fitted:
         corpus, system = self._untrained(job)
         task, members = classification_task(corpus, system), self.config.model.members
-        peeked: dict[str, tuple[float, Weights]] = {}
-
-        def peek(checkpoint: Checkpoint) -> None:
-            if not job.peek:
-                return
-            for member in members:
-                own = replace(system, weights=checkpoint.weights).only(member)
-                if (score := job.peek(own)) > peeked.get(member, (-1,))[0]:
-                    peeked[member] = score, {name: t.clone() for name, t in own.weights.items()}
-
-        checkpoint = job.fit("train", f"Training {profile_of(self.config).title}", task, peek)
+        peeks = Peeks(system, job, "train")
+        checkpoint = job.fit("train", f"Training {profile_of(self.config).title}", task, peeks.at)
         system = replace(system, weights=task.result(checkpoint))
         system, validate = self._with_linear_members(system, task, job)
         epochs = {member: best_epoch(checkpoint.history, member) for member in members}
-        bundle = Bundle(system, {"best_epochs": epochs}, Seen.of(corpus.articles()))
-        weights = {name: t for _, own in peeked.values() for name, t in own.items()}
-        return Fitted(bundle, validate, replace(system, weights=weights) if peeked else None)
+        provenance: dict[str, Any] = {"best_epochs": epochs}
+        if guessed := self._masks_guessed(job):
+            provenance["pretraining"] = guessed
+        bundle = Bundle(system, provenance, Seen.of(corpus.articles()))
+        return Fitted(bundle, validate, replace(system, weights=peeks.best) if peeks.best else None)
+
+    def _masks_guessed(self, job: Job) -> Metrics:
+        """Pretraining's validation figures. The layers that could repeat them are not kept."""
+        if self.start:
+            return self.start.validation
+        if not profile_of(self.config).has_aspects:
+            return {}
+        return dict(PRETRAINED.read_manifest(self._pretrained_folder(job))["validation"])
+
+    def _pretrained_folder(self, job: Job) -> Location:
+        return job.work / f"pretrained-{self.pretraining_key}"
 
     def _with_linear_members(
         self, system: Networks, task: Classification, job: Job
@@ -190,7 +198,7 @@ class NetworksRecipe(Recipe):
         if not profile_of(self.config).has_aspects:
             task = self.pretraining_task(corpus)
             return Pretrained(self.config, aliases_of(corpus), task.words, task.start)
-        folder = job.work / f"pretrained-{self.pretraining_key}"
+        folder = self._pretrained_folder(job)
         with alone_in(folder):
             if not PRETRAINED.holds(folder):
                 return self.pretrain(corpus, job, folder)

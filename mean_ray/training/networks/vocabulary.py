@@ -12,7 +12,7 @@ from torch import Tensor
 from mean_ray.entities.aspects import top_relations
 from mean_ray.entities.documents import Document
 from mean_ray.models.aspects import AspectSpace
-from mean_ray.systems.networks.embeddings import AspectVectors, Embedder, phrase_vectors
+from mean_ray.systems.networks.embeddings import SPREAD, AspectVectors, Embedder, phrase_vectors
 
 LEAST_MENTIONS = 2
 PAIRS_AN_ARTICLE = 20
@@ -63,7 +63,8 @@ def initial_vectors(
         targets = torch.from_numpy(np.stack([wikipedia[entities[number]] for number in covered]))
         projection = _fitted_projection(phrases[covered], targets)
     else:
-        projection = _random_projection(words.width, width)
+        # A phrase gets a word's length. At length 1, pretraining soon overwrites what it tells.
+        projection = _random_projection(words.width, width) * SPREAD * words.width**0.5
     space = AspectSpace(len(entities), len(pairs), *projection.shape)
     with torch.no_grad():
         space.name_projection.copy_(projection)

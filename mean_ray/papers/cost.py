@@ -1,0 +1,108 @@
+"""How much CPU time trainings take. A `Profile` is too rough to plan hours by.
+
+The rates were measured on one core of an AMD EPYC with bf16, while the other core was busy.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from mean_ray.config.schema import Config, EncoderConfig
+from mean_ray.corpus.article import Article
+from mean_ray.papers.plan import Training
+from mean_ray.systems import CHARACTERS_A_TOKEN, profile_of
+from mean_ray.systems.networks.system import forward_flops
+
+# Microseconds a token, to learn from it once and to predict, at width 64 and on static vectors.
+_NETWORKS = {
+    "ent": (10.0, 4.0),
+    "rel": (10.0, 4.0),
+    "hlstm": (8.0, 3.0),
+    "hlstm_output": (8.0, 3.0),
+    "hlstm_embed": (60.0, 16.0),
+    "cnn": (7.0, 4.5),
+}
+_CONTEXTUAL_EXTRA = 3.0
+_LINKING, _COUNTING = 4.0, 2.0
+# The same for a layer of a frozen encoder, and for a subword that BERT reads.
+_LAYER, _MINILM_LAYER, _INT8_SHARE = 90.0, 31.0, 0.4
+_BERT = (2300.0, 1900.0)
+# What an article costs whatever its length, in tokens.
+_AN_ARTICLE = 230
+# In seconds.
+_START, _LEARNING_NAMES, _MASKS_OF_AN_ARTICLE = 1.0, 2.0, 0.009
+# Validation's best epoch is not known beforehand, which is the main doubt in an estimate.
+_USUAL_BEST_EPOCH = 6
+
+
+def seconds_of_each(trainings: Sequence[Training]) -> Iterator[float]:
+    """Work that several share counts for the first. What the work folder holds is not deducted."""
+    paid: set[object] = set()
+    for training in trainings:
+        shared = _shared_seconds(training)
+        yield own_seconds(training) + sum(shared[key] for key in shared.keys() - paid)
+        paid |= shared.keys()
+
+
+def own_seconds(training: Training) -> float:
+    config, fold = training.config, training.fold
+    if config.system != "networks":
+        profile = profile_of(config)._replace(encoding_seconds=0)
+        learnt, scored = (sum(a.length for a in side) for side in (fold.training, fold.scored))
+        return _START + profile.fitting_seconds(learnt) + profile.predicting_seconds(scored)
+    epochs = min(config.train.epochs, _USUAL_BEST_EPOCH + config.train.patience)
+    members, held_out, microseconds = config.model.members, config.corpus.validation, 0.0
+    # An ensemble answers as a whole, and then member by member.
+    turns = 2 if len(members) > 1 else 1
+    for member in members:
+        learning, predicting = _rates(member, config)
+        trained, reported, test = (
+            len(side) * config.bert.length if member == "bert" else _tokens(side)
+            for side in (fold.training, fold.reported, fold.test)
+        )
+        asked = turns * (reported + test) + training.peeks * (epochs + turns) * reported
+        # Validation has no backward pass.
+        microseconds += epochs * trained * learning * (1 - held_out * 2 / 3) + asked * predicting
+    return _START + 1e-6 * (microseconds + _COUNTING * _tokens(fold.training))
+
+
+def _rates(member: str, config: Config) -> tuple[float, float]:
+    if member == "bert":
+        return _BERT
+    static = replace(config, encoder=EncoderConfig())
+    measured = replace(static, model=replace(config.model, width=64))
+    scale = forward_flops(member, static) / forward_flops(member, measured)
+    learning, predicting = _NETWORKS[member]
+    extra = _CONTEXTUAL_EXTRA * bool(config.encoder.name)
+    return scale * learning + extra, scale * predicting + extra
+
+
+def _shared_seconds(training: Training) -> dict[object, float]:
+    config, fold = training.config, training.fold
+    tokens, shared = _tokens(fold.training) + _tokens(fold.scored), dict[object, float]()
+    if key := training.linking_key:
+        shared[key] = _LEARNING_NAMES + 1e-6 * _LINKING * tokens
+    if key := training.pretraining_key:
+        own = config.pretrain
+        epochs = min(own.epochs, _USUAL_BEST_EPOCH + own.patience)
+        wide = replace(
+            config, model=replace(config.model, width=own.width), encoder=EncoderConfig()
+        )
+        scale = _rates("hlstm", wide)[0] / _NETWORKS["hlstm"][0]
+        shared[key] = _START + epochs * len(fold.training) * _MASKS_OF_AN_ARTICLE * scale
+    transformers = profile_of(config).transformers
+    if "encoder.name" in transformers:
+        name, layers = config.encoder.name, config.encoder.layers or 12
+        shared[training.corpus, name, layers] = 1e-6 * tokens * layers * _layer(name)
+    if "features.encoder" in transformers:
+        name, share = config.features.encoder, _INT8_SHARE if config.features.int8 else 1
+        # Both papers' stand-ins have six layers.
+        shared[training.corpus, name, share] = 1e-6 * tokens * 6 * _layer(name) * share
+    return shared
+
+
+def _layer(encoder: str) -> float:
+    return _MINILM_LAYER if "MiniLM" in encoder else _LAYER
+
+
+def _tokens(articles: Sequence[Article]) -> float:
+    return sum(article.length / CHARACTERS_A_TOKEN + _AN_ARTICLE for article in articles)
