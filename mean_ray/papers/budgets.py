@@ -75,6 +75,7 @@ def _bert(epochs: int, folds: int) -> Cut:
 
 
 _MINILM = Cut("", {"encoder.name": "sentence-transformers/all-MiniLM-L6-v2", "encoder.layers": 3})
+_INT8 = Cut("int8", {"features.int8": True}, folds=1)
 _TRIAL = Allowance(100, 40, _cuts(_brief(8, 1, 1), _MINILM, _bert(1, 1), Cut(folds=1)))
 
 BUDGETS = {
@@ -87,7 +88,9 @@ BUDGETS = {
         ),
         # The paper has 10,385 articles, and one random split.
         "allsides": Allowance(
-            10_405, cuts=_cuts(_until_stopped(64, 3, 1), _MINILM, _bert(1, 1), Cut(folds=1))
+            10_405,
+            cuts=_cuts(_until_stopped(64, 3, 1), _MINILM, _bert(1, 1), Cut(folds=1))
+            | {"features.encoder": [_INT8]},
         ),
     },
     "reduced": {

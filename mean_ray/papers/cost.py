@@ -6,7 +6,7 @@ The rates were measured on one core of an AMD EPYC with bf16, while the other co
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from mean_ray.config.schema import Config, EncoderConfig
+from mean_ray.config.schema import Config, ModelConfig, TrainingArguments
 from mean_ray.corpus.article import Article
 from mean_ray.papers.plan import Training
 from mean_ray.systems import CHARACTERS_A_TOKEN, profile_of
@@ -21,7 +21,7 @@ _NETWORKS = {
     "hlstm_embed": (60.0, 16.0),
     "cnn": (7.0, 4.5),
 }
-_CONTEXTUAL_EXTRA = 3.0
+_READING_THE_CACHE = 1.0
 _LINKING, _COUNTING = 4.0, 2.0
 # The same for a layer of a frozen encoder, and for a subword that BERT reads.
 _LAYER, _MINILM_LAYER, _INT8_SHARE = 90.0, 31.0, 0.4
@@ -47,62 +47,71 @@ def own_seconds(training: Training) -> float:
     config, fold = training.config, training.fold
     if config.system != "networks":
         profile = profile_of(config)._replace(encoding_seconds=0)
-        learnt, scored = (sum(a.length for a in side) for side in (fold.training, fold.scored))
-        return _START + profile.fitting_seconds(learnt) + profile.predicting_seconds(scored)
-    epochs = min(config.train.epochs, _USUAL_BEST_EPOCH + config.train.patience)
-    members, held_out, microseconds = config.model.members, config.corpus.validation, 0.0
+        fitting = profile.fitting_seconds(_characters(fold.training))
+        return _START + fitting + profile.predicting_seconds(_characters(fold.scored))
+    epochs, members = _usual_epochs(config.train), config.model.members
     # An ensemble answers as a whole, and then member by member.
     turns = 2 if len(members) > 1 else 1
+    # Validation has no backward pass.
+    passes = epochs * (1 - config.corpus.validation * 2 / 3)
+    microseconds = _COUNTING * _tokens(fold.training)
     for member in members:
         learning, predicting = _rates(member, config)
-        trained, reported, test = (
+        learnt, reported, test = (
             len(side) * config.bert.length if member == "bert" else _tokens(side)
             for side in (fold.training, fold.reported, fold.test)
         )
         asked = turns * (reported + test) + training.peeks * (epochs + turns) * reported
-        # Validation has no backward pass.
-        microseconds += epochs * trained * learning * (1 - held_out * 2 / 3) + asked * predicting
-    return _START + 1e-6 * (microseconds + _COUNTING * _tokens(fold.training))
+        microseconds += passes * learnt * learning + asked * predicting
+    return _START + 1e-6 * microseconds
+
+
+def _shared_seconds(training: Training) -> dict[object, float]:
+    config, fold, shared = training.config, training.fold, dict[object, float]()
+    articles = [*fold.training, *fold.scored]
+    if key := training.linking_key:
+        shared[key] = _LEARNING_NAMES + 1e-6 * _LINKING * _tokens(articles)
+    if key := training.pretraining_key:
+        scale = _scale("hlstm", Config(model=ModelConfig(width=config.pretrain.width)))
+        masks = _usual_epochs(config.pretrain) * len(fold.training) * _MASKS_OF_AN_ARTICLE
+        shared[key] = _START + masks * scale
+    transformers, features = profile_of(config).transformers, config.features
+    millions = 1e-6 * _characters(articles) / CHARACTERS_A_TOKEN
+    if "encoder.name" in transformers:
+        name, layers = config.encoder.name, config.encoder.layers or 12
+        shared[training.corpus, name, layers] = millions * layers * _layer(name)
+    if "features.encoder" in transformers:
+        name, share = features.encoder, _INT8_SHARE if features.int8 else 1
+        # Both papers' stand-ins have six layers.
+        shared[training.corpus, name, share] = millions * 6 * _layer(name) * share
+    return shared
+
+
+def _usual_epochs(arguments: TrainingArguments) -> int:
+    return min(arguments.epochs, _USUAL_BEST_EPOCH + arguments.patience)
 
 
 def _rates(member: str, config: Config) -> tuple[float, float]:
     if member == "bert":
         return _BERT
-    static = replace(config, encoder=EncoderConfig())
-    measured = replace(static, model=replace(config.model, width=64))
-    scale = forward_flops(member, static) / forward_flops(member, measured)
     learning, predicting = _NETWORKS[member]
-    extra = _CONTEXTUAL_EXTRA * bool(config.encoder.name)
+    scale, extra = _scale(member, config), _READING_THE_CACHE * bool(config.encoder.name)
     return scale * learning + extra, scale * predicting + extra
 
 
-def _shared_seconds(training: Training) -> dict[object, float]:
-    config, fold = training.config, training.fold
-    tokens, shared = _tokens(fold.training) + _tokens(fold.scored), dict[object, float]()
-    if key := training.linking_key:
-        shared[key] = _LEARNING_NAMES + 1e-6 * _LINKING * tokens
-    if key := training.pretraining_key:
-        own = config.pretrain
-        epochs = min(own.epochs, _USUAL_BEST_EPOCH + own.patience)
-        wide = replace(
-            config, model=replace(config.model, width=own.width), encoder=EncoderConfig()
-        )
-        scale = _rates("hlstm", wide)[0] / _NETWORKS["hlstm"][0]
-        shared[key] = _START + epochs * len(fold.training) * _MASKS_OF_AN_ARTICLE * scale
-    transformers = profile_of(config).transformers
-    if "encoder.name" in transformers:
-        name, layers = config.encoder.name, config.encoder.layers or 12
-        shared[training.corpus, name, layers] = 1e-6 * tokens * layers * _layer(name)
-    if "features.encoder" in transformers:
-        name, share = config.features.encoder, _INT8_SHARE if config.features.int8 else 1
-        # Both papers' stand-ins have six layers.
-        shared[training.corpus, name, share] = 1e-6 * tokens * 6 * _layer(name) * share
-    return shared
+def _scale(member: str, config: Config) -> float:
+    """Its arithmetic, over that of the network that was measured."""
+    measured = Config(model=replace(config.model, width=64))
+    return forward_flops(member, config) / forward_flops(member, measured)
 
 
 def _layer(encoder: str) -> float:
     return _MINILM_LAYER if "MiniLM" in encoder else _LAYER
 
 
+def _characters(articles: Sequence[Article]) -> int:
+    return sum(article.length for article in articles)
+
+
 def _tokens(articles: Sequence[Article]) -> float:
-    return sum(article.length / CHARACTERS_A_TOKEN + _AN_ARTICLE for article in articles)
+    return _characters(articles) / CHARACTERS_A_TOKEN + _AN_ARTICLE * len(articles)
