@@ -70,7 +70,8 @@ class Start(NamedTuple):
     def load(cls, folder: Location) -> "Start":
         manifest = PRETRAINED.read_manifest(folder)
         pretrained, corpus = Pretrained.load(folder), Summary(**manifest["data"])
-        return cls(pretrained, corpus, manifest["digest"], str(folder), manifest["validation"])
+        validation = manifest.get("validation", {})
+        return cls(pretrained, corpus, manifest["digest"], str(folder), validation)
 
 
 class NetworksRecipe(Recipe):
@@ -159,7 +160,7 @@ class NetworksRecipe(Recipe):
             return self.start.validation
         if not profile_of(self.config).has_aspects:
             return {}
-        return dict(PRETRAINED.read_manifest(self._pretrained_folder(job))["validation"])
+        return dict(PRETRAINED.read_manifest(self._pretrained_folder(job)).get("validation", {}))
 
     def _pretrained_folder(self, job: Job) -> Location:
         return job.work / f"pretrained-{self.pretraining_key}"
