@@ -31,7 +31,7 @@ from mean_ray.training.stance.examples import documents_of_sentences, words_in
 _SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
 # Added to the logits before a label is taken, since far fewer of NewsMTSC's mentions are neutral
 # than of an article's. It was chosen on its development sets.
-PRIOR = np.array([0.0, -1.2, 0.3])
+PRIOR = np.array([0.0, -1.2, 0.6])
 # An article, the story that it tells, and how it treats each entity.
 Labelled = tuple[Article, str, dict[str, float]]
 

@@ -1,4 +1,4 @@
-"""Resolves "he" and "she" where only one person can be meant."""
+"""Resolves "he" and "she" where only one person can be meant, or is likely to be."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,10 +11,14 @@ from mean_ray.text.tokens import Tokens, key_of
 
 PRONOUNS = dict.fromkeys(("he", "him", "his", "himself"), "male")
 PRONOUNS |= dict.fromkeys(("she", "her", "hers", "herself"), "female")
+# In "Lee praised him", he is someone else.
+_OBJECTS = ("him", "her")
 _ANYBODY = lexicon.ROLES | lexicon.TITLES | {"anyone", "child", "god", "person", "someone"}
 # By the end of a token's key: true for all of these words, and for few others.
 _MAY_REFER = np.zeros(1 << 16, bool)
 _MAY_REFER[[key_of(word) % len(_MAY_REFER) for word in _ANYBODY.union(PRONOUNS)]] = True
+# In sentences: how far back a pronoun may reach, if nobody who fits is nearer.
+_FARTHEST = 3
 
 
 def gender_of(name: str) -> str:
@@ -33,35 +37,77 @@ def resolve_pronouns(tokens: Tokens, mentions: Sequence[Mention]) -> list[Mentio
     That is the only one whom its sentence so far and the sentence before refer to, by name or
     otherwise. Pronouns inside quotation marks are left alone.
     """
-    people = {mention.start: mention for mention in mentions if mention.kind == "person"}
-    return list(_pronouns(tokens, people)) if people else []
-
-
-def _pronouns(tokens: Tokens, people: dict[int, Mention]) -> Iterator[Mention]:
-    words, marks = tokens.words, tokens.quotation_marks
-    genders = {name: gender_of(name) for name in {mention.entity for mention in people.values()}}
+    genders, found = dict[str, str](), []
     # None stands for anyone unnamed: "the officer".
-    earlier: dict[str | None, int] = {}
-    current: dict[str | None, int] = {}
-    is_quoted, latest = False, 0
+    earlier, current, latest = set[str | None](), set[str | None](), 0
+    for token, sentence, named, pronoun in _references(tokens, mentions):
+        if sentence != latest:
+            earlier, current, latest = current if sentence == latest + 1 else set(), set(), sentence
+        if not pronoun:
+            current.add(named)
+            continue
+        person, *others = earlier | current or [None]
+        is_object = pronoun in _OBJECTS and person in current
+        if person and not others and not is_object and _fits(person, pronoun, genders):
+            genders[person] = PRONOUNS[pronoun]
+            found.append(Mention(person, "person", token, token + 1))
+            current.add(person)
+        else:
+            current.add(None)
+    return found
+
+
+def likely_pronouns(tokens: Tokens, mentions: Sequence[Mention]) -> list[Mention]:
+    """Also those whose person is the only named one who fits, with nobody unnamed in between."""
+    genders, found = dict[str, str](), []
+    # Where each was last referred to: the sentence, and the token.
+    latest = dict[str, tuple[int, int]]()
+    # For each gender, the last token that may mean someone unnamed.
+    unnamed = dict.fromkeys(PRONOUNS.values(), -1)
+    for token, sentence, named, pronoun in _references(tokens, mentions):
+        if named:
+            latest[named] = sentence, token
+        elif not pronoun:
+            unnamed = dict.fromkeys(unnamed, token)
+        else:
+            latest = {name: at for name, at in latest.items() if sentence - at[0] <= _FARTHEST}
+            fitting = [name for name in latest if _fits(name, pronoun, genders)]
+            near = [name for name in fitting if sentence - latest[name][0] <= 1] or fitting
+            gender, (its_sentence, its_token) = (
+                PRONOUNS[pronoun],
+                latest[near[0]] if near else (0, -1),
+            )
+            is_object = pronoun in _OBJECTS and its_sentence == sentence
+            if len(near) == 1 and its_token > unnamed[gender] and not is_object:
+                genders[near[0]], latest[near[0]] = gender, (sentence, token)
+                found.append(Mention(near[0], "person", token, token + 1))
+            else:
+                unnamed[gender] = token
+    return found
+
+
+def _fits(person: str, pronoun: str, genders: dict[str, str]) -> bool:
+    if person not in genders:
+        genders[person] = gender_of(person)
+    return genders[person] in ("", PRONOUNS[pronoun])
+
+
+def _references(
+    tokens: Tokens, mentions: Sequence[Mention]
+) -> Iterator[tuple[int, int, str | None, str]]:
+    """Each to a person: its token, its sentence, and any name or unquoted pronoun."""
+    if not (people := {one.start: one.entity for one in mentions if one.kind == "person"}):
+        return
+    words, marks, is_quoted = tokens.words, tokens.quotation_marks, False
     (referring,) = _MAY_REFER[tokens.keys & len(_MAY_REFER) - 1].nonzero()
     places = sorted({*referring.tolist(), *people, *marks})
     sentences = tokens.sentence_bounds.searchsorted(places, "right").tolist()
     for token, sentence in zip(places, sentences, strict=True):
-        if sentence != latest:
-            earlier, current, latest = current if sentence == latest + 1 else {}, {}, sentence
         if token in marks:
             is_quoted = marks[token]
         elif token in people:
-            current[people[token].entity] = token
+            yield token, sentence, people[token], ""
         elif (word := words[token].lower()) in _ANYBODY and token + 1 not in people:
-            current[None] = token
-        elif (gender := PRONOUNS.get(word)) and not is_quoted:
-            person, *others = earlier | current or [None]
-            # In "Lee praised him", he is someone else.
-            is_object = word in ("him", "her") and person in current
-            if person and not others and not is_object and genders[person] in ("", gender):
-                genders[person], current[person] = gender, token
-                yield Mention(person, "person", token, token + 1)
-            else:
-                current[None] = token
+            yield token, sentence, None, ""
+        elif word in PRONOUNS and not is_quoted:
+            yield token, sentence, None, word

@@ -18,7 +18,7 @@ class Passages(NamedTuple):
     words: Array  # [words, word_width]
     lengths: Array  # [passages]
     mentions: Array  # [passages, mention_width]: the aspect as it appears there
-    tones: Array  # [passages], from -1 to 1
+    tones: Array  # [passages]: the encoder's tone toward it
     counts: Array  # [aspects]: how many of the passages are each one's
 
 

@@ -14,6 +14,7 @@ from mean_ray.entities.aspects import Aspect, top_entities
 from mean_ray.entities.camps import CAMP_SIDES, find_camps, stated_sides
 from mean_ray.entities.documents import Document
 from mean_ray.entities.mentions import Mention, Side
+from mean_ray.entities.pronouns import likely_pronouns
 from mean_ray.models.arrays import Array, means, ranges, sigmoid, softmax
 from mean_ray.models.stance import Passages
 from mean_ray.systems.stance.encoding import BIAS, LOGITS, OWN_VOICE, SLANT, TONE, WING, Encoding
@@ -56,7 +57,8 @@ class Reading:
         camps = find_camps(tokens, mentions, is_political=any(sides.values()))
         sides |= {one.entity: known.get(one.entity, CAMP_SIDES[one.entity]) for one in camps}
         every = sorted([*mentions, *camps], key=attrgetter("start"))
-        return cls(replace(document, mentions=every, sides=sides), encoding, document.pronouns)
+        pronouns = likely_pronouns(tokens, mentions)
+        return cls(replace(document, mentions=every, sides=sides), encoding, pronouns)
 
     @property
     def sides(self) -> Mapping[str, Side | None]:
@@ -120,7 +122,8 @@ class Reading:
     def entity_passages(self, chosen: Array) -> tuple[Passages, Array]:
         """Of the `chosen` [entities], with each of their words' places in the article."""
         rows = np.flatnonzero(chosen[self.references.entities])
-        return self._passages(rows, self._mentions[rows], self.tones[rows], self.counts[chosen])
+        tones = (self.tones + self._afterthoughts)[rows]
+        return self._passages(rows, self._mentions[rows], tones, self.counts[chosen])
 
     def pair_passages(self) -> tuple[Passages, Array]:
         """Each pair from the side of its right-hand member, and then each from the other's.
@@ -202,10 +205,11 @@ class Reading:
             *self._bias_and_slant[sentences].T,
             document.tokens.starts[first_words] < len(document.article.title),
             1 / (1 + sentences / 4),
-            self._afterthoughts(),
+            self._afterthoughts,
         ]
         return np.concatenate([vectors * _SHRINK, 2 * np.array(facts, np.float32).T, identities], 1)
 
+    @cached_property
     def _afterthoughts(self) -> Array:
         """[references]: the judgement in the next sentences, while they refer to nobody.
 

@@ -75,7 +75,8 @@ def taught_examples(
     document: Document, teachers: Reading, split: SubwordSplitter
 ) -> Iterator[Example]:
     """The sentences that refer to someone, with a teacher's reading of them as their labels."""
-    bounds, references = document.tokens.sentence_bounds, teachers.references
+    references = replace(teachers, pronouns=document.pronouns).references  # Only the sure ones.
+    bounds = document.tokens.sentence_bounds
     runs, first = defaultdict(list), 0
     labels: dict[int, list[Label]] = defaultdict(list)
     for run in split(document):

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from mean_ray.config.schema import Config
-from mean_ray.models.arrays import Array
+from mean_ray.models.arrays import Array, sums
 from mean_ray.models.stance import Passages, stance_network
 from mean_ray.models.trainable import Trainable
 from mean_ray.systems.stance.members import MEMBERS, between_views, untrained_member
@@ -16,7 +16,11 @@ from mean_ray.systems.stance.reading import Reading
 from mean_ray.training.data_loader import ListLoader
 from mean_ray.training.loop import Metrics, Task
 
-# For each member that has a rated aspect here: what it reads, and its targets, NaN if unrated.
+# Only an article's main entities are rated. The rest are taught their mean tone, which is also this
+# share of a rated one's target. Without it, the member agrees less with people about minor ones.
+PLAIN_SHARE, PRIOR_REFERENCES = 0.2, 0.5
+
+# For each member that has an aspect here: what it reads, and its targets, NaN if unrated.
 Example = dict[str, tuple[Passages, Array]]
 
 
@@ -69,9 +73,11 @@ def example_of(reading: Reading, stances: Mapping[str, float]) -> Example:
         return stances.get(name, np.nan)
 
     example: Example = {}
-    entities = np.array([stance(one.name) for one in reading.entities])
-    if (is_rated := ~np.isnan(entities)).any():
-        example["ent"] = reading.entity_passages(is_rated)[0], entities[is_rated]
+    if reading.entities:
+        rated = np.array([stance(one.name) for one in reading.entities])
+        plain = sums(reading.tones, reading.counts) / (reading.counts + PRIOR_REFERENCES)
+        targets = np.where(np.isnan(rated), plain, rated + PLAIN_SHARE * (plain - rated))
+        example["ent"] = reading.entity_passages(np.ones(len(targets), bool))[0], targets
     pairs = np.array([stance(one.entities[1]) - stance(one.entities[0]) for one in reading.pairs])
     if not np.isnan(pairs).all():
         example["rel"] = reading.pair_passages()[0], pairs / 2
