@@ -105,7 +105,7 @@ def test_the_two_models_agree_on_strength(speed):
 def test_behaviour_on_model_written_texts():
     figures = behaviour.score(load("leaning"))
     kinds = figures["kinds"]
-    assert figures["ratio"] >= 0.8
+    assert figures["ratio"] >= 0.92
     assert figures["mirror_error"]["mean"] < 0.05
     for kind in ("apolitical", "rant", "neutral", "quoted"):
         assert kinds[kind]["center"] >= 0.95
