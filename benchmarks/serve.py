@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import chain, cycle, islice, takewhile
@@ -23,10 +23,10 @@ from benchmarks.http_load import Load, encoded, run_clients
 from mean_ray.corpus.article import Article
 from mean_ray.serving.guard import TOKEN
 
-MODELS = ("leaning-fast", "leaning")
+# Each with its seconds, which must suffice for every client to ask several times.
+MODELS = {"leaning-fast": 8.0, "leaning": 32.0}
 ARTICLES = 8000
 CLIENTS = 64
-SECONDS = 8
 
 
 class Run(NamedTuple):
@@ -44,7 +44,7 @@ class Phases(NamedTuple):
     lone: Run
 
 
-def measure(models: Sequence[str] = MODELS, seconds: float = SECONDS) -> dict[str, Any]:
+def measure(models: Mapping[str, float] = MODELS) -> dict[str, Any]:
     from benchmarks.alias_tables import shuffled_allsides  # The timed processes run without it.
 
     cores = joblib.cpu_count()
@@ -52,12 +52,12 @@ def measure(models: Sequence[str] = MODELS, seconds: float = SECONDS) -> dict[st
     texts = list(islice(acceptable, ARTICLES))
     # A replica has one thread. The service is a private one, whatever the environment names.
     with patch.dict(os.environ, {"OMP_NUM_THREADS": "1", TOKEN: "", "RAY_ADDRESS": "local"}):
-        results = {model: _compared(model, texts, cores, seconds) for model in models}
+        results = {model: _compared(model, texts, cores, own) for model, own in models.items()}
     return results | {
         "method": (
-            f"In-process, {cores} one-thread processes warm up for {seconds / 4:g} s and stream "
-            f"whole AllSides training articles for {seconds:g} s; then one of them predicts an "
-            f"article at a time for {seconds / 4:g} s. `mean-ray serve` with {cores} replicas then "
+            f"In-process, {cores} one-thread processes warm up, and stream whole AllSides training "
+            f"articles for these seconds: {dict(models)}. Then one of them predicts an "
+            f"article at a time for a quarter as long. `mean-ray serve` with {cores} replicas then "
             f"gets the same articles, one to a POST /v1/predict: from {CLIENTS} clients on "
             "loopback that each wait for their answer, and the last ones from one client. The "
             "clients, the gateway and Ray run on the same cores. `throughput_ratio` is of articles "

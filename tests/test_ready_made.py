@@ -124,6 +124,16 @@ def test_the_target_of_a_condemned_attack_is_not_criticised():
     assert not {"Schiff", "Trump"} & {w["text"] for w in explanation["sentences"][0]["words"]}
 
 
+@pytest.mark.parametrize("name", ["leaning", "leaning-fast"])
+def test_scorn_for_someone_unnamed_does_not_fall_on_the_last_person_named(name):
+    text = "Joe Biden spoke at the school on Monday. A gunman opened fire. Police arrived at noon."
+    without, scornful = (
+        load(name).explain(own)["entities"][0]["tone_score"]
+        for own in (text, f"{text} He is a vicious, cowardly murderer.")
+    )
+    assert scornful == pytest.approx(without, abs=0.02)
+
+
 @pytest.mark.parametrize("opening", ["Don’t blame", "“[We] blame", "[‘I’ll blame"])
 def test_a_first_word_that_shares_its_subword_with_the_next_is_read(opening):
     assert label("leaning", f"{opening} the rain for the state of the road into town.") == "center"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mean_ray.entities import lexicon
 from mean_ray.entities.mentions import Mention
@@ -18,7 +19,8 @@ _ANYBODY = lexicon.ROLES | lexicon.TITLES | {"anyone", "child", "god", "person",
 _MAY_REFER = np.zeros(1 << 16, bool)
 _MAY_REFER[[key_of(word) % len(_MAY_REFER) for word in _ANYBODY.union(PRONOUNS)]] = True
 # In sentences: how far back a pronoun may reach, if nobody who fits is nearer.
-_FARTHEST = 3
+FARTHEST = 3
+_INDEFINITE = key_of("a"), key_of("an")
 
 
 def gender_of(name: str) -> str:
@@ -57,6 +59,12 @@ def resolve_pronouns(tokens: Tokens, mentions: Sequence[Mention]) -> list[Mentio
     return found
 
 
+def introduces_someone(tokens: Tokens) -> NDArray[np.bool_]:
+    """[sentences]: whether it may. No list holds every noun that can follow "A": "A heckler"."""
+    openings = tokens.keys[tokens.sentence_bounds[:-1]]
+    return np.asarray((openings == _INDEFINITE[0]) | (openings == _INDEFINITE[1]))
+
+
 def likely_pronouns(tokens: Tokens, mentions: Sequence[Mention]) -> list[Mention]:
     """Also those whose person is the only named one who fits, with nobody unnamed in between."""
     genders, found = dict[str, str](), []
@@ -64,13 +72,15 @@ def likely_pronouns(tokens: Tokens, mentions: Sequence[Mention]) -> list[Mention
     latest = dict[str, tuple[int, int]]()
     # For each gender, the last token that may mean someone unnamed.
     unnamed = dict.fromkeys(PRONOUNS.values(), -1)
+    starts = np.where(introduces_someone(tokens), tokens.sentence_bounds[:-1], -1)
+    introduced = [-1, *np.maximum.accumulate(starts).tolist()]
     for token, sentence, named, pronoun in _references(tokens, mentions):
         if named:
             latest[named] = sentence, token
         elif not pronoun:
             unnamed = dict.fromkeys(unnamed, token)
         else:
-            latest = {name: at for name, at in latest.items() if sentence - at[0] <= _FARTHEST}
+            latest = {name: at for name, at in latest.items() if sentence - at[0] <= FARTHEST}
             fitting = [name for name in latest if _fits(name, pronoun, genders)]
             near = [name for name in fitting if sentence - latest[name][0] <= 1] or fitting
             gender, (its_sentence, its_token) = (
@@ -78,7 +88,8 @@ def likely_pronouns(tokens: Tokens, mentions: Sequence[Mention]) -> list[Mention
                 latest[near[0]] if near else (0, -1),
             )
             is_object = pronoun in _OBJECTS and its_sentence == sentence
-            if len(near) == 1 and its_token > unnamed[gender] and not is_object:
+            is_latest = its_token > max(unnamed[gender], introduced[sentence])
+            if len(near) == 1 and is_latest and not is_object:
                 genders[near[0]], latest[near[0]] = gender, (sentence, token)
                 found.append(Mention(near[0], "person", token, token + 1))
             else:

@@ -35,7 +35,7 @@ def _cause(aspect: Aspect | None, attribution: Attribution) -> str:
     tone = attribution.tones[aspect]
     if aspect.kind == "relation":
         better, worse = map(_in_a_sentence, aspect.entities[:: -1 if tone.score > 0 else 1])
-        return f"where both appear, {better} comes off better than {worse}"
+        return f"where both appear, kinder to {better} than to {worse}"
     slight = "a shade " * (tone.label == "neutral")
     treatment = slight + _TREATMENT["positive" if tone.score > 0 else "negative"]
     who = "who" if aspect.kind == "person" else "which"

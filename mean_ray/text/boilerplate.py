@@ -111,6 +111,8 @@ _OPENINGS = rf"""
     become a (?:member|subscriber|supporter)|thanks? (?:you )?for (?:reading|watching)
     (?:got|have|do you have) a (?:\w+ )?(?:tip|story)\b
     (?:like|enjoy(?:ed)?|love) (?:this (?:story|article|post)|what you(?:'re)? (?:just )?read)
+    help us (?:continue|keep) (?:to )?(?:report|expos|cover|publish)
+    join the conversation(?:\W*$| as)
     write to .{{1,60}}@\w|\W*(?:©|copyright (?:© |\(c\) )?\d{{4}})(?!(?: \S+){{12}})
 """
 # These may start at any word.
@@ -129,7 +131,7 @@ _NOTICES = rf"""
     follow (?:us|him|her|me) (?:on (?:{_NETWORK})|at @|@)|like us on
     can be (?:reached|contacted|followed) (?:at \S*@|on (?:{_NETWORK}))
     support (?:\w+'s|our|independent) (?:\w+ ){{0,2}}journalism
-    readers like you\b|small favou?r to ask
+    use (?:the )?promo code|readers like you\b|small favou?r to ask
     please (?:\w+ ){{0,4}}(?:donat|contribut|subscri|support(?:ing)? us|share this)
     let us know\b.{{0,50}}\b(?:comments?|{_NETWORK})\b|share your\b.{{0,50}}\bcomments?\b
 """

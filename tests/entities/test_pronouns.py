@@ -17,6 +17,7 @@ CRUZ = "Ted Cruz"
         ("A student asked Ted Cruz a question. He sneered at her. Then he left.", [CRUZ, CRUZ]),
         ("Ted Cruz took over a mess. Letters went unopened. Soon he had it in order.", [CRUZ]),
         ("Ted Cruz spoke about the officer. He was hurt last week.", []),
+        ("Ted Cruz spoke. A heckler stood up. Police came. He is a vicious coward.", []),
         ("Ted Cruz met Joe Biden. He was late.", []),
         ("Ted Cruz praised him. He had saved the town.", []),
         ("Ted Cruz spoke. It rained. It snowed. It thawed. It froze. He went home.", []),

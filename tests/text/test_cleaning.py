@@ -34,6 +34,7 @@ FOOTERS = [
     "Follow Tam Okoro on Twitter @tamokoro.",
     "Tam Okoro is a senior reporter at Breitbart News. Write to tam@example.com.",
     "Sign up for our newsletter. Click here for more.",
+    "Help us continue to report the truth. Join today and use promo code NEWS for a discount.",
     "READ MORE: Ten harbours that you must see before they close for ever, and why.",
     "Daily Kos is reader-supported. Chip in $5 today.",
 ]

@@ -26,6 +26,8 @@ from mean_ray.systems.stance.stand_ins import anonymous_pieces
 
 # In subwords. A longer sentence is read in runs.
 LONGEST_RUN = 160
+# How far up the layers the probes' second view lies. The top keeps less of a text's style.
+MIDDLE = 0.6
 
 
 class Subwords(NamedTuple):
@@ -104,7 +106,7 @@ class Tagger(nn.Module):
         bags = [torch.from_numpy(one).to(device) for one in (inner, own.cumsum() - own, words)]
         top, middle = (
             functional.embedding_bag(bags[0], states.float(), bags[1]).index_select(0, bags[2])
-            for states in (layers[-1], layers[len(layers) * 3 // 5])
+            for states in (layers[-1], layers[int(len(layers) * MIDDLE)])
         )
         return self.head(top).float(), top, middle
 

@@ -14,7 +14,7 @@ from mean_ray.entities.aspects import Aspect, top_entities
 from mean_ray.entities.camps import CAMP_SIDES, find_camps, stated_sides
 from mean_ray.entities.documents import Document
 from mean_ray.entities.mentions import Mention, Side
-from mean_ray.entities.pronouns import likely_pronouns
+from mean_ray.entities.pronouns import FARTHEST, introduces_someone, likely_pronouns
 from mean_ray.models.arrays import Array, means, ranges, sigmoid, softmax
 from mean_ray.models.stance import Passages
 from mean_ray.systems.stance.encoding import BIAS, LOGITS, OWN_VOICE, SLANT, TONE, WING, Encoding
@@ -211,15 +211,17 @@ class Reading:
 
     @cached_property
     def _afterthoughts(self) -> Array:
-        """[references]: the judgement in the next sentences, while they refer to nobody.
+        """[references]: the judgement in the next few sentences, while they refer to nobody.
 
         "It was shameful" is about the last person named.
         """
         sentences, shares = self.references.sentences, softmax(self.sentence_logits[:, TONE])
         named = np.bincount(sentences, minlength=len(shares))
         judged = (shares[:, 2] - shares[:, 0]) * self._bias_and_slant[:, 0] * (1 - self.quoted)
-        latest = np.maximum.accumulate(np.arange(len(named)) * (named > 0))
-        following = np.bincount(latest, judged * (named == 0), len(named))
+        places, turns = np.arange(len(named)), introduces_someone(self.document.tokens)
+        latest = np.maximum.accumulate(places * ((named > 0) | turns))
+        follows = (places > latest) & (places - latest <= FARTHEST)
+        following = np.bincount(latest, judged * follows, len(named))
         return np.tanh(2 * following[sentences] / named[sentences])
 
     @cached_property

@@ -72,10 +72,10 @@ def labelled_examples(
 
 
 def taught_examples(
-    document: Document, teachers: Reading, split: SubwordSplitter
+    document: Document, reading: Reading, split: SubwordSplitter
 ) -> Iterator[Example]:
     """The sentences that refer to someone, with a teacher's reading of them as their labels."""
-    references = replace(teachers, pronouns=document.pronouns).references  # Only the sure ones.
+    references = replace(reading, pronouns=document.pronouns).references  # Only the sure ones.
     bounds = document.tokens.sentence_bounds
     runs, first = defaultdict(list), 0
     labels: dict[int, list[Label]] = defaultdict(list)
@@ -88,7 +88,7 @@ def taught_examples(
             labels[sentence] += _soft(("tone", "own_voice"), words, references.vectors[number])
     for sentence, of_mentions in labels.items():
         whole = [*range(bounds[sentence + 1] - bounds[sentence])]
-        of_whole = _soft(("bias", "wing", "slant"), whole, teachers.sentence_logits[sentence])
+        of_whole = _soft(("bias", "wing", "slant"), whole, reading.sentence_logits[sentence])
         yield Example(runs[sentence], of_mentions + of_whole)
 
 

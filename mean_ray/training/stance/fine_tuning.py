@@ -36,6 +36,8 @@ OFFSET_PACE = 8.0
 # oneDNN builds and keeps its kernels for every number of rows that it meets.
 ROWS_MULTIPLE = 32
 CALIBRATION_SENTENCES = 640
+# How many times as long it then takes.
+WITH_A_TEACHER = 4
 
 Taught = Callable[[SubwordSplitter], Sequence[Example]]
 
@@ -115,7 +117,8 @@ def fine_tuning_task(annotations: Annotations, config: Config, taught: Taught) -
 def fine_tuning_seconds(annotations: Annotations, config: Config) -> float:
     """On one core. With the weights frozen, a backward pass costs little more than a forward."""
     characters = sum(len(sentence.text) for sentence in annotations.sentences())
-    return 4 * config.stance.epochs * profile_of(config).predicting_seconds(characters)
+    passes = 4 * config.stance.epochs * (WITH_A_TEACHER if config.stance.teacher else 1)
+    return passes * profile_of(config).predicting_seconds(characters)
 
 
 def fine_tuned(
@@ -123,13 +126,15 @@ def fine_tuned(
     config: Config,
     job: Job,
     taught: Taught = lambda _: (),
-    text: str = "",
+    taught_key: str = "",
 ) -> Arrays:
-    """It takes longest, so trainings share it. `text` names what the teacher reads."""
+    """It takes longest, so trainings share it. `taught_key` changes with what is `taught`."""
     own = settings_of(config, "seed", "stance") | {"layers": config.encoder.layers}
     for name in ("annotations", "int8", "refit"):
         del own[f"stance.{name}"]
-    key = fingerprint(annotations.digest(SENTENCES), text, config.encoder.revision, own, TEXT_RULES)
+    key = fingerprint(
+        annotations.digest(SENTENCES), taught_key, config.encoder.revision, own, TEXT_RULES
+    )
     learnt = job.work / f"fine-tuned-{key}.safetensors"
     kept = job.work / f"fine-tuned-{key}-{config.encoder.width}.safetensors"
     if kept.exists():

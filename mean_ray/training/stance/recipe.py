@@ -13,6 +13,7 @@ from mean_ray.corpus.prepared import PreparedCorpus
 from mean_ray.corpus.seen import Seen
 from mean_ray.corpus.shards import in_shards, table_of
 from mean_ray.errors import MeanRayError
+from mean_ray.manifest import fingerprint
 from mean_ray.models.arrays import Arrays
 from mean_ray.models.trainable import as_arrays
 from mean_ray.progress import stage
@@ -105,7 +106,8 @@ class StanceRecipe(Recipe):
         if not self.config.stance.teacher:
             return fine_tuned(self.annotations, self.config, job)
         taught = partial(self._taught, loaders_of(corpus, 0, labelled_only=False)[0], job)
-        return fine_tuned(self.annotations, self.config, job, taught, corpus.folder.name)
+        key = fingerprint(corpus.folder.name, teachers_config(self.config).encoder.revision)
+        return fine_tuned(self.annotations, self.config, job, taught, key)
 
     def _taught(self, loader: DataLoader, job: Job, split: SubwordSplitter) -> list[Example]:
         """A larger encoder learns the labelled sentences first, and labels the articles'."""
