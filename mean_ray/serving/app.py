@@ -24,6 +24,7 @@ from mean_ray.serving.api import create_api
 from mean_ray.serving.guard import MOST_REQUESTS, TOKEN
 from mean_ray.serving.monitoring import start_logging
 from mean_ray.serving.replica import Ensemble
+from mean_ray.serving.routing import LeastBusy
 from mean_ray.serving.work import Batch, Limits, Reply
 from mean_ray.storage import Location
 from mean_ray.systems import profile_of
@@ -163,6 +164,7 @@ def ensemble(
         Ensemble,
         # The gateway does the queueing.
         max_ongoing_requests=32,
+        request_router_config={"request_router_class": LeastBusy},
         max_constructor_retry_count=3,
         # A dead replica is replaced only once a check has noticed.
         health_check_period_s=2,
