@@ -35,6 +35,7 @@ MODEL = ReadyMade(
     limits=(
         "Left and right mean what they do in US politics. It learnt from text up to 2023.",
         "Blame for someone counts toward the other side, even when it comes from their own.",
+        "Someone who attacks or mocks another is often read as criticised too.",
         "AllSides labels outlets, so its test set calls many straight reports `left` or `right`.",
     ),
 )
