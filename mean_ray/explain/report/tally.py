@@ -143,7 +143,8 @@ class Tally:
         if len(kept) == EXTREMES and probability <= kept[-1].probability:
             return
         # A wire story that many outlets ran would otherwise fill the list.
-        if not any((one.probability, one.sentence) == (probability, sentence) for one in kept):
+        alike = ((one.probability, one.sentence) == (probability, sentence) for one in kept)
+        if not (sentence and any(alike)):
             kept.append(Extreme(probability, len(self.judged), sentence))
             kept.sort(key=lambda one: -one.probability)
             del kept[EXTREMES:]
