@@ -10,7 +10,6 @@ from mean_ray.config.schema import Config, ModelConfig, TrainingArguments
 from mean_ray.corpus.article import Article
 from mean_ray.papers.plan import Training
 from mean_ray.systems import CHARACTERS_A_TOKEN, profile_of
-from mean_ray.systems.networks.system import forward_flops
 
 # Microseconds a token, to learn from it once and to predict, at width 64 and on static vectors.
 _NETWORKS = {
@@ -101,8 +100,9 @@ def _rates(member: str, config: Config) -> tuple[float, float]:
 
 def _scale(member: str, config: Config) -> float:
     """Its arithmetic, over that of the network that was measured."""
-    measured = Config(model=replace(config.model, width=64))
-    return forward_flops(member, config) / forward_flops(member, measured)
+    alone = replace(config.model, members=tuple(m for m in config.model.members if m == member))
+    own, measured = replace(config, model=alone), Config(model=replace(alone, width=64))
+    return profile_of(own).forward_seconds / profile_of(measured).forward_seconds
 
 
 def _layer(encoder: str) -> float:

@@ -195,10 +195,13 @@ def test_the_extremes_are_the_surest_with_their_top_sentence(label, tables, expl
     answers = [answer for _, answer in explained if answer["label"] == label]
     answers.sort(key=lambda answer: -answer["probabilities"][label])
     rows = [row for row in tables["extremes"] if row["predicted_label"] == label]
-    for row, answer in zip(rows, answers[:EXTREMES], strict=True):
+    distinct = {}
+    for answer in answers:
         ranked = sorted(answer["sentences"], key=lambda one: -one["weight"])
         top = next((one["text"] for one in ranked if one["favours"] == label), "")
-        assert (row["id"], row["top_sentence"]) == (answer["id"], top)
+        # Articles that are alike in both count as copies.
+        distinct.setdefault((answer["probabilities"][label], top), (answer["id"], top))
+    assert [(row["id"], row["top_sentence"]) for row in rows] == [*distinct.values()][:EXTREMES]
 
 
 def test_the_page_says_what_was_counted_and_what_was_not(page, tables, explained):

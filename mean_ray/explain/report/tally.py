@@ -143,8 +143,7 @@ class Tally:
         if len(kept) == EXTREMES and probability <= kept[-1].probability:
             return
         # A wire story that many outlets ran would otherwise fill the list.
-        alike = ((one.probability, one.sentence) == (probability, sentence) for one in kept)
-        if not (sentence and any(alike)):
+        if not any((one.probability, one.sentence) == (probability, sentence) for one in kept):
             kept.append(Extreme(probability, len(self.judged), sentence))
             kept.sort(key=lambda one: -one.probability)
             del kept[EXTREMES:]

@@ -226,12 +226,12 @@ def profile(config: Config) -> Profile:
         links_names=True,
         has_aspects=not ASPECT_KINDS.keys().isdisjoint(members),
         encoding_seconds=layers * _ENCODER_LAYER_FLOPS / _FLOPS_A_SECOND,
-        forward_seconds=sum(forward_flops(name, config) for name in members) / _FLOPS_A_SECOND,
+        forward_seconds=sum(_forward_flops(name, config) for name in members) / _FLOPS_A_SECOND,
         epochs=min(config.train.epochs, _USUAL_EPOCHS),
     )
 
 
-def forward_flops(member: str, config: Config) -> float:
+def _forward_flops(member: str, config: Config) -> float:
     if member == "bert":
         return _BERT_FLOPS * config.bert.length / _USUAL_TOKENS
     if member == "cnn":
