@@ -6,7 +6,7 @@ The rates were measured on one core of an AMD EPYC with bf16, while the other co
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from mean_ray.config.schema import Config, ModelConfig, TrainingArguments
+from mean_ray.config.schema import Config, Member, ModelConfig, TrainingArguments
 from mean_ray.corpus.article import Article
 from mean_ray.papers.plan import Training
 from mean_ray.systems import CHARACTERS_A_TOKEN, profile_of
@@ -44,7 +44,7 @@ def seconds_of_each(trainings: Sequence[Training]) -> Iterator[float]:
 
 def own_seconds(training: Training) -> float:
     config, fold = training.config, training.fold
-    if config.system != "networks":
+    if not profile_of(config).links_names:  # A regression.
         profile = profile_of(config)._replace(encoding_seconds=0)
         fitting = profile.fitting_seconds(_characters(fold.training))
         return _START + fitting + profile.predicting_seconds(_characters(fold.scored))
@@ -90,7 +90,7 @@ def _usual_epochs(arguments: TrainingArguments) -> int:
     return min(arguments.epochs, _USUAL_BEST_EPOCH + arguments.patience)
 
 
-def _rates(member: str, config: Config) -> tuple[float, float]:
+def _rates(member: Member, config: Config) -> tuple[float, float]:
     if member == "bert":
         return _BERT
     learning, predicting = _NETWORKS[member]
@@ -98,9 +98,9 @@ def _rates(member: str, config: Config) -> tuple[float, float]:
     return scale * learning + extra, scale * predicting + extra
 
 
-def _scale(member: str, config: Config) -> float:
+def _scale(member: Member, config: Config) -> float:
     """Its arithmetic, over that of the network that was measured."""
-    alone = replace(config.model, members=tuple(m for m in config.model.members if m == member))
+    alone = replace(config.model, members=(member,))
     own, measured = replace(config, model=alone), Config(model=replace(alone, width=64))
     return profile_of(own).forward_seconds / profile_of(measured).forward_seconds
 

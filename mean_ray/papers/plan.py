@@ -70,7 +70,7 @@ class Training(NamedTuple):
     @property
     def linking_key(self) -> str | None:
         """Networks with the same one read the same tokens and names."""
-        if self.config.system != "networks":
+        if not profile_of(self.config).links_names:
             return None
         return fingerprint(self.fold.key, preparation_settings(self.config))
 
