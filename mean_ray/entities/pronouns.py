@@ -83,10 +83,8 @@ def likely_pronouns(tokens: Tokens, mentions: Sequence[Mention]) -> list[Mention
             latest = {name: at for name, at in latest.items() if sentence - at[0] <= FARTHEST}
             fitting = [name for name in latest if _fits(name, pronoun, genders)]
             near = [name for name in fitting if sentence - latest[name][0] <= 1] or fitting
-            gender, (its_sentence, its_token) = (
-                PRONOUNS[pronoun],
-                latest[near[0]] if near else (0, -1),
-            )
+            gender = PRONOUNS[pronoun]
+            its_sentence, its_token = latest[near[0]] if near else (0, -1)
             is_object = pronoun in _OBJECTS and its_sentence == sentence
             is_latest = its_token > max(unnamed[gender], introduced[sentence])
             if len(near) == 1 and is_latest and not is_object:
