@@ -1,9 +1,10 @@
 """Ray Data: an actor pool that turns each shard file into another."""
 
+import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
@@ -21,6 +22,8 @@ FRUITLESS_ATTEMPTS = 3
 MOST_SHARDS_A_TASK = 8
 # Tasks shrink so that each worker has at least this many ahead, and all end together.
 TASKS_AHEAD = 8
+_THREADS_OF_RAY_DATA = ("StreamingExecutor", "iter_threaded", "ray-data-metadata")
+_SECONDS_FOR_A_THREAD = 30
 
 
 class _Converter:
@@ -84,7 +87,7 @@ def _attempt(
     is_long = len(tasks) < len(numbers)
     # With a queue, one actor may sit on a shard while another idles, which a short job would feel.
     pool = _pool(shipped, tasks, workers, 2 if is_long else 1, on_gpus)
-    with _polling_seldom() if is_long else nullcontext():
+    with _threads_ended(), _polling_seldom() if is_long else nullcontext():
         # Prefetching would hold each result back until the next one is there.
         for batch in pool.iter_batches(batch_size=None, prefetch_batches=0):
             if problem := batch["problem"][0]:
@@ -98,6 +101,21 @@ def _tasks(numbers: list[int], workers: int) -> Iterator[list[int]]:
         size = min(max(left // (TASKS_AHEAD * workers), 1), MOST_SHARDS_A_TASK)
         yield numbers[start : start + size]
         start += size
+
+
+@contextmanager
+def _threads_ended() -> Iterator[None]:
+    """Ray Data leaves its threads behind when it is stopped on a busy machine.
+
+    One that is still in a call when Ray shuts down ends the whole process.
+    """
+    before = set(threading.enumerate())
+    try:
+        yield
+    finally:
+        for thread in set(threading.enumerate()) - before:
+            if thread.name.startswith(_THREADS_OF_RAY_DATA):
+                thread.join(_SECONDS_FOR_A_THREAD)
 
 
 def _polling_seldom() -> AbstractContextManager[Any]:

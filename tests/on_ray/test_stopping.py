@@ -6,7 +6,7 @@ from pathlib import Path
 
 import mlflow
 
-from tests.on_ray.processes import Command, bare_environment, wait_until
+from tests.on_ray.processes import Command, bare_environment, run, wait_until
 
 
 def test_ctrl_c_while_training_puts_the_private_ray_away(small, tmp_path):
@@ -42,3 +42,8 @@ def test_a_killed_command_leaves_no_process_or_folder_of_its_ray(tmp_path):
             command.process.kill()
             wait_until(lambda: not command.family(), 20, command.family)
         assert not list(Path(short).glob("ray-*"))
+
+
+def test_work_that_is_stopped_on_a_busy_machine_leaves_no_thread_calling_ray(tmp_path):
+    script = Path(__file__).with_name("stopped_while_busy.py")
+    assert run([sys.executable, script], tmp_path, bare_environment(tmp_path)).out == "[]\n"
