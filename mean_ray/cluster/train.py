@@ -21,7 +21,7 @@ from mean_ray.errors import MeanRayError
 from mean_ray.progress import note
 from mean_ray.storage import Location
 from mean_ray.training.executor import News, epochs_of
-from mean_ray.training.loop import CHECKPOINT_FILE, Checkpoint, Metrics, ProcessGroup, Task
+from mean_ray.training.loop import CHECKPOINT_FILE, Checkpoint, ProcessGroup, Task
 
 RESTARTS = 3
 PATIENCE_SECONDS = 120
@@ -77,7 +77,7 @@ def fit(
                     raise error
     mailbox.shutdown(force=True)
     try:
-        checkpoint = read_checkpoint(ray.get(result))
+        checkpoint = _read(ray.get(result))
     except ray.exceptions.RayError as error:
         failure = getattr(error, "cause", error)
         raise plain(getattr(failure, "controller_failure", failure), "training") from error
@@ -94,41 +94,27 @@ def _fit(trainer: TorchTrainer) -> ray.train.Checkpoint | None:
 def _train(config: dict[str, Any]) -> None:
     context, mailbox = ray.train.get_context(), config["mailbox"]
     peers = ProcessGroup(context.get_world_rank(), context.get_world_size(), get_device())
-
-    def report(history: list[Metrics], folder: str | None) -> None:
-        checkpoint = ray.train.Checkpoint.from_directory(folder) if folder else None
-        ray.train.report(history[-1], checkpoint)
-
     mailbox.put(ray.get_runtime_context().get_placement_group_id())
     task, stored = ray.get(config["task"]), ray.train.get_checkpoint()
+    start = _read(stored) if stored else Checkpoint()
+    torch.set_num_threads(max(1, int(config["cpus"])))
     try:
         # Plain tuples spare the mailbox's process from importing torch.
-        work(task, peers, config["cpus"], stored, report, lambda news: mailbox.put((*news,)))
+        for checkpoint in epochs_of(task, peers, start, lambda news: mailbox.put((*news,))):
+            _report(checkpoint, is_kept=peers.rank == 0)
     except MeanRayError as error:
         mailbox.put(error)  # Raising would restart the workers, only to fail again.
 
 
-def work(
-    task: Task,
-    peers: ProcessGroup,
-    cpus: float,
-    stored: Any,
-    report: Callable[[list[Metrics], str | None], None],
-    tell: Callable[[News], None] = lambda _: None,
-) -> None:
-    """One worker's part, from the `stored` checkpoint on. `report` gets each new one's folder."""
-    torch.set_num_threads(max(1, int(cpus)))
-    for checkpoint in epochs_of(
-        task, peers, read_checkpoint(stored) if stored else Checkpoint(), tell
-    ):
-        with tempfile.TemporaryDirectory() as folder:
-            if peers.rank == 0:
-                (Location.of(folder) / CHECKPOINT_FILE).write_bytes(checkpoint.to_bytes())
-            report(checkpoint.history, folder if peers.rank == 0 else None)
+def _report(checkpoint: Checkpoint, is_kept: bool) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        if is_kept:
+            (Location.of(folder) / CHECKPOINT_FILE).write_bytes(checkpoint.to_bytes())
+        kept = ray.train.Checkpoint.from_directory(folder) if is_kept else None
+        ray.train.report(checkpoint.history[-1], kept)
 
 
-def read_checkpoint(stored: Any) -> Checkpoint:
-    """From a checkpoint of Ray Train or Ray Tune."""
+def _read(stored: Any) -> Checkpoint:
     file = Location(stored.filesystem, stored.path) / CHECKPOINT_FILE
     return Checkpoint.from_bytes(file.read_bytes())
 

@@ -10,7 +10,8 @@ from typing import Any
 
 import yaml
 
-from mean_ray.cluster.tune import Outcome, Sweep
+from mean_ray.cluster.search import Outcome
+from mean_ray.cluster.tune import Sweep
 from mean_ray.config.schema import Device
 from mean_ray.config.settings import Settings, configure, settings_of
 from mean_ray.config.space import Range, Space, parse_space, shared_part

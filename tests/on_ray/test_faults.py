@@ -110,14 +110,12 @@ def test_a_sweep_goes_on_after_its_driver_is_killed(cluster, options):
     tune = ["tune", *options, "--out", "sweep", "--trials=3", "--set=train.epochs=2"]
     with start(cluster, *tune) as first:
         first.wait_for("Trial 2:")
-        states = list(cluster.folder.glob("mean-ray-work/sweep-*/experiment_state*.json"))
-        wait_until(lambda: any("TERMINATED" in state.read_text() for state in states))
         first.process.kill()
     with start(cluster, *tune) as second:
         second.finish()
     trials = json.loads((cluster.folder / "sweep/trials.json").read_text())
     assert len({trial["id"] for trial in trials}) == 3
-    assert "Trial 1:" not in second.err
+    assert "Trial 1:" not in second.err and "Trial 2:" not in second.err
     losses = [trial["loss"] for trial in trials]
     assert losses == sorted(losses)
     best = chosen_settings(str(cluster.folder / "sweep/best.yaml"), [])
