@@ -96,6 +96,7 @@ class ModelConfig:
     dropout: float = at_least(0, default=0.5, below=1)
     aspect_weights: Literal["equal", "learned"] = "equal"
     aspect_vectors: Literal["real", "shuffled", "none"] = "real"
+    aspect_length: float = at_least(0, default=1.0)
 
 
 @dataclass(frozen=True)

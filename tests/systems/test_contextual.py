@@ -82,6 +82,8 @@ def test_the_ablations_change_only_the_aspect_vectors(small):
     assert not torch.equal(real.batch.aspects, shuffled.batch.aspects)
     assert shuffled.batch.aspects.any()
     assert not none.batch.aspects.any()
+    longer = small.classifying({"model.aspect_length": 8}).collator(documents, ["ent"], "cpu")
+    torch.testing.assert_close(longer["ent"].batch.aspects, 8 * real.batch.aspects)
 
 
 @settings(max_examples=20)

@@ -122,7 +122,7 @@ class Collator:
         with torch.autocast("cpu", enabled=False):
             vectors[present] = self.aspects.vectors(names, self.words)
         # A vector's length mostly tells how often pretraining met it, and varies with its source.
-        return nn.functional.normalize(vectors, dim=-1)
+        return self.config.aspect_length * nn.functional.normalize(vectors, dim=-1)
 
     def _strangers(self, aspect: Aspect, document: Document) -> tuple[str, ...]:
         """Other entities in the aspect's place, and others again in the next article."""
