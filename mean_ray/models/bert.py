@@ -118,6 +118,8 @@ class Bert(nn.Module):
         if not is_bert(folder):
             raise MeanRayError(f"{folder} holds no BERT, DistilBERT or RoBERTa encoder")
         self.config = config = _config(folder)
+        if layers > (depth := config["num_hidden_layers"]):
+            raise MeanRayError(f"the encoder has {depth} layers, not {layers}")
         stored = safetensors.torch.load_file(folder / "model.safetensors")
         weights = {_in_berts_terms(name, config): own.float() for name, own in stored.items()}
         self.heads, epsilon = config["num_attention_heads"], config.get("layer_norm_eps", 1e-12)
@@ -133,7 +135,7 @@ class Bert(nn.Module):
         # The lowest layer has no adapter, which spares its backward pass.
         self.layers = nn.ModuleList(
             Layer(under(f"encoder.layer.{n}.", weights), epsilon, rank if n else 0)
-            for n in range(config["num_hidden_layers"])[: layers or None]
+            for n in range(layers or depth)
         )
         # The subwords are filled up to a multiple of this, for kernels that are built by size.
         self.multiple = 1

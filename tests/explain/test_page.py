@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from mean_ray.cli.main import main
 from mean_ray.explain.documents import explanation_file
 from mean_ray.predictor import Predictor
-from tests.corpus.test_analysts_files import as_pdf, as_word
+from tests.corpus.imitations import as_pdf, as_word
 from tests.pages import PAGE, PARAGRAPHS, TEXT
 from tests.serving.server import served
 from tests.small_stance import story

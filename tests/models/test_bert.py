@@ -7,6 +7,7 @@ import pytest
 import torch
 import transformers
 
+from mean_ray.errors import MeanRayError
 from mean_ray.models.bert import Bert
 from mean_ray.models.int8 import input_statistics
 from mean_ray.models.runtime import freeze, has_onednn, read_in_groups
@@ -72,3 +73,9 @@ def test_groups_keep_within_an_article_and_leave_the_hosts_threads_alone(request
     thread.start()
     thread.join()
     assert later == [torch.get_num_threads()] == [2]
+
+
+def test_more_layers_than_the_encoder_has_are_refused(tmp_path):
+    saved(tmp_path, "roberta")
+    with pytest.raises(MeanRayError, match="has 2 layers, not 3"):
+        Bert(tmp_path, layers=3)

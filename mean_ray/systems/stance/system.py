@@ -119,13 +119,10 @@ class Stance:
         return Analysis(self.reading(document), self.heads)
 
     def predict(self, documents: Sequence[Document]) -> list[Prediction]:
-        assert self.encode, "it is not loaded"
         most, predictions = self.config.model.aspects, list[Prediction]()
-        encoded = zip(documents, self.encode(documents), strict=True)
-        while group := [*islice(encoded, _ABREAST)]:
-            predictions += predictions_of(
-                [Analysis(Reading.of(*one), self.heads, most) for one in group]
-            )
+        readings = self.readings(documents)
+        while group := [*islice(readings, _ABREAST)]:
+            predictions += predictions_of([Analysis(one, self.heads, most) for one in group])
         return predictions
 
     def attribute(self, document: Document) -> Attribution:
