@@ -48,7 +48,10 @@ class Table:
     claims: tuple[Claim, ...] = ()
 
 
-_FLOORS = (Row("Majority", "majority"), Row("TF-IDF", "tfidf"))
+_MAJORITY = Row("Majority", "majority")
+# As MEAN's networks read it. A byline alone can give away a random split's label.
+_UNCLEANED: Settings = {"corpus.clean": False}
+_FLOORS = (_MAJORITY, Row("TF-IDF", "tfidf", settings=_UNCLEANED))
 
 
 def _claims(vectors: str, hlstm: str) -> tuple[Claim, ...]:
@@ -121,7 +124,7 @@ _MEAN_ENT = Row("MEAN_Glove_ENT", "mean", (78.22, 77.19), "ent", FOUR_HEADS)
 _ALLSIDES = _on_allsides(
     "MEAN, table 2: AllSides",
     *_FLOORS,
-    Row("SkipThought", "skip-thought", (68.67,)),
+    Row("SkipThought", "skip-thought", (68.67,), settings=_UNCLEANED),
     Row("HLSTM", "hlstm", (74.59,)),
     Row("HLSTM_Embed", "hlstm-embed", (76.45, 74.95), "", FOUR_HEADS),
     Row("HLSTM_Output", "hlstm-output", (76.66, 75.39), "", FOUR_HEADS),
@@ -171,7 +174,8 @@ _VERNON = Table(
         "The task's winner": (82.17, 87.13, 75.48, 80.90),
     },
     rows=(
-        *_FLOORS,
+        _MAJORITY,
+        Row("TF-IDF", "tfidf"),
         Row("Subjectivity and modality", "vernon-subjectivity", (58.76, 58.51, 60.19, 59.34)),
         Row("Superlatives and comparatives", "vernon-degrees", (65.76, 70.37, 54.46, 61.40)),
         Row("Bias score", "vernon-bias", (68.63, 73.31, 58.60, 65.13)),

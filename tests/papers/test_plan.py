@@ -185,3 +185,10 @@ def test_other_vectors_under_the_same_name_are_other_trainings(tmp_path):
         return set(keys(rows["MEAN_Glove_ENT"]))
 
     assert keys_with("news 1 2").isdisjoint(keys_with("news 1.5 2"))
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_tables_rows_read_the_same_text(name):
+    _, rows = planned(name, "large")
+    rows.pop("Majority", None)
+    assert len({line.trainings[0].config.corpus.clean for line in rows.values()}) == 1
