@@ -25,10 +25,14 @@ _LINKING, _COUNTING = 4.0, 2.0
 # The same for a layer of a frozen encoder, and for a subword that BERT reads.
 _LAYER, _MINILM_LAYER, _INT8_SHARE = 90.0, 31.0, 0.4
 _BERT = (2300.0, 1900.0)
+# The same to measure a regression's group of features, and to fit the dearer ones.
+_MEASURING, _USUAL_MEASURING = {"degrees": 45.0}, 3.5
+_FITTING, _READING_FEATURES = {"tfidf": 8.0, "doc2vec": 20.0}, 1.0
 # What an article costs whatever its length, in tokens.
 _AN_ARTICLE = 230
 # In seconds.
 _START, _LEARNING_NAMES, _MASKS_OF_AN_ARTICLE = 1.0, 2.0, 0.009
+_STARTING_WORKERS = 8.0
 # Validation's best epoch is not known beforehand, which is the main doubt in an estimate.
 _USUAL_BEST_EPOCH = 6
 
@@ -45,9 +49,9 @@ def seconds_of_each(trainings: Sequence[Training]) -> Iterator[float]:
 def own_seconds(training: Training) -> float:
     config, fold = training.config, training.fold
     if not profile_of(config).links_names:  # A regression.
-        profile = profile_of(config)._replace(encoding_seconds=0)
-        fitting = profile.fitting_seconds(_characters(fold.training))
-        return _START + fitting + profile.predicting_seconds(_characters(fold.scored))
+        fitting = sum(_FITTING.get(group, 0) for group in config.features.groups)
+        reading = _READING_FEATURES * _tokens([*fold.training, *fold.scored])
+        return _START + 1e-6 * (reading + fitting * _tokens(fold.training))
     epochs, members = _usual_epochs(config.train), config.model.members
     # An ensemble answers as a whole, and then member by member.
     turns = 2 if len(members) > 1 else 1
@@ -74,6 +78,9 @@ def _shared_seconds(training: Training) -> dict[object, float]:
         scale = _scale("hlstm", Config(model=ModelConfig(width=config.pretrain.width)))
         masks = _usual_epochs(config.pretrain) * len(fold.training) * _MASKS_OF_AN_ARTICLE
         shared[key] = _START + masks * scale
+    for group in config.features.groups:
+        measuring = 1e-6 * _MEASURING.get(group, _USUAL_MEASURING) * _tokens(articles)
+        shared[training.corpus, group] = _STARTING_WORKERS + measuring
     transformers, features = profile_of(config).transformers, config.features
     millions = 1e-6 * _characters(articles) / CHARACTERS_A_TOKEN
     if "encoder.name" in transformers:

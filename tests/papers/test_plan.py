@@ -157,6 +157,9 @@ def test_shared_work_is_counted_once():
     first, second = seconds_of_each(trainings)
     assert first > own_seconds(trainings[0])
     assert second == own_seconds(trainings[1])
+    _, rows = planned("vernon", "large")
+    both = [rows[title].trainings[0] for title in ("Glove+HF", "All handcrafted (HF)")]
+    assert [*seconds_of_each(both)][1] == own_seconds(both[1])
 
 
 def test_an_outcome_is_kept_whole_and_a_damaged_one_is_refused(tmp_path):
