@@ -15,7 +15,6 @@ QUIET = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     # Ctrl-C and a stopped job end a sweep like any other command; its state is already saved.
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
-    "TUNE_GLOBAL_CHECKPOINT_S": "5",
 }
 
 PRIVATE = {

@@ -4,7 +4,6 @@ Tune's own saved state is several files that are copied one by one, so a kill ca
 odds. Here each trial has one file, which is written whole as it starts and as it ends.
 """
 
-import json
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -35,7 +34,7 @@ class Search(Searcher):
 
     def __init__(self, space: Space, seed: int, folder: Location) -> None:
         super().__init__("best_loss", "min")
-        earlier = [Outcome(**json.loads(file.read_bytes())) for file in folder.files()]
+        earlier = [Outcome(**file.read_json()) for file in folder.files()]
         self.finished = [outcome for outcome in earlier if outcome.history]
         self._unfinished = [outcome for outcome in earlier if not outcome.history]
         self._folder, self._space = folder, {name: _distribution(v) for name, v in space.items()}

@@ -121,7 +121,7 @@ class Collator:
         ]
         with torch.autocast("cpu", enabled=False):
             vectors[present] = self.aspects.vectors(names, self.words)
-        # A vector's length mostly tells how often pretraining met it, and varies with its source.
+        # Otherwise its source, and how often pretraining met it, would decide how much it steers.
         return self.config.aspect_length * nn.functional.normalize(vectors, dim=-1)
 
     def _strangers(self, aspect: Aspect, document: Document) -> tuple[str, ...]:
