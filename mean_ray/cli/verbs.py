@@ -182,7 +182,7 @@ def reproduce(arguments: Namespace) -> None:
         raise MeanRayError(f"{out} is a file; --out takes a folder")
     from mean_ray.workflows.reproduce import Reproduction, sheets_of
 
-    sheets = sheets_of(rows, arguments.budget, changes, arguments.folds, arguments.seeds)
+    sheets = sheets_of(rows, arguments.budget, changes, arguments.folds, arguments.seeds, out)
     reproduction = Reproduction(f"{arguments.table}-{arguments.budget}", sheets, out)
     console.print(reproduction.cost())
     if not arguments.dry_run:

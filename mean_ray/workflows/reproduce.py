@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from itertools import groupby, takewhile
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from mean_ray.config.schema import Device
 from mean_ray.config.settings import Settings, settings_of
 from mean_ray.corpus.sources import open_corpus
+from mean_ray.errors import MeanRayError
 from mean_ray.manifest import fingerprint
 from mean_ray.papers import runs
 from mean_ray.papers.budgets import BUDGETS, ORDER
@@ -29,6 +31,7 @@ from mean_ray.work_folder import alone_in, work_beside
 from mean_ray.workflows.executors import executor_for
 
 _ENDINGS = ("md", "png", "json")
+_TRAININGS = "trainings"
 
 
 class Sheet(NamedTuple):
@@ -37,10 +40,17 @@ class Sheet(NamedTuple):
     name: str
     table: Table
     lines: list[Line]
+    # Not to be trained, but shown if an earlier run has trained them.
+    others: Sequence[Line] = ()
 
 
 def sheets_of(
-    rows: Mapping[str, list[Row]], budget: str, changes: Settings, folds: int, seeds: int
+    rows: Mapping[str, list[Row]],
+    budget: str,
+    changes: Settings,
+    folds: int,
+    seeds: int,
+    out: Location,
 ) -> list[Sheet]:
     """`rows` are by the table's name."""
     read, sheets = cache(lambda name: list(open_corpus(name))), []
@@ -48,8 +58,19 @@ def sheets_of(
         table = TABLES[name]
         corpus, test = read(table.corpus), read(f"{table.corpus}:test")
         plan = Plan(table, BUDGETS[budget][table.corpus], corpus, test, changes, folds, seeds)
-        sheets.append(Sheet(f"{name}-{budget}", table, [*map(plan.line, own)]))
+        others = _earlier_lines(plan, [row for row in table.rows if row not in own], out)
+        sheets.append(Sheet(f"{name}-{budget}", table, [*map(plan.line, own)], [*others]))
     return sheets
+
+
+def _earlier_lines(plan: Plan, rows: Iterable[Row], out: Location) -> Iterator[Line]:
+    """Planning a row fetches its encoder, so only those with some training in `out` are planned."""
+    # A name ends in the fold, the seed and the key.
+    trained = {file.name.rsplit("-", 3)[0] for file in (out / _TRAININGS).files()}
+    for row in rows:
+        if f"{plan.table.corpus}-{row.preset}" in trained:
+            with suppress(MeanRayError):  # Nobody asked for this row, so it must stop no other.
+                yield plan.line(row)
 
 
 class Reproduction:
@@ -80,8 +101,10 @@ class Reproduction:
         key = fingerprint(self.name, sorted(self.trainings))
         with alone_in(self.out / self.name), tracked(f"reproduce {self.name}", key) as run:
             self._outcomes = {
-                key: Outcome.load(file, training)
-                for key, training in self.trainings.items()
+                training.key: Outcome.load(file, training)
+                for sheet in self.sheets
+                for line in (*sheet.lines, *sheet.others)
+                for training in line.trainings
                 if (file := self._file(training)).exists()
             }
             for sheet in self.sheets:
@@ -96,7 +119,7 @@ class Reproduction:
         return "\n".join(file.read_bytes().decode() for file in files if file.name.endswith(".md"))
 
     def _file(self, training: Training) -> Location:
-        return self.out / "trainings" / f"{training.file_name}.json"
+        return self.out / _TRAININGS / f"{training.file_name}.json"
 
     def _missing(self) -> list[Training]:
         """Within a preset the larger corpus goes first, so that the workers end together."""
@@ -162,7 +185,9 @@ class Reproduction:
                 self._write(sheet)
 
     def _write(self, sheet: Sheet) -> None:
-        name, table, lines = sheet
+        name, table, asked, others = sheet
+        trained = (one for one in others if any(t.key in self._outcomes for t in one.trainings))
+        lines = sorted([*asked, *trained], key=lambda line: table.rows.index(line.row))
         results = [result(line, table.columns, self._outcomes) for line in lines]
         if not any(own.figures for own in results):
             return

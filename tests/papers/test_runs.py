@@ -13,10 +13,11 @@ from mean_ray.papers.budgets import BUDGETS
 from mean_ray.papers.outcomes import WHOLE, Outcome
 from mean_ray.papers.plan import Plan
 from mean_ray.papers.results import accuracy
-from mean_ray.papers.tables import TABLES, Row
+from mean_ray.papers.tables import TABLES, Row, rows_of
 from mean_ray.predictor import Predictor
 from mean_ray.storage import Location
 from mean_ray.training.preparation import Preparation
+from mean_ray.workflows import reproduce
 from mean_ray.workflows.reproduce import Reproduction, Sheet
 from tests.systems.regression.articles import articles
 
@@ -116,3 +117,20 @@ def test_a_table_goes_on_from_its_output_alone_and_links_a_fold_once(small, monk
         outcome.pretraining["entity_accuracy"], 3
     )
     assert 0 <= checks["attention"]["ent"]["distance"] < 1
+
+
+@pytest.mark.usefixtures("in_a_new_folder")
+def test_a_table_keeps_the_rows_of_earlier_runs_that_had_its_settings(monkeypatch):
+    monkeypatch.setattr(reproduce, "open_corpus", lambda name: articles(40, seed=len(name)))
+    out = Location.of("out")
+
+    def titles(presets, changes):
+        rows = rows_of("mean-semeval", presets)
+        sheets = reproduce.sheets_of(rows, "trial", changes, 0, 1, out)
+        lines = Reproduction("table", sheets, out).run().splitlines()
+        return [line.split(" | ")[0].removeprefix("| ") for line in lines[4:]]
+
+    assert titles("tfidf", {}) == ["TF-IDF"]
+    assert titles("majority", {}) == ["Majority", "TF-IDF"]
+    assert titles("majority", {"seed": 1}) == ["Majority"]
+    assert len((out / "trainings").files()) == 3
