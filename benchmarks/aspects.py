@@ -23,7 +23,7 @@ from mean_ray.corpus.article import Article
 from mean_ray.corpus.sources import open_corpus
 from mean_ray.entities.aspects import sentences_naming
 from mean_ray.entities.documents import Document
-from mean_ray.entities.knowledge import shared_names
+from mean_ray.entities.knowledge import read_knowledge, shared_names
 from mean_ray.errors import MeanRayError
 from mean_ray.models.arrays import under
 from mean_ray.models.devices import CPU
@@ -38,7 +38,8 @@ PARTIES = [(f"{name} Party (United States)",) for name in ("Democratic", "Republ
 METHOD = (
     "pretraining: held-out masks guessed, against always guessing the commonest. parties: AUC of a "
     f"regression from vector to side, over {FOLDS} folds of the model's {PEOPLE} first people who "
-    "have one. attention: on articles with two aspects or more; `distance` is the total variation "
+    "have one; `before_pretraining` takes their names and descriptions, and no Wikipedia2Vec. "
+    "attention: on articles with two aspects or more; `distance` is the total variation "
     "between two aspects' weights over the words (0 is the same, 1 is disjoint), and "
     "`own_sentences` is an aspect's weight on the sentences that name it, over the "
     "other aspects' weight there. "
@@ -94,8 +95,11 @@ def _parties(system: Networks) -> dict[str, Any]:
     is_right = [sides[name] for name in names]
     figures: dict[str, Any] = {"people": len(names)}
     if min(sum(is_right), len(names) - sum(is_right)) >= FOLDS:
+        descriptions = read_knowledge(system.config.linking.knowledge).descriptions
+        described = phrase_vectors([f"{one} {descriptions.get(one, '')}" for one in names], words)
         vectors = {
             "auc": normalize(aspects.vectors([(name,) for name in names], words)),
+            "auc_before_pretraining": normalize(described @ aspects.space.name_projection),
             "auc_of_names_alone": phrase_vectors(names, words),
         }
         for name, own in vectors.items():

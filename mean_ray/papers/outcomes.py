@@ -1,5 +1,6 @@
 """What a finished training leaves: its answers, in a file small enough to commit."""
 
+from itertools import product
 from string import digits
 from typing import NamedTuple, Self, get_args
 
@@ -44,12 +45,18 @@ class Outcome(NamedTuple):
                 part: {member: [known[mark] for mark in own] for member, own in members.items()}
                 for part, members in stored["labels"].items()
             }
-            for part in get_args(Part):
-                if {len(own) for own in labels[part].values()} != {len(training.fold.of(part))}:
+            for part, member in product(get_args(Part), _answerers(training)):
+                if len(labels[part][member]) != len(training.fold.of(part)):
                     raise ValueError(part)
             return cls(**stored | {"labels": labels})
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise MeanRayError(f"{file} is damaged; remove it to train that again") from error
+
+
+def _answerers(training: Training) -> tuple[str, ...]:
+    members = training.config.model.members
+    is_ensemble = training.config.system == "networks" and len(members) > 1
+    return (WHOLE, *members) if is_ensemble else (WHOLE,)
 
 
 def _labels_by_mark(training: Training) -> dict[str, str | None]:

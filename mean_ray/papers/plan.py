@@ -16,6 +16,7 @@ from mean_ray.entities.knowledge import LEGISLATORS
 from mean_ray.manifest import fingerprint
 from mean_ray.papers.budgets import Allowance, Cut
 from mean_ray.papers.tables import Part, Row, Table
+from mean_ray.resources.locate import PIPELINES
 from mean_ray.storage import Location
 from mean_ray.systems import pinned, profile_of
 from mean_ray.text.cleaning import TEXT_RULES
@@ -60,7 +61,7 @@ class Training(NamedTuple):
 
     @property
     def key(self) -> str:
-        """The same on every machine, and after a release has added a setting."""
+        """The same after a release has added a setting, and, with no `files`, on any machine."""
         usual = settings_of(Config())
         changed = {
             name: own for name, own in settings_of(self.config).items() if own != usual[name]
@@ -135,7 +136,7 @@ class Plan:
         config = pin(configure(*reduced))
         folds = self.folds[: self.most_folds or cuts[0].folds or None]
         named = (config.vectors, config.pretrain.wikipedia2vec, *config.linking.knowledge)
-        files = fingerprint([Location.of(path).stamp() for path in named if path])
+        files = fingerprint([_stamp(source) for source in named if source])
         seeds = range(config.seed, config.seed + self.seeds)
         configs = [configure(settings_of(config), {"seed": seed}) for seed in seeds]
         peeks = any(column.part == "fold_at_its_best" for column in self.table.columns)
@@ -157,6 +158,11 @@ class Plan:
         cuts = self.allowance.cuts
         keys = (*config.model.members, *profile_of(config).transformers, config.system)
         return next((cuts[key] for key in keys if key in cuts), [Cut()])
+
+
+def _stamp(source: str) -> tuple[int | None, int | None]:
+    """A built-in name is no path, whatever the current folder holds."""
+    return (None, None) if source in (LEGISLATORS, *PIPELINES) else Location.of(source).stamp()
 
 
 def _sample(articles: Sequence[Article], count: int) -> list[Article]:

@@ -102,8 +102,8 @@ _SEMEVAL = Table(
     ),
     claims=(
         *_CLAIMS,
-        Claim("MEAN beats the task's winner", "MEAN_Glove_Ensemble", "CNN_Glove"),
-        Claim("MEAN beats the task's winner", "MEAN_ELMo_Ensemble", "CNN_ELMo"),
+        Claim("MEAN beats the winner's CNN", "MEAN_Glove_Ensemble", "CNN_Glove"),
+        Claim("MEAN beats the winner's CNN", "MEAN_ELMo_Ensemble", "CNN_ELMo"),
     ),
 )
 

@@ -69,7 +69,7 @@ def _earlier_lines(plan: Plan, rows: Iterable[Row], out: Location) -> Iterator[L
     trained = {file.name.rsplit("-", 3)[0] for file in (out / _TRAININGS).files()}
     for row in rows:
         if f"{plan.table.corpus}-{row.preset}" in trained:
-            with suppress(MeanRayError):  # Nobody asked for this row, so it must stop no other.
+            with suppress(MeanRayError):  # An encoder that is out of reach must stop no other row.
                 yield plan.line(row)
 
 
@@ -81,12 +81,12 @@ class Reproduction:
         lines = (line for sheet in sheets for line in sheet.lines)
         self.trainings = {training.key: training for line in lines for training in line.trainings}
         self._linked: dict[str | None, runs.Linked] = {}
-        self._outcomes: dict[str, Outcome] = {}
+        self._outcomes = self._stored()
 
     def cost(self) -> str:
         missing = self._missing()
         if not missing:
-            return f"All {len(self.trainings)} trainings are done."
+            return "Every training is done."
         by_preset: dict[str, float] = defaultdict(float)
         for training, seconds in zip(missing, seconds_of_each(missing), strict=True):
             by_preset[f"{training.preset} on {training.corpus}"] += seconds
@@ -100,13 +100,7 @@ class Reproduction:
         """The tables as Markdown. They go to `out` too, anew whenever a row is finished."""
         key = fingerprint(self.name, sorted(self.trainings))
         with alone_in(self.out / self.name), tracked(f"reproduce {self.name}", key) as run:
-            self._outcomes = {
-                training.key: Outcome.load(file, training)
-                for sheet in self.sheets
-                for line in (*sheet.lines, *sheet.others)
-                for training in line.trainings
-                if (file := self._file(training)).exists()
-            }
+            self._outcomes = self._stored()  # Another run may have ended since.
             for sheet in self.sheets:
                 self._write(sheet)
             if missing := self._missing():
@@ -121,6 +115,15 @@ class Reproduction:
     def _file(self, training: Training) -> Location:
         return self.out / _TRAININGS / f"{training.file_name}.json"
 
+    def _stored(self) -> dict[str, Outcome]:
+        return {
+            training.key: Outcome.load(file, training)
+            for sheet in self.sheets
+            for line in (*sheet.lines, *sheet.others)
+            for training in line.trainings
+            if (file := self._file(training)).exists()
+        }
+
     def _missing(self) -> list[Training]:
         """Within a preset the larger corpus goes first, so that the workers end together."""
 
@@ -128,7 +131,7 @@ class Reproduction:
             place = ORDER.index(training.preset) if training.preset in ORDER else len(ORDER)
             return place, -len(training.fold.training)
 
-        return sorted((t for t in self.trainings.values() if not self._file(t).exists()), key=turn)
+        return sorted((t for t in self.trainings.values() if t.key not in self._outcomes), key=turn)
 
     def _finish(self, trainings: list[Training], executor: Executor, run: Run) -> None:
         """What several trainings share is worked out before them, and once."""
@@ -225,7 +228,7 @@ def _title(training: Training) -> str:
 def _in_words(seconds: float) -> str:
     if seconds > 7200:
         return f"{seconds / 3600:.1f} hours"
-    return f"{seconds / 60:.0f} minutes" if seconds > 120 else f"{seconds:.0f} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds > 120 else f"{seconds:.0f} s"
 
 
 def _log(run: Run, training: Training, outcome: Outcome) -> None:

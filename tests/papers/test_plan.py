@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -169,7 +170,8 @@ def test_an_outcome_is_kept_whole_and_a_damaged_one_is_refused(tmp_path):
     outcome.save(file, training)
     assert Outcome.load(file, training) == outcome
     saved = file.read_bytes()
-    for damaged in (saved.replace(b'"-', b'"'), b"<<<<<<< HEAD\n" + saved):
+    shorter, renamed = saved.replace(b'"-', b'"'), saved.replace(WHOLE.encode(), b"ent")
+    for damaged in (shorter, renamed, b"<<<<<<< HEAD\n" + saved):
         file.write_bytes(damaged)
         with pytest.raises(MeanRayError, match="is damaged; remove it"):
             Outcome.load(file, training)
@@ -188,6 +190,14 @@ def test_other_vectors_under_the_same_name_are_other_trainings(tmp_path):
         return set(keys(rows["MEAN_Glove_ENT"]))
 
     assert keys_with("news 1 2").isdisjoint(keys_with("news 1.5 2"))
+
+
+@pytest.mark.usefixtures("in_a_new_folder")
+def test_folders_named_like_a_built_in_source_change_no_training():
+    before = keys(planned("mean-semeval", "trial")[1]["HLSTM"])
+    for name in ("legislators", "en_core_web_lg", "en_core_web_md"):
+        Path(name).mkdir()
+    assert keys(planned("mean-semeval", "trial")[1]["HLSTM"]) == before
 
 
 @pytest.mark.parametrize("name", TABLES)

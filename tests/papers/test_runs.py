@@ -8,6 +8,7 @@ from benchmarks import aspects
 from mean_ray.bundle import Bundle
 from mean_ray.corpus.sample import sample_articles
 from mean_ray.entities.linker import AliasLinker
+from mean_ray.errors import MeanRayError
 from mean_ray.papers import runs
 from mean_ray.papers.budgets import BUDGETS
 from mean_ray.papers.outcomes import WHOLE, Outcome
@@ -133,4 +134,10 @@ def test_a_table_keeps_the_rows_of_earlier_runs_that_had_its_settings(monkeypatc
     assert titles("tfidf", {}) == ["TF-IDF"]
     assert titles("majority", {}) == ["Majority", "TF-IDF"]
     assert titles("majority", {"seed": 1}) == ["Majority"]
-    assert len((out / "trainings").files()) == 3
+    *_, last = files = (out / "trainings").files()
+    assert len(files) == 3
+
+    last.write_bytes(b"{")
+    sheets = reproduce.sheets_of(rows_of("mean-semeval", "tfidf"), "trial", {}, 0, 1, out)
+    with pytest.raises(MeanRayError, match="is damaged"):
+        Reproduction("table", sheets, out).cost()
