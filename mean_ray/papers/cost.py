@@ -17,7 +17,7 @@ _NETWORKS = {
     "rel": (10.0, 4.0),
     "hlstm": (8.0, 3.0),
     "hlstm_output": (8.0, 3.0),
-    "hlstm_embed": (60.0, 16.0),
+    "hlstm_embed": (39.0, 14.0),
     "cnn": (7.0, 4.5),
 }
 _READING_THE_CACHE = 1.0
