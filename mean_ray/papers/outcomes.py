@@ -55,7 +55,7 @@ class Outcome(NamedTuple):
 
 def _answerers(training: Training) -> tuple[str, ...]:
     members = training.config.model.members
-    is_ensemble = training.config.system == "networks" and len(members) > 1
+    is_ensemble = training.linking_key and len(members) > 1
     return (WHOLE, *members) if is_ensemble else (WHOLE,)
 
 
